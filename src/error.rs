@@ -1,0 +1,205 @@
+//! The one error type: a cause, a place and, where there is one, a way out.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::path::Path;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, for programs. People read the [`Error`] itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The module, listing, job or image is malformed, or they don't fit together.
+    Invalid,
+    /// The input is well formed, but uses something that spv2rp doesn't do.
+    Unsupported,
+    /// The input is past one of the documented limits.
+    Limit,
+    /// A file could not be read or written.
+    Io,
+    /// The shader ran out of loop budget.
+    LoopBudget,
+    /// The caller cancelled the run.
+    Cancelled,
+}
+
+/// An error with its cause and place. `Display` gives up to three lines, free of control characters.
+#[derive(Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    file: Option<String>,
+    line: Option<u32>,
+    column: Option<u32>,
+    context: Option<String>,
+    help: Option<String>,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Details { kind, message, file: None, line: None, column: None, context: None, help: None }))
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Invalid, message)
+    }
+
+    pub(crate) fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, message)
+    }
+
+    pub(crate) fn limit(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Limit, message)
+    }
+
+    /// `verb` is what was tried on the file: "read", "write".
+    pub(crate) fn io(verb: &str, path: &Path, cause: &std::io::Error) -> Self {
+        Self::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display()))
+    }
+
+    /// The kind of error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause alone, without place or help.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The line of the input that is at fault, counted from 1.
+    pub fn line(&self) -> Option<u32> {
+        self.0.line
+    }
+
+    /// The column in that line, counted in characters from 1.
+    pub fn column(&self) -> Option<u32> {
+        self.0.column
+    }
+
+    /// Names the file that the input came from, unless the error already names one.
+    #[must_use]
+    pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
+        self.0.file.get_or_insert_with(|| path.as_ref().display().to_string());
+        self
+    }
+
+    // Like `in_file`, the next three keep what is there: the code nearest to the fault knows best.
+
+    pub(crate) fn at_line(mut self, line: u32) -> Self {
+        self.0.line.get_or_insert(line);
+        self
+    }
+
+    pub(crate) fn at_column(mut self, column: u32) -> Self {
+        self.0.column.get_or_insert(column);
+        self
+    }
+
+    /// Says what stands at the place: an instruction, a binding, a key.
+    pub(crate) fn within(mut self, context: impl Into<String>) -> Self {
+        self.0.context.get_or_insert_with(|| context.into());
+        self
+    }
+
+    pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Adds "did you mean" if one of `known` is close to `wrong`, and otherwise lists a few of them.
+    pub(crate) fn suggesting<S: AsRef<str>>(self, wrong: &str, known: impl IntoIterator<Item = S>) -> Self {
+        const LISTED: usize = 12;
+        let known: Vec<S> = known.into_iter().collect();
+        let wrong: String = wrong.chars().take(100).collect::<String>().to_lowercase();
+        let closest = known
+            .iter()
+            .map(|name| (strsim::osa_distance(&wrong, &name.as_ref().to_lowercase()), name.as_ref()))
+            .min_by_key(|&(distance, _)| distance);
+        match closest {
+            Some((distance, name)) if distance <= wrong.len().div_ceil(3) => {
+                self.with_help(format!("did you mean `{name}`?"))
+            }
+            Some(_) if known.len() <= LISTED => {
+                let names: Vec<String> = known.iter().map(|name| format!("`{}`", name.as_ref())).collect();
+                self.with_help(format!("the choices are {}", names.join(", ")))
+            }
+            _ => self,
+        }
+    }
+}
+
+impl fmt::Display for Details {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&printable(&self.message))?;
+        let position = match (&self.file, self.line, self.column) {
+            (Some(file), Some(line), Some(column)) => Some(format!("{file}:{line}:{column}")),
+            (Some(file), Some(line), None) => Some(format!("{file}:{line}")),
+            (Some(file), None, _) => Some(file.clone()),
+            (None, Some(line), Some(column)) => Some(format!("line {line}, column {column}")),
+            (None, Some(line), None) => Some(format!("line {line}")),
+            (None, None, _) => None,
+        };
+        match (&position, &self.context) {
+            (Some(position), Some(context)) => write!(f, "\n  --> {} ({})", printable(position), printable(context))?,
+            (Some(place), None) | (None, Some(place)) => write!(f, "\n  --> {}", printable(place))?,
+            (None, None) => {}
+        }
+        match &self.help {
+            Some(help) => write!(f, "\n  help: {}", printable(help)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Shows the message, so that `unwrap` and `?` in `main` are readable.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.0.kind, self.0)
+    }
+}
+
+/// Escapes whatever in text from a file could end a line, steer a terminal or reorder what it shows.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Returns an [`ErrorKind::Invalid`] error with a formatted message.
+macro_rules! bail {
+    ($($message:tt)*) => { return Err($crate::Error::invalid(format!($($message)*))) };
+}
+
+/// Does as [`bail`] unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)*) => { if !$condition { $crate::error::bail!($($message)*) } };
+}
+
+pub(crate) use {bail, ensure};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shows_cause_place_and_help() {
+        let error = Error::invalid("no `tmie`").at_line(3).within("OpLoad").in_file("a.spvasm");
+        let shown = error.suggesting("tmie", ["time", "tint"]).to_string();
+        assert_eq!(shown, "no `tmie`\n  --> a.spvasm:3 (OpLoad)\n  help: did you mean `time`?");
+    }
+
+    #[test]
+    fn control_characters_are_escaped() {
+        assert_eq!(Error::invalid("a\nb\x1b[31m").to_string(), "a\\nb\\u{1b}[31m");
+    }
+}

@@ -1,0 +1,242 @@
+//! Kernel values with operators, so that code which builds primitives reads like the formula.
+
+use std::ops;
+
+use super::{Builder, MemoryId, Op, Prim, Value};
+
+/// 32 bits in each lane: an integer, a mask, or a slot of unknown type. `>>` shifts zeros in.
+#[derive(Clone, Copy)]
+pub(crate) struct Word<'b> {
+    pub builder: &'b Builder,
+    pub value: Value,
+}
+
+/// A word read as a float. Operators round after each step; only [`Float::mul_add`] and its kin fuse.
+#[derive(Clone, Copy)]
+pub(crate) struct Float<'b>(Word<'b>);
+
+/// A `T` or a constant for one.
+pub(crate) trait Operand<'b, T>: Copy {
+    fn on(self, builder: &'b Builder) -> T;
+}
+
+impl<'b> Operand<'b, Word<'b>> for Word<'b> {
+    fn on(self, _: &'b Builder) -> Self {
+        self
+    }
+}
+
+impl<'b> Operand<'b, Word<'b>> for u32 {
+    fn on(self, builder: &'b Builder) -> Word<'b> {
+        builder.word(self)
+    }
+}
+
+impl<'b> Operand<'b, Float<'b>> for Float<'b> {
+    fn on(self, _: &'b Builder) -> Self {
+        self
+    }
+}
+
+impl<'b> Operand<'b, Float<'b>> for f32 {
+    fn on(self, builder: &'b Builder) -> Float<'b> {
+        builder.float(self)
+    }
+}
+
+macro_rules! binary_methods {
+    ($from:ident -> $to:ident: $($name:ident $prim:ident),*) => {
+        impl<'b> $from<'b> {$(
+            pub fn $name(self, other: impl Operand<'b, Self>) -> $to<'b> {
+                let (a, builder) = (self.bits().value, self.bits().builder);
+                builder.emit(Op::Prim(Prim::$prim), &[a, other.on(builder).bits().value]).into()
+            }
+        )*}
+    };
+}
+
+macro_rules! operators {
+    ($type:ident: $($operator:ident $name:ident $prim:ident),*) => {$(
+        impl<'b, T: Operand<'b, Self>> ops::$operator<T> for $type<'b> {
+            type Output = Self;
+
+            fn $name(self, other: T) -> Self {
+                let (a, builder) = (self.bits().value, self.bits().builder);
+                builder.emit(Op::Prim(Prim::$prim), &[a, other.on(builder).bits().value]).into()
+            }
+        }
+    )*};
+}
+
+operators!(Word: Add add IAdd, Sub sub ISub, Mul mul IMul, Shl shl Shl, Shr shr Shr);
+operators!(Word: BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor);
+operators!(Float: Add add FAdd, Sub sub FSub, Mul mul FMul, Div div FDiv);
+binary_methods!(Word -> Word: and_not AndNot, sar Sar, umul_high UMulHigh, eq IEq, slt SLt);
+binary_methods!(Word -> Word: smin SMin, smax SMax, umin UMin, umax UMax);
+binary_methods!(Float -> Float: min FMin, max FMax);
+binary_methods!(Float -> Word: eq FEq, ne FNe, lt FLt, le FLe);
+
+impl<'b> From<Word<'b>> for Float<'b> {
+    fn from(bits: Word<'b>) -> Self {
+        Self(bits)
+    }
+}
+
+impl ops::Not for Word<'_> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self ^ u32::MAX
+    }
+}
+
+impl ops::Neg for Word<'_> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.builder.word(0) - self
+    }
+}
+
+impl ops::Neg for Float<'_> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self(self.0 ^ 0x8000_0000)
+    }
+}
+
+impl<'b> Word<'b> {
+    fn bits(self) -> Self {
+        self
+    }
+
+    pub fn unary(self, prim: Prim) -> Self {
+        self.builder.emit(Op::Prim(prim), &[self.value])
+    }
+
+    /// The same bits, read as a float.
+    pub fn float(self) -> Float<'b> {
+        Float(self)
+    }
+
+    pub fn constant(self) -> Option<u32> {
+        match self.builder.inst(self.value).op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// A bound on the unsigned value, in every lane.
+    pub fn at_most(self) -> u32 {
+        self.builder.facts(self.value).at_most
+    }
+
+    pub fn ne(self, other: impl Operand<'b, Self>) -> Self {
+        !self.eq(other)
+    }
+
+    pub fn ult(self, other: impl Operand<'b, Self>) -> Self {
+        let other = other.on(self.builder);
+        if (self.at_most() | other.at_most()) >> 31 == 0 {
+            return self.slt(other);
+        }
+        (self ^ 0x8000_0000).slt(other ^ 0x8000_0000)
+    }
+
+    /// `yes` in the lanes where this mask is set, and `no` in the others.
+    pub fn select(self, yes: impl Operand<'b, Self>, no: impl Operand<'b, Self>) -> Self {
+        let operands = [self.value, yes.on(self.builder).value, no.on(self.builder).value];
+        self.builder.emit(Op::Prim(Prim::Select), &operands)
+    }
+
+    /// [`Self::select`] for floats.
+    pub fn pick(self, yes: impl Operand<'b, Float<'b>>, no: impl Operand<'b, Float<'b>>) -> Float<'b> {
+        Float(self.select(yes.on(self.builder).0, no.on(self.builder).0))
+    }
+
+    pub fn int_to_float(self) -> Float<'b> {
+        Float(self.unary(Prim::IntToFloat))
+    }
+
+    /// Each lane takes the value of the lane `from[lane]` of its quad.
+    pub fn quad(self, from: [u8; 4]) -> Self {
+        self.builder.emit(Op::Quad(from[0] | from[1] << 2 | from[2] << 4 | from[3] << 6), &[self.value])
+    }
+
+    pub fn shuffle(self, lane: Self) -> Self {
+        self.builder.emit(Op::Shuffle, &[self.value, lane.value])
+    }
+
+    pub fn ballot(self) -> Self {
+        self.builder.emit(Op::Ballot, &[self.value])
+    }
+
+    /// The word of `memory` at this index.
+    pub fn load_from(self, memory: MemoryId) -> Self {
+        self.builder.emit(Op::Load(memory), &[self.value])
+    }
+}
+
+impl<'b> Float<'b> {
+    pub fn bits(self) -> Word<'b> {
+        self.0
+    }
+
+    pub fn builder(self) -> &'b Builder {
+        self.0.builder
+    }
+
+    fn fused(self, prim: Prim, factor: impl Operand<'b, Self>, term: impl Operand<'b, Self>) -> Self {
+        let builder = self.builder();
+        Self(builder.emit(Op::Prim(prim), &[self.0.value, factor.on(builder).0.value, term.on(builder).0.value]))
+    }
+
+    /// `self * factor + term`
+    pub fn mul_add(self, factor: impl Operand<'b, Self>, term: impl Operand<'b, Self>) -> Self {
+        self.fused(Prim::Fma, factor, term)
+    }
+
+    /// `self * factor - term`
+    pub fn mul_sub(self, factor: impl Operand<'b, Self>, term: impl Operand<'b, Self>) -> Self {
+        self.fused(Prim::Fms, factor, term)
+    }
+
+    /// `term - self * factor`
+    pub fn neg_mul_add(self, factor: impl Operand<'b, Self>, term: impl Operand<'b, Self>) -> Self {
+        self.fused(Prim::Fnma, factor, term)
+    }
+
+    pub fn gt(self, other: impl Operand<'b, Self>) -> Word<'b> {
+        other.on(self.builder()).lt(self)
+    }
+
+    pub fn ge(self, other: impl Operand<'b, Self>) -> Word<'b> {
+        other.on(self.builder()).le(self)
+    }
+
+    /// A NaN becomes `low`.
+    pub fn clamp(self, low: impl Operand<'b, Self>, high: impl Operand<'b, Self>) -> Self {
+        self.max(low).min(high)
+    }
+
+    pub fn abs(self) -> Self {
+        Self(self.0 & 0x7FFF_FFFF)
+    }
+
+    pub fn sqrt(self) -> Self {
+        Self(self.0.unary(Prim::Sqrt))
+    }
+
+    pub fn floor(self) -> Self {
+        Self(self.0.unary(Prim::Floor))
+    }
+
+    pub fn round_even(self) -> Self {
+        Self(self.0.unary(Prim::RoundEven))
+    }
+
+    pub fn to_int(self) -> Word<'b> {
+        self.0.unary(Prim::FloatToInt)
+    }
+}

@@ -1,0 +1,7 @@
+//! Translates SPIR-V shaders to Skia Raster Pipeline listings and runs them on the CPU.
+
+mod error;
+mod kernel;
+mod limits;
+
+pub use error::{Error, ErrorKind, Result};
