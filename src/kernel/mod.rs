@@ -5,6 +5,7 @@
 //! every other branch goes forward.
 
 mod builder;
+pub(crate) mod math;
 mod prim;
 mod simplify;
 mod values;
