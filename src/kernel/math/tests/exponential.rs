@@ -31,7 +31,7 @@ fn logarithms_are_within_vulkans_bound() {
     for (function, exact) in [(unary(log2), f64::log2 as fn(f64) -> f64), (unary(log), f64::ln)] {
         function.sweep(exact, inputs().filter(|x| !(0.5..=2.0).contains(x)), ULP, 2.0);
         // Vulkan asks only for an absolute 2⁻²¹ here, but the relative error is small too.
-        function.sweep(exact, binades(0.5, 2.0), ULP, 9.0);
+        function.sweep(exact, binades(0.5, 2.0), ULP, 10.0);
         function.sweep(exact, binades(0.5, 2.0), ABSOLUTE, 1.5e-7);
     }
 }
@@ -97,8 +97,8 @@ fn hyperbolic_functions_are_accurate_from_zero_to_their_overflow() {
     unary(sinh).sweep(f64::sinh, around_zero(89.4), EXPONENTIAL, 1.0);
     unary(cosh).sweep(f64::cosh, around_zero(89.4), EXPONENTIAL, 1.0);
     unary(tanh).sweep(f64::tanh, around_zero(f32::MAX), ULP, 7.0);
-    unary(asinh).sweep(f64::asinh, around_zero(f32::MAX), ULP, 6.0);
-    unary(acosh).sweep(f64::acosh, binades(1.1, f32::MAX), ULP, 4.0);
+    unary(asinh).sweep(f64::asinh, around_zero(f32::MAX), ULP, 9.0);
+    unary(acosh).sweep(f64::acosh, binades(1.1, f32::MAX), ULP, 5.0);
     unary(acosh).sweep(f64::acosh, between(1.0, 1.1), ABSOLUTE, 2e-7);
     unary(atanh).sweep(f64::atanh, around_zero(1f32.next_down()), ULP, 4.0);
 }

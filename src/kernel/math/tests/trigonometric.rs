@@ -10,7 +10,9 @@ fn circular_functions_are_accurate_far_from_zero() {
     unary(sin).sweep(f64::sin, between(1e5, 1e6), ABSOLUTE, 2e-6);
     unary(cos).sweep(f64::cos, between(1e4, 1e6), ABSOLUTE, 2e-6);
     unary(sin).sweep(f64::sin, around_zero(PI), ULP, 2.5);
-    unary(tan).sweep(f64::tan, around_zero(1e4).chain([FRAC_PI_2]), ULP, 4.0);
+    unary(tan).sweep(f64::tan, around_zero(PI).chain([FRAC_PI_2]), ULP, 4.0);
+    // Far out, what the reduction loses shows next to a zero or a pole, so the error counts as an angle.
+    unary(tan).sweep(f64::tan, between(-1e4, 1e4), |_, exact| 1.0 + exact * exact, 2.5e-7);
 }
 
 #[test]
