@@ -3,5 +3,7 @@
 mod error;
 mod kernel;
 mod limits;
+mod source;
+mod spirv;
 
 pub use error::{Error, ErrorKind, Result};

@@ -1,0 +1,220 @@
+//! The marks by which each kind of file is known, and the advice for the kinds that we don't read.
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum TextKind {
+    Assembly,
+    Listing,
+    Glsl,
+    Wgsl,
+}
+
+/// What a file is, and what to do about it.
+#[derive(Clone, Copy)]
+struct Foreign(&'static str, &'static str);
+
+impl From<Foreign> for Error {
+    fn from(Foreign(what, help): Foreign) -> Self {
+        Error::invalid(format!("this file is {what}")).with_help(help)
+    }
+}
+
+const GIVE_A_SHADER: &str = "give a SPIR-V binary (.spv), SPIR-V assembly (.spvasm) or a listing (.skrp)";
+const UNKNOWN: Foreign = Foreign("not SPIR-V, SPIR-V assembly or a listing", GIVE_A_SHADER);
+const PNG: Foreign = Foreign("a PNG image, not a shader", GIVE_A_SHADER);
+const KTX: Foreign = Foreign("a KTX texture, not a shader", GIVE_A_SHADER);
+const ARCHIVE: Foreign = Foreign("compressed", "unpack it first");
+const DIRECT3D: Foreign = Foreign("a Direct3D shader (DXIL or DXBC)", "compile its source with `dxc -spirv`");
+const METAL: Foreign =
+    Foreign("a Metal shader", "give the SPIR-V that it was made from, or compile its source to SPIR-V");
+const HLSL: Foreign = Foreign("HLSL source", "compile it first: `dxc -spirv -T ps_6_0 -E main FILE -Fo OUT.spv`");
+const SKSL: Foreign = Foreign("SkSL source", "compile it first: `skslc FILE OUT.skrp` or `skslc FILE OUT.spirv`");
+const SKSL_ERRORS: Foreign = Foreign("Skia's report of a shader that did not compile", GIVE_A_SHADER);
+const JSON: Foreign = Foreign("JSON, not a shader", "if it is a job, pass it with `--job`");
+const WEB_PAGE: Foreign = Foreign("a web page, not a shader", "download the raw file");
+const LFS_POINTER: Foreign = Foreign("a Git LFS pointer, not the shader itself", "fetch it with `git lfs pull`");
+const GLSLANG_DUMP: Foreign = Foreign(
+    "glslang's human-readable dump (`-H`), which is not SPIR-V assembly",
+    "write a binary with `glslang -V FILE -o OUT.spv`; `spirv-dis` turns that into assembly",
+);
+const C_ARRAY: Foreign = Foreign(
+    "SPIR-V written as a C array of numbers",
+    "write a binary instead: leave out glslang's `-x` and `--vn`, or glslc's `-mfmt`",
+);
+const REDIRECTED: Foreign = Foreign(
+    "a SPIR-V binary that was damaged by being saved as text, as PowerShell's `>` does",
+    "write it again with the compiler's `-o` option",
+);
+
+pub(super) fn refuse_foreign_binary(bytes: &[u8]) -> Result<()> {
+    const SIGNATURES: [(&[u8], Foreign); 8] = [
+        (b"\x89PNG", PNG),
+        (b"\xabKTX", KTX),
+        (b"DXBC", DIRECT3D),
+        (b"BC\xc0\xde", DIRECT3D),
+        (b"MTLB", METAL),
+        (b"\x1f\x8b", ARCHIVE),
+        (b"PK\x03\x04", ARCHIVE),
+        (b"\x28\xb5\x2f\xfd", ARCHIVE),
+    ];
+    match SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature)) {
+        Some(&(_, foreign)) => Err(foreign.into()),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn of_text(text: &str) -> Result<TextKind> {
+    let start = text.trim_start();
+    if start.starts_with("\x03\x02#\x07") {
+        return Err(REDIRECTED.into());
+    }
+    if start.bytes().take(256).any(|byte| byte == 0) {
+        return Err(UNKNOWN.into());
+    }
+    if start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '}'])) {
+        return Err(JSON.into());
+    }
+    // Our own two forms go first, since both can quote any source language. The earliest mark decides.
+    for line in code(text).map(str::trim) {
+        if marks_assembly(line) {
+            return Ok(TextKind::Assembly);
+        }
+        if marks_listing(line) {
+            return Ok(TextKind::Listing);
+        }
+    }
+    of_other_text(text).map_err(Error::from)
+}
+
+fn of_other_text(text: &str) -> Result<TextKind, Foreign> {
+    const OPENINGS: [(&str, Foreign); 4] = [
+        ("version https://git-lfs", LFS_POINTER),
+        ("### Compilation failed", SKSL_ERRORS),
+        ("<!DOCTYPE", WEB_PAGE),
+        ("<html", WEB_PAGE),
+    ];
+    /// Shading languages share much, so the order matters: the surest marks are first.
+    const MARKS: [(&[&str], Result<TextKind, Foreign>); 8] = [
+        (&["0x07230203", "0x03, 0x02, 0x23, 0x07", "0x03,0x02,0x23,0x07"], Err(C_ARRAY)),
+        (&["#version"], Ok(TextKind::Glsl)),
+        (&["@fragment", "@vertex", "@compute", "@group(", "@location(", "fn main("], Ok(TextKind::Wgsl)),
+        (&["metal_stdlib", "namespace metal", "[[stage_in]]"], Err(METAL)),
+        (&["\"dxil-ms-dx\""], Err(DIRECT3D)),
+        (&["SV_", "[numthreads", "cbuffer ", "register("], Err(HLSL)),
+        (&["sk_Frag", "half4 main", "float4 main", "vec4 main", "uniform shader "], Err(SKSL)),
+        (&["void main", "gl_Frag", "gl_Position"], Ok(TextKind::Glsl)),
+    ];
+    if let Some(&(_, foreign)) = OPENINGS.iter().find(|(opening, _)| text.trim_start().starts_with(opening)) {
+        return Err(foreign);
+    }
+    if text.contains("// Module Version ") && text.contains("// Id's are bound by") {
+        return Err(GLSLANG_DUMP);
+    }
+    let code: String = code(text).collect();
+    match MARKS.iter().find(|(marks, _)| marks.iter().any(|mark| code.contains(mark))) {
+        Some(&(_, kind)) => kind,
+        None => Err(UNKNOWN),
+    }
+}
+
+/// The text without C's comments, in pieces that are never longer than a line.
+fn code(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    let mut comments_close = true;
+    std::iter::from_fn(move || {
+        let bytes = rest.as_bytes();
+        let ends_piece = |&at: &usize| matches!(bytes[at..], [b'\n', ..] | [b'/', b'/' | b'*', ..]);
+        let after_line = |from: &str| from.find('\n').map_or(from.len(), |at| at + 1);
+        // In assembly and listings this is a comment already, and nothing in it opens another.
+        let end = if rest.starts_with(';') { None } else { (0..bytes.len()).find(ends_piece) };
+        let (piece, after) = rest.split_at(end.filter(|&at| bytes[at] == b'/').unwrap_or_else(|| after_line(rest)));
+        rest = match (end.map(|at| bytes[at]), after.strip_prefix("/*")) {
+            (Some(b'/'), Some(comment)) => {
+                // One that never closes is an excerpt in a compiler's warning.
+                let closed = if comments_close { comment.split_once("*/") } else { None };
+                comments_close = closed.is_some();
+                closed.map_or(comment, |(_, after)| after)
+            }
+            (Some(b'/'), None) => &after[after_line(after)..],
+            _ => after,
+        };
+        (!bytes.is_empty()).then_some(piece)
+    })
+}
+
+fn marks_assembly(line: &str) -> bool {
+    const OPENING_OPS: [&str; 5] = ["OpCapability", "OpExtension", "OpMemoryModel", "OpEntryPoint", "OpFunctionEnd"];
+    let defines_id =
+        line.starts_with('%') && line.split_once('=').is_some_and(|(_, op)| op.trim_start().starts_with("Op"));
+    let is_header = line == "; SPIR-V" || line.starts_with("; SPIR-V ; Version");
+    is_header || defines_id || line.split_whitespace().next().is_some_and(|word| OPENING_OPS.contains(&word))
+}
+
+fn marks_listing(line: &str) -> bool {
+    const SECTIONS: [&str; 2] = ["[shader]", "[immutable slots]"];
+    const COMMON_OPS: [&str; 10] = [
+        "store_src_rg",
+        "store_src",
+        "load_src",
+        "init_lane_masks",
+        "copy_constant",
+        "copy_uniform",
+        "copy_4_uniforms",
+        "copy_slot_unmasked",
+        "copy_4_slots_unmasked",
+        "splat_4_constants",
+    ];
+    // The count of instructions, or a line number as older listings and pasted ones have it.
+    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c.is_whitespace());
+    let mut words = unnumbered.split_whitespace();
+    let first = words.next().unwrap_or_default();
+    let is_count = unnumbered.len() < line.len() && matches!(first, "instruction" | "instructions" | "instructions,");
+    let is_op = COMMON_OPS.contains(&first) && !words.next().is_some_and(|word| word.starts_with(['=', '(']));
+    is_count || is_op || SECTIONS.iter().any(|section| unnumbered.starts_with(section))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shaders_are_told_apart() {
+        let cases = [
+            (TextKind::Assembly, "OpCapability Shader\n%1 = OpString \"\n#version 450\n[shader]\n\""),
+            (TextKind::Assembly, "blob: 12 [file] [log] [blame]\n; SPIR-V\n"),
+            (TextKind::Assembly, "a.wgsl:1:1 warning: unreachable\n@fragment fn main() { /* x\n^^^\n; SPIR-V\n"),
+            (TextKind::Assembly, "; from shaders/*.frag\n%void = OpTypeVoid ; */"),
+            (TextKind::Listing, "12 instructions, 2 invocations\n"),
+            (TextKind::Listing, "17 instructions 2 3store_src_rg coords = src.rg"),
+            (TextKind::Listing, "1. store_src_rg coords = src.rg 2. init_lane_masks"),
+            (TextKind::Listing, "; OpCapability, #version\n[shader]\n"),
+            (TextKind::Listing, "frobnicate $0\nload_src src.rgba = $0..3"),
+            (TextKind::Glsl, "/*\nOpCapability Shader\n*/\n// 3 instructions\n#version 450\nOpData load_src;"),
+            (TextKind::Glsl, "// not @fragment, no SV_Target\nvoid main() {\nload_src = 1; }"),
+            (TextKind::Wgsl, "// was #version 450\n@fragment fn f() {}"),
+        ];
+        for (kind, text) in cases {
+            assert_eq!(of_text(text).unwrap(), kind, "{text}");
+        }
+    }
+
+    #[test]
+    fn other_texts_are_named() {
+        let cases = [
+            ("-H", "a.frag\n// Module Version 10000\n// Id's are bound by 6\n  Capability Shader"),
+            ("C array", "// 1115.0\nconst uint32_t a[] = {\n0x07230203,0x00010000"),
+            ("C array", "{0x07230203,0x00010000"),
+            ("HLSL", "float4 main() : SV_Target { return 0; }"),
+            ("Metal", "#include <metal_stdlib>"),
+            ("SkSL", "half4 main(float2 xy) { return xy.xyxy; }"),
+            ("--job", "{\n \"shader\": \"a.spv\" }"),
+            ("git lfs pull", "version https://git-lfs.github.com/spec/v1\n"),
+            ("not SPIR-V", "hello"),
+        ];
+        for (expected, text) in cases {
+            let shown = of_text(text).unwrap_err().to_string();
+            assert!(shown.contains(expected), "{shown}");
+        }
+    }
+}

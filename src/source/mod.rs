@@ -1,0 +1,203 @@
+//! Reads input files, and tells their kind by content: a file's name says nothing here.
+
+mod kind;
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::error::{Error, ErrorKind, Result, bail, ensure};
+use kind::TextKind;
+
+/// A shader, in one of the forms that we can tell.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Source<'a> {
+    /// SPIR-V words, in native order.
+    Binary(Vec<u32>),
+    Assembly(Cow<'a, str>),
+    Listing(Cow<'a, str>),
+    Glsl(Cow<'a, str>),
+    Wgsl(Cow<'a, str>),
+}
+
+/// Reads a file, pipe or device of at most `limit` bytes.
+pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let failed = |cause| Error::io("read", path, &cause);
+    let file = File::open(path).map_err(failed)?;
+    // Pipes and devices report no length, so the read is bounded as well.
+    let length = file.metadata().map_or(0, |metadata| metadata.len());
+    let bytes = if length <= limit { read_at_most(file, limit, length).map_err(failed)? } else { None };
+    bytes.ok_or_else(|| too_large(limit).in_file(path))
+}
+
+/// Reads a stream of at most `limit` bytes to its end.
+pub(crate) fn read_all(reader: impl Read, limit: u64) -> Result<Vec<u8>> {
+    let failed = |cause| Error::new(ErrorKind::Io, format!("cannot read the input: {cause}"));
+    read_at_most(reader, limit, 0).map_err(failed)?.ok_or_else(|| too_large(limit))
+}
+
+fn read_at_most(reader: impl Read, limit: u64, expected: u64) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::with_capacity(usize::try_from(expected).unwrap_or(0));
+    reader.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    Ok((bytes.len() as u64 <= limit).then_some(bytes))
+}
+
+fn too_large(limit: u64) -> Error {
+    const MIB: u64 = 1 << 20;
+    let size = if limit >= MIB && limit.is_multiple_of(MIB) {
+        format!("{} MiB", limit / MIB)
+    } else {
+        format!("{limit} bytes")
+    };
+    Error::limit(format!("the input is larger than the limit of {size}"))
+}
+
+/// Decodes UTF-8, or UTF-16 with a byte order mark, into text whose lines end in `\n`.
+pub(crate) fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let (text, damaged) = decode_lossily(bytes);
+    if damaged {
+        refuse_damage(text.lines())?;
+    }
+    Ok(text)
+}
+
+/// Also says whether anything had to be replaced by U+FFFD.
+fn decode_lossily(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, damaged) = match bytes {
+        [0xff, 0xfe, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => match str::from_utf8(rest) {
+            Ok(text) => (Cow::Borrowed(text), false),
+            Err(_) => (String::from_utf8_lossy(rest), true),
+        },
+    };
+    if text.contains('\r') { (text.replace("\r\n", "\n").replace('\r', "\n").into(), damaged) } else { (text, damaged) }
+}
+
+fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (Cow<'static, str>, bool) {
+    const LONE_SURROGATE: u16 = 0xd800;
+    let units: Vec<u16> = bytes.chunks(2).map(|pair| pair.try_into().map_or(LONE_SURROGATE, unit)).collect();
+    match String::from_utf16(&units) {
+        Ok(text) => (text.into(), false),
+        Err(_) => (String::from_utf16_lossy(&units).into(), true),
+    }
+}
+
+fn refuse_damage<'a>(mut lines: impl Iterator<Item = &'a str>) -> Result<()> {
+    match lines.position(|line| line.contains(char::REPLACEMENT_CHARACTER)) {
+        Some(index) => Err(Error::invalid("the text is not valid UTF-8 or UTF-16")
+            .at_line(index as u32 + 1)
+            .with_help("save the file as UTF-8")),
+        None => Ok(()),
+    }
+}
+
+/// Tells what kind of shader a file holds. For any other file, the error says what it is and what to do.
+pub(crate) fn identify(bytes: &[u8]) -> Result<Source<'_>> {
+    if bytes.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) {
+        return words(bytes, u32::from_le_bytes).map(Source::Binary);
+    }
+    if bytes.starts_with(&spirv::MAGIC_NUMBER.to_be_bytes()) {
+        return words(bytes, u32::from_be_bytes).map(Source::Binary);
+    }
+    kind::refuse_foreign_binary(bytes)?;
+    // Stray bytes are harmless in comments and strings, and anywhere else the language's own parser refuses them.
+    let (text, damaged) = decode_lossily(bytes);
+    if text.trim_start().is_empty() {
+        bail!("the file is empty");
+    }
+    Ok(match kind::of_text(&text)? {
+        TextKind::Assembly => Source::Assembly(text),
+        TextKind::Glsl => Source::Glsl(text),
+        TextKind::Wgsl => Source::Wgsl(text),
+        TextKind::Listing => {
+            // A listing's names may hold any character, so two damaged ones could become the same variable.
+            if damaged {
+                refuse_damage(text.lines().map(|line| line.split_once(';').map_or(line, |(code, _)| code)))?;
+            }
+            Source::Listing(text)
+        }
+    })
+}
+
+fn words(bytes: &[u8], word: impl Fn([u8; 4]) -> u32) -> Result<Vec<u32>> {
+    let (words, rest) = bytes.as_chunks();
+    ensure!(rest.is_empty(), "the SPIR-V file is cut off or damaged: its {} bytes are not whole words", bytes.len());
+    Ok(words.iter().copied().map(word).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        std::iter::once(0xfeff).chain(text.encode_utf16()).flat_map(bytes).collect()
+    }
+
+    #[test]
+    fn reading_stops_at_the_limit() {
+        assert_eq!(read_all(&b"abcd"[..], 4).unwrap(), b"abcd");
+        let error = read_all(io::repeat(0), 1 << 20).unwrap_err();
+        assert_eq!((error.kind(), error.message()), (ErrorKind::Limit, "the input is larger than the limit of 1 MiB"));
+    }
+
+    #[test]
+    fn files_are_read_or_named_in_the_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.spv");
+        assert!(read_file(&path, 4).unwrap_err().message().contains("a.spv"));
+        std::fs::write(&path, "abcd").unwrap();
+        assert_eq!(read_file(&path, 4).unwrap(), b"abcd");
+        assert_eq!(read_file(&path, 3).unwrap_err().kind(), ErrorKind::Limit);
+        assert_eq!(read_file(folder.path(), 1 << 20).unwrap_err().kind(), ErrorKind::Io);
+    }
+
+    #[test]
+    fn every_encoding_gives_the_same_text() {
+        let windows = "x₁\r\ny\r\n";
+        let marked = format!("\u{feff}{windows}").into_bytes();
+        for bytes in [windows.into(), marked, utf16(windows, u16::to_le_bytes), utf16(windows, u16::to_be_bytes)] {
+            assert_eq!(text(&bytes).unwrap(), "x₁\ny\n");
+        }
+    }
+
+    #[test]
+    fn invalid_text_is_an_error_with_its_line() {
+        assert_eq!(text(b"a\r\nb\r\n\xe9").unwrap_err().line(), Some(3));
+        assert_eq!(text(b"\xff\xfea\0\n\0b").unwrap_err().line(), Some(2));
+    }
+
+    #[test]
+    fn latin_1_in_a_comment_does_not_stop_a_shader() {
+        assert!(matches!(identify(b"; caf\xe9\nOpCapability Shader"), Ok(Source::Assembly(_))));
+        assert!(matches!(identify(b"[shader] ; caf\xe9"), Ok(Source::Listing(_))));
+        assert_eq!(identify(b"[shader]\ncopy_constant caf\xe9 = 0").unwrap_err().line(), Some(2));
+    }
+
+    #[test]
+    fn binaries_of_either_byte_order_give_the_same_words() {
+        let words = [spirv::MAGIC_NUMBER, 0x0001_0300];
+        for bytes in [words.map(u32::to_le_bytes), words.map(u32::to_be_bytes)] {
+            assert_eq!(identify(bytes.as_flattened()).unwrap(), Source::Binary(words.to_vec()));
+            assert!(identify(&bytes.as_flattened()[..7]).unwrap_err().message().contains("cut off"));
+        }
+    }
+
+    #[test]
+    fn other_files_are_named() {
+        let redirected = utf16("\x03\x02#\x07\0\0\x01\0", u16::to_le_bytes);
+        let cases: [(&[u8], &str); 6] = [
+            (b" \n", "empty"),
+            (b"\x89PNG\r\n\x1a\n", "PNG"),
+            (b"\xabKTX 20\xbb", "KTX"),
+            (b"DXBC\0\0", "DXIL"),
+            (b"\x7fELF\0\0", "not SPIR-V"),
+            (&redirected, "PowerShell"),
+        ];
+        for (bytes, expected) in cases {
+            let shown = identify(bytes).unwrap_err().to_string();
+            assert!(shown.contains(expected), "{shown}");
+        }
+    }
+}
