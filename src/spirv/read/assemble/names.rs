@@ -40,28 +40,38 @@ pub(super) fn opcode(prefix: &str, text: &str) -> Result<&'static grammar::Instr
     })
 }
 
+/// What NonSemantic.Shader.DebugInfo has gained since version 100, which is the one that rspirv knows.
+const LATER_DEBUG_INSTRUCTIONS: [(&str, u32); 2] =
+    [("DebugTypeVectorIdEXT", 109), ("DebugTypeCooperativeMatrixKHR", 110)];
+
 /// An imported set of extended instructions.
 #[derive(Clone, Copy)]
 pub(super) struct Set {
     table: Option<&'static InstructionTable<ExtInstOp>>,
     /// Such a set has only ids as operands, and its later versions may add more.
     non_semantic: bool,
+    /// Instructions that the table lacks.
+    later: &'static [(&'static str, u32)],
 }
 
 impl Set {
     pub fn named(name: &str) -> Self {
-        let table_name = match name.rsplit_once('.') {
-            Some(("NonSemantic.Shader.DebugInfo", _)) => "NonSemantic.Shader.DebugInfo.100",
-            Some((unversioned @ ("NonSemantic.ClspvReflection" | "NonSemantic.VkspReflection"), _)) => unversioned,
-            _ => name,
+        let (table_name, later): (_, &[_]) = match name.rsplit_once('.') {
+            Some(("NonSemantic.Shader.DebugInfo", _)) => {
+                ("NonSemantic.Shader.DebugInfo.100", &LATER_DEBUG_INSTRUCTIONS)
+            }
+            Some((unversioned @ ("NonSemantic.ClspvReflection" | "NonSemantic.VkspReflection"), _)) => {
+                (unversioned, &[])
+            }
+            _ => (name, &[]),
         };
-        Self { table: grammar::ext_inst_table(table_name), non_semantic: name.starts_with("NonSemantic.") }
+        Self { table: grammar::ext_inst_table(table_name), non_semantic: name.starts_with("NonSemantic."), later }
     }
 
     /// The number of the instruction, and its operands unless they are just any number of ids.
     pub fn instruction(self, text: &str) -> Result<(u32, Option<&'static [LogicalOperand]>)> {
         let known = || self.table.into_iter().flat_map(InstructionTable::iter);
-        let number = text.parse::<u32>().ok();
+        let number = text.parse().ok().or_else(|| self.later.iter().find(|later| later.0 == text).map(|later| later.1));
         match (known().find(|grammar| grammar.opname == text || number == Some(grammar.opcode.into())), number) {
             (Some(grammar), _) => Ok((grammar.opcode.into(), (!self.non_semantic).then_some(grammar.operands))),
             (None, Some(number)) => Ok((number, None)),

@@ -61,6 +61,7 @@ fn extended_instructions_go_by_name_or_number() {
         |set, rest| last_operands(&format!("%s = OpExtInstImport \"{set}\" %x = OpExtInst %s %s {rest}")).split_off(1);
     assert_eq!(call("GLSL.std.450", "Sqrt %x"), [LiteralExtInstInteger(31), IdRef(2)]);
     assert_eq!(call("NonSemantic.Shader.DebugInfo.102", "DebugNoLine %x"), [LiteralExtInstInteger(104), IdRef(2)]);
+    assert_eq!(call("NonSemantic.Shader.DebugInfo.101", "DebugTypeVectorIdEXT %x %x")[0], LiteralExtInstInteger(109));
     assert_eq!(call("NonSemantic.Mine", "7 %x"), [LiteralExtInstInteger(7), IdRef(2)]);
     let function_type = call("OpenCL.DebugInfo.100", "DebugTypeFunction FlagIsPublic|FlagPrototyped %x");
     assert_eq!(function_type, [LiteralExtInstInteger(8), LiteralBit32(0x83), LiteralBit32(2)]);
