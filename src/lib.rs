@@ -3,7 +3,9 @@
 mod error;
 mod kernel;
 mod limits;
+mod resource;
 mod source;
 mod spirv;
 
 pub use error::{Error, ErrorKind, Result};
+pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape};

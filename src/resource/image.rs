@@ -1,0 +1,204 @@
+//! Images: texels in memory, shared between clones.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Dim, Format, ImageLayout, ImageType, Shape, Texel, ktx, mipmap, png_file};
+use crate::error::{Error, Result, bail, ensure};
+
+/// A texture, storage image or texel buffer to bind to a shader. Clones share their texels.
+///
+/// ```
+/// use spv2rp::{Format, Image};
+///
+/// let checkers = Image::new(Format::R8Unorm, [2, 2], &[0, 255, 255, 0])?.with_mipmaps()?;
+/// assert_eq!(checkers.size(), [2, 2, 1]);
+/// assert_eq!(checkers.levels(), 2);
+/// # Ok::<(), spv2rp::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Image {
+    layout: ImageLayout,
+    words: Arc<Vec<u32>>,
+}
+
+impl Image {
+    /// Makes a 2D image from its rows, the top one first, with no padding.
+    ///
+    /// # Errors
+    ///
+    /// If the size is zero or past the limits, or `bytes` has another length than size and format call for.
+    pub fn new(format: Format, size: [u32; 2], bytes: &[u8]) -> Result<Self> {
+        Self::from_levels(format, Shape::D2(size), 1, &[bytes])
+    }
+
+    /// Makes an image of any shape from its mip levels, the largest first.
+    ///
+    /// As in KTX2, a level holds its layers in order, and a layer its faces or slices. `layers` is 1 unless the image
+    /// is an array.
+    ///
+    /// ```
+    /// use spv2rp::{Format, Image, Shape};
+    ///
+    /// let sky = Image::from_levels(Format::R8Unorm, Shape::Cube(2), 1, &[&[0; 6 * 4], &[0; 6]])?;
+    /// # Ok::<(), spv2rp::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Image::new`], and if there are no levels or more than the shape has room for.
+    pub fn from_levels(format: Format, shape: Shape, layers: u32, levels: &[&[u8]]) -> Result<Self> {
+        let layout = ImageLayout::new(format, shape, layers, levels.len().try_into().unwrap_or(u32::MAX))?;
+        for (level, bytes) in (0..).zip(levels) {
+            let (found, needed) = (bytes.len(), layout.texels(level) * format.texel_bytes());
+            ensure!(found == needed, "level {level} of {layout} takes {needed} bytes, not {found}");
+        }
+        let mut words = Vec::with_capacity(layout.level_start(layout.levels));
+        words.extend_from_slice(layout.preamble());
+        for bytes in levels {
+            append_texels(&mut words, bytes, format.texel_bytes());
+        }
+        Ok(Self { layout, words: Arc::new(words) })
+    }
+
+    /// Reads the contents of a KTX2 or PNG file.
+    ///
+    /// A PNG becomes [`Format::Rgba8Unorm`], or [`Format::Rgba16Unorm`] if it has 16 bits a channel. Its gamma and
+    /// colour profile are ignored.
+    ///
+    /// # Errors
+    ///
+    /// If the file is of another kind, damaged, past the limits, or a compressed KTX2.
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        if bytes.starts_with(&ktx2::MAGIC) {
+            ktx::decode(bytes)
+        } else if bytes.starts_with(png_file::MAGIC) {
+            let pixels = png_file::decode(bytes)?;
+            Self::new(pixels.format, pixels.size, &pixels.bytes)
+        } else {
+            bail!("the image is neither a KTX2 nor a PNG file")
+        }
+    }
+
+    /// Adds the mip levels that the image lacks, down to one texel, with a box filter. sRGB is averaged as light.
+    ///
+    /// # Errors
+    ///
+    /// If the image is multisampled or has 64-bit texels, or the levels take it past the limits.
+    pub fn with_mipmaps(self) -> Result<Self> {
+        let old = &self.layout;
+        if old.levels == old.shape.full_levels() {
+            return Ok(self);
+        }
+        ensure!(old.samples.is_none(), "a multisampled image cannot have mip levels");
+        if old.format.is_64_bit() {
+            return Err(Error::unsupported(format!("cannot make mip levels in {}", old.format.name())));
+        }
+        let layout = ImageLayout::new(old.format, old.shape, old.layers(), old.shape.full_levels())?;
+        let mut words = Arc::unwrap_or_clone(self.words);
+        words.resize(layout.level_start(layout.levels), 0);
+        for level in old.levels..layout.levels {
+            mipmap::fill_level(&layout, level, &mut words);
+        }
+        Ok(Self { layout, words: Arc::new(words) })
+    }
+
+    /// Makes a 2D array a multisampled image: sample `s` of layer `l` is the array's layer `l * samples + s`.
+    ///
+    /// # Errors
+    ///
+    /// If the image isn't 2D, or its layers aren't a multiple of `samples`.
+    pub fn with_samples(mut self, samples: u32) -> Result<Self> {
+        let layout = &self.layout;
+        ensure!(matches!(layout.shape, Shape::D2(_)), "only a 2D image can be multisampled, not {layout}");
+        ensure!(samples > 0, "an image cannot have 0 samples");
+        ensure!(layout.planes.is_multiple_of(samples), "{samples} samples need a layer each, but this is {layout}");
+        self.layout.samples = Some(samples);
+        Ok(self)
+    }
+
+    /// The format of the texels.
+    pub fn format(&self) -> Format {
+        self.layout.format
+    }
+
+    /// Whether the image is 1D, 2D, 3D or a cube map.
+    pub fn shape(&self) -> Shape {
+        self.layout.shape
+    }
+
+    /// Width, height and depth of the first level; 1 along the axes that the image lacks.
+    pub fn size(&self) -> [u32; 3] {
+        self.layout.size(0)
+    }
+
+    /// The number of array layers. The faces of a cube and the samples of a texel are within one layer.
+    pub fn layers(&self) -> u32 {
+        self.layout.layers()
+    }
+
+    /// The number of mip levels.
+    pub fn levels(&self) -> u32 {
+        self.layout.levels
+    }
+
+    /// The memory that kernels read, as [`ImageLayout`] describes it. It is never empty.
+    pub(crate) fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    pub(crate) fn layout(&self) -> &ImageLayout {
+        &self.layout
+    }
+
+    /// One texel of zeros, which stands in for a binding that was left out.
+    pub(crate) fn blank(ty: &ImageType) -> Self {
+        let format = ty.format.unwrap_or(match ty.texel {
+            Texel::Float => Format::Rgba32Float,
+            Texel::Int => Format::Rgba32Sint,
+            Texel::Uint => Format::Rgba32Uint,
+        });
+        let (shape, planes) = match ty.dim {
+            Dim::D1 | Dim::Buffer => (Shape::D1(1), 1),
+            Dim::D2 | Dim::Subpass => (Shape::D2([1; 2]), 1),
+            Dim::D3 => (Shape::D3([1; 3]), 1),
+            Dim::Cube => (Shape::Cube(1), 6),
+        };
+        let layout = ImageLayout { format, shape, planes, levels: 1, samples: ty.multisampled.then_some(1) };
+        let mut words = layout.preamble().to_vec();
+        words.resize(layout.level_start(1), 0);
+        Self { layout, words: Arc::new(words) }
+    }
+
+    /// Whether a variable of this type can be bound to the image.
+    pub(crate) fn check(&self, ty: &ImageType) -> Result<()> {
+        ty.check(&self.layout)
+    }
+}
+
+/// Leaves the texels out.
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Image").field("layout", &self.layout).finish_non_exhaustive()
+    }
+}
+
+fn append_texels(words: &mut Vec<u32>, bytes: &[u8], texel_bytes: usize) {
+    fn padded<const BYTES: usize>(bytes: &[u8]) -> impl Iterator<Item = u64> {
+        bytes.as_chunks::<BYTES>().0.iter().map(|texel| {
+            let mut padded = [0; 8];
+            padded[..BYTES].copy_from_slice(texel);
+            u64::from_le_bytes(padded)
+        })
+    }
+    match texel_bytes {
+        1 => words.extend(padded::<1>(bytes).map(|texel| texel as u32)),
+        2 => words.extend(padded::<2>(bytes).map(|texel| texel as u32)),
+        3 => words.extend(padded::<3>(bytes).map(|texel| texel as u32)),
+        6 => words.extend(padded::<6>(bytes).flat_map(|texel| [texel as u32, (texel >> 32) as u32])),
+        _ => match bytemuck::try_cast_slice(bytes) {
+            Ok(aligned) if cfg!(target_endian = "little") => words.extend_from_slice(aligned),
+            _ => words.extend(bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))),
+        },
+    }
+}

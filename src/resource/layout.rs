@@ -1,0 +1,152 @@
+//! Everything about an image but its texels: format, sizes, and where each level lies.
+
+use std::fmt;
+
+use super::{Format, Numeric, srgb};
+use crate::error::{Error, Result, ensure};
+use crate::limits::{IMAGE_LAYERS, IMAGE_SIDE, RESOURCE_BYTES};
+
+/// The dimensions of an image, with the size in texels of one layer of its first level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Shape {
+    /// A row of this width. It also serves as a texel buffer.
+    D1(u32),
+    /// Width and height.
+    D2([u32; 2]),
+    /// Width, height and depth.
+    D3([u32; 3]),
+    /// Six square faces of this side, in the order +X, -X, +Y, -Y, +Z, -Z.
+    Cube(u32),
+}
+
+impl Shape {
+    pub(super) fn size(self) -> [u32; 3] {
+        match self {
+            Shape::D1(width) => [width, 1, 1],
+            Shape::D2([width, height]) => [width, height, 1],
+            Shape::D3(size) => size,
+            Shape::Cube(side) => [side, side, 1],
+        }
+    }
+
+    pub(super) fn full_levels(self) -> u32 {
+        u32::BITS - self.size().into_iter().fold(0, u32::max).leading_zeros()
+    }
+}
+
+/// Reads like "a 2D image of 4x4 texels".
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Shape::D1(width) => write!(f, "a 1D image of {width} texels"),
+            Shape::D2([width, height]) => write!(f, "a 2D image of {width}x{height} texels"),
+            Shape::D3([width, height, depth]) => write!(f, "a 3D image of {width}x{height}x{depth} texels"),
+            Shape::Cube(side) => write!(f, "a cube map of {side}x{side} texels"),
+        }
+    }
+}
+
+/// The words of an image are its levels, largest first. A level is its planes, and a plane its slices, rows and texels.
+///
+/// An sRGB image has the linear value of each of the 256 codes in front, as floats, for kernels to look up.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ImageLayout {
+    pub(super) format: Format,
+    pub(super) shape: Shape,
+    pub(super) planes: u32,
+    pub(super) levels: u32,
+    /// `None` unless the image is multisampled.
+    pub(super) samples: Option<u32>,
+}
+
+impl ImageLayout {
+    /// Checks the limits, after which every count of texels and words fits an `i32`.
+    pub(super) fn new(format: Format, shape: Shape, layers: u32, levels: u32) -> Result<Self> {
+        let size = shape.size();
+        ensure!(!size.contains(&0) && layers > 0, "{shape} with {layers} layers is empty");
+        let is_row = matches!(shape, Shape::D1(_) | Shape::D2([_, 1]));
+        if !is_row && size.iter().any(|&side| side > IMAGE_SIDE) {
+            return Err(Error::limit(format!("{shape} is past the limit of {IMAGE_SIDE} texels a side")));
+        }
+        if layers > IMAGE_LAYERS {
+            return Err(Error::limit(format!("an image of {layers} layers is past the limit of {IMAGE_LAYERS}")));
+        }
+        ensure!(layers == 1 || !matches!(shape, Shape::D3(_)), "a 3D image cannot have {layers} layers");
+        let most = shape.full_levels();
+        ensure!((1..=most).contains(&levels), "{shape} has from 1 to {most} mip levels, not {levels}");
+
+        let planes = if matches!(shape, Shape::Cube(_)) { 6 * layers } else { layers };
+        let layout = Self { format, shape, planes, levels, samples: None };
+        let texels = |level| layout.size(level).map(u128::from).iter().product::<u128>() * u128::from(planes);
+        let bytes = (0..levels).map(texels).sum::<u128>() * 4 * format.texel_words() as u128;
+        if bytes > RESOURCE_BYTES.into() {
+            let message = format!("{layout} takes {bytes} bytes of memory, past the limit of {RESOURCE_BYTES}");
+            return Err(Error::limit(message));
+        }
+        Ok(layout)
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Width, height and depth.
+    pub fn size(&self, level: u32) -> [u32; 3] {
+        self.shape.size().map(|side| side.unbounded_shr(level).max(1))
+    }
+
+    /// Layers times faces times samples.
+    pub fn planes(&self) -> u32 {
+        self.planes
+    }
+
+    pub fn levels(&self) -> u32 {
+        self.levels
+    }
+
+    pub fn samples(&self) -> u32 {
+        self.samples.unwrap_or(1)
+    }
+
+    pub(super) fn layers(&self) -> u32 {
+        self.planes / if matches!(self.shape, Shape::Cube(_)) { 6 } else { self.samples() }
+    }
+
+    pub(super) fn texels(&self, level: u32) -> usize {
+        (self.size(level).iter().product::<u32>() * self.planes) as usize
+    }
+
+    /// The index of the level's first word. The level after the last starts at the end.
+    pub fn level_start(&self, level: u32) -> usize {
+        let texels: usize = (0..level).map(|level| self.texels(level)).sum();
+        self.preamble().len() + texels * self.format.texel_words()
+    }
+
+    pub(super) fn preamble(&self) -> &'static [u32] {
+        if self.format.numeric() == Numeric::Srgb { &srgb::LINEAR } else { &[] }
+    }
+
+    /// Level 0 in the file's format and order. `words` is a copy of the image's, which a run may have changed.
+    pub fn first_level_bytes(&self, words: &[u32]) -> Vec<u8> {
+        let level = &words[self.level_start(0)..self.level_start(1)];
+        let padded = level.iter().flat_map(|word| word.to_le_bytes());
+        let (bytes, stride) = (self.format.texel_bytes(), 4 * self.format.texel_words());
+        if bytes == stride {
+            return padded.collect();
+        }
+        padded.zip((0..stride).cycle()).filter(|&(_, at)| at < bytes).map(|(byte, _)| byte).collect()
+    }
+}
+
+impl fmt::Display for ImageLayout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in {}", self.shape, self.format.name())?;
+        match (self.layers(), self.samples) {
+            (1, None) => Ok(()),
+            (1, Some(samples)) => write!(f, " with {samples} samples"),
+            (layers, None) => write!(f, " with {layers} layers"),
+            (layers, Some(samples)) => write!(f, " with {layers} layers of {samples} samples"),
+        }
+    }
+}

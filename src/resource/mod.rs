@@ -1,0 +1,29 @@
+//! What shaders read and what runs give back: images, samplers and pictures, and the files that hold them.
+//!
+//! An [`Image`] is its texels and an [`ImageLayout`]. Kernels are built for the layout alone, so one kernel serves
+//! every image of the same format and size.
+
+mod file;
+mod format;
+mod image;
+mod image_type;
+mod ktx;
+mod layout;
+mod mipmap;
+mod picture;
+mod png_file;
+mod sampler;
+mod srgb;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use file::write_atomically;
+pub use format::Format;
+pub(crate) use format::{Channel, Numeric};
+pub use image::Image;
+pub(crate) use image_type::{Dim, ImageType, Texel};
+pub(crate) use layout::ImageLayout;
+pub use layout::Shape;
+pub use picture::Picture;
+pub(crate) use picture::write_exr;
+pub use sampler::{AddressMode, Border, Compare, Filter, Sampler};

@@ -1,0 +1,117 @@
+//! What a fragment shader drew, and its way into PNG and EXR files.
+
+use std::fmt;
+use std::io::{self, Cursor, Seek, Write};
+use std::path::Path;
+
+use exr::prelude::{Blocks, Compression, Encoding, LineOrder, SpecificChannels, Vec2, WritableImage};
+
+use super::{Format, png_file, write_atomically};
+use crate::error::{Error, ErrorKind, Result, ensure};
+
+/// A rectangle of 8-bit RGBA pixels.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Picture {
+    width: u32,
+    height: u32,
+    rgba: Vec<u8>,
+}
+
+impl Picture {
+    pub(crate) fn new(width: u32, height: u32, rgba: Vec<u8>) -> Self {
+        debug_assert_eq!(rgba.len(), 4 * width as usize * height as usize);
+        Self { width, height, rgba }
+    }
+
+    /// Reads the contents of a PNG file of any colour type. Channels of 16 bits are rounded to 8.
+    ///
+    /// # Errors
+    ///
+    /// If the file is no PNG, damaged, or past the limits.
+    pub fn decode_png(bytes: &[u8]) -> Result<Self> {
+        let png_file::Pixels { format, size: [width, height], mut bytes } = png_file::decode(bytes)?;
+        if format == Format::Rgba16Unorm {
+            let narrow = |&sample: &[u8; 2]| ((u32::from(u16::from_le_bytes(sample)) + 128) / 257) as u8;
+            bytes = bytes.as_chunks().0.iter().map(narrow).collect();
+        }
+        Ok(Self::new(width, height, bytes))
+    }
+
+    /// The number of pixels in a row.
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// The number of rows.
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// Four bytes a pixel, row by row from the top left.
+    pub fn rgba(&self) -> &[u8] {
+        &self.rgba
+    }
+
+    /// The pixel in column `x` and row `y`, if the picture has one.
+    pub fn pixel(&self, x: u32, y: u32) -> Option<[u8; 4]> {
+        let inside = x < self.width && y < self.height;
+        inside.then(|| self.rgba.as_chunks().0[y as usize * self.width as usize + x as usize])
+    }
+
+    /// Writes the picture as a PNG. The same picture always gives the same bytes.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails.
+    pub fn write_png(&self, mut out: impl Write) -> Result<()> {
+        png_file::encode(&mut out, [self.width, self.height], &self.rgba)
+            .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write the PNG: {cause}")))
+    }
+
+    /// Saves the picture as a PNG file, which appears whole or not at all.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_atomically(path.as_ref(), |out| png_file::encode(out, [self.width, self.height], &self.rgba))
+    }
+}
+
+/// Leaves the pixels out.
+impl fmt::Debug for Picture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Picture").field("width", &self.width).field("height", &self.height).finish_non_exhaustive()
+    }
+}
+
+/// Saves four floats a pixel, row by row from the top left, as an OpenEXR file.
+pub(crate) fn write_exr(path: &Path, width: u32, height: u32, rgba: &[f32]) -> Result<()> {
+    let (size, pixels) = (Vec2(width as usize, height as usize), rgba.as_chunks().0);
+    ensure!(pixels.len() == size.area(), "{} pixels don't make a picture of {width}x{height}", pixels.len());
+    write_atomically(path, |out| {
+        if out.stream_position().is_ok() {
+            return encode_exr(out, size, pixels);
+        }
+        // The encoder goes back to fill in a table of offsets, which a pipe doesn't allow.
+        let mut whole = Cursor::new(Vec::new());
+        encode_exr(&mut whole, size, pixels)?;
+        out.write_all(whole.get_ref())
+    })
+}
+
+trait Seekable: Write + Seek {}
+
+impl<T: Write + Seek> Seekable for T {}
+
+fn encode_exr(out: &mut dyn Seekable, size: Vec2<usize>, pixels: &[[f32; 4]]) -> io::Result<()> {
+    let channels = SpecificChannels::rgba(|Vec2(x, y): Vec2<usize>| {
+        // The bits of a NaN differ between machines, and the file must not.
+        let pixel = pixels[y * size.width() + x].map(|value: f32| if value.is_nan() { f32::NAN } else { value });
+        <(f32, f32, f32, f32)>::from(pixel)
+    });
+    let encoding =
+        Encoding { compression: Compression::RLE, blocks: Blocks::ScanLines, line_order: LineOrder::Increasing };
+    let image = exr::prelude::Image::from_encoded_channels(size, encoding, channels);
+    image.write().non_parallel().to_buffered(out).map_err(io::Error::other)
+}

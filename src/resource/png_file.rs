@@ -1,0 +1,114 @@
+//! Reads and writes PNG files.
+
+use std::cell::RefCell;
+use std::io::{self, Cursor, Write};
+
+use super::{Format, ImageLayout, Shape};
+use crate::error::{Error, Result, ensure};
+
+pub(super) const MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
+
+/// Deflate cannot make more bytes than this out of one.
+const MOST_INFLATION: u64 = 1032;
+const CHUNK_BYTES: usize = 32 << 10;
+
+/// RGBA with 8 or 16 bits a channel, little-endian.
+pub(super) struct Pixels {
+    pub format: Format,
+    pub size: [u32; 2],
+    pub bytes: Vec<u8>,
+}
+
+pub(super) fn decode(file: &[u8]) -> Result<Pixels> {
+    ensure!(file.starts_with(MAGIC), "this is not a PNG file");
+    let damaged = |cause: png::DecodingError| Error::invalid(format!("the PNG file is damaged: {cause}"));
+    let mut decoder = png::Decoder::new(Cursor::new(file));
+    decoder.set_transformations(png::Transformations::EXPAND);
+    decoder.set_ignore_text_chunk(true);
+    decoder.set_ignore_iccp_chunk(true);
+
+    let header = decoder.read_header_info().map_err(damaged)?;
+    let size @ [width, height] = [header.width, header.height];
+    let format = if header.bit_depth == png::BitDepth::Sixteen { Format::Rgba16Unorm } else { Format::Rgba8Unorm };
+    ImageLayout::new(format, Shape::D2(size), 1, 1)?;
+    let packed_bytes = u64::from(width) * u64::from(height) * header.bits_per_pixel() as u64 / 8;
+    ensure!(
+        packed_bytes / MOST_INFLATION <= file.len() as u64,
+        "the PNG file is damaged: {} bytes cannot hold {width}x{height} pixels",
+        file.len()
+    );
+
+    let mut reader = decoder.read_info().map_err(damaged)?;
+    let mut samples = vec![0; reader.output_buffer_size().unwrap_or(0)];
+    let frame = reader.next_frame(&mut samples).map_err(damaged)?;
+    ensure!([frame.width, frame.height] == size, "the PNG file is damaged: its first frame doesn't fill it");
+    let bytes = match (format, frame.color_type.samples()) {
+        (Format::Rgba8Unorm, 4) => samples,
+        (Format::Rgba8Unorm, channels) => to_rgba::<1>(&samples, channels),
+        (_, channels) => to_rgba::<2>(&samples, channels),
+    };
+    Ok(Pixels { format, size, bytes })
+}
+
+/// Spreads grey, adds alpha, and turns big-endian samples round.
+fn to_rgba<const BYTES: usize>(samples: &[u8], channels: usize) -> Vec<u8> {
+    let opaque = [u8::MAX; BYTES];
+    let pixels = samples.as_chunks::<BYTES>().0.chunks_exact(channels).map(|pixel| {
+        let mut rgba = match *pixel {
+            [grey] => [grey, grey, grey, opaque],
+            [grey, alpha] => [grey, grey, grey, alpha],
+            [red, green, blue] => [red, green, blue, opaque],
+            _ => [pixel[0], pixel[1], pixel[2], pixel[3]],
+        };
+        rgba.iter_mut().for_each(|sample| sample.reverse());
+        rgba
+    });
+    pixels.collect::<Vec<_>>().into_flattened().into_flattened()
+}
+
+/// Writes 8-bit RGBA a row at a time.
+pub(super) fn encode(out: &mut dyn Write, [width, height]: [u32; 2], rgba: &[u8]) -> io::Result<()> {
+    let failure = RefCell::new(None);
+    let mut encoder = png::Encoder::new(KeepsFailure { out, failure: &failure }, width, height);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_deflate_compression(png::DeflateCompression::FdeflateUltraFast);
+    encoder.set_filter(png::Filter::Up);
+    let mut writer = encoder.write_header()?;
+    let mut stream = writer.stream_writer_with_size(CHUNK_BYTES)?;
+    for row in rgba.chunks(4 * width as usize) {
+        stream.write_all(row)?;
+        if let Some(cause) = &*failure.borrow() {
+            return Err(io::Error::new(cause.kind(), cause.to_string()));
+        }
+    }
+    stream.finish()?;
+    writer.finish()?;
+    failure.into_inner().map_or(Ok(()), Err)
+}
+
+/// Hides errors from the encoder, which drops some of them and panics on others.
+struct KeepsFailure<'a> {
+    out: &'a mut dyn Write,
+    failure: &'a RefCell<Option<io::Error>>,
+}
+
+impl KeepsFailure<'_> {
+    fn attempt(&mut self, action: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+        let mut failure = self.failure.borrow_mut();
+        if failure.is_none() {
+            *failure = action(self.out).err();
+        }
+    }
+}
+
+impl Write for KeepsFailure<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.attempt(|out| out.write_all(bytes));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.attempt(|out| out.flush());
+        Ok(())
+    }
+}
