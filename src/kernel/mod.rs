@@ -8,6 +8,7 @@ mod builder;
 pub(crate) mod math;
 mod prim;
 mod simplify;
+pub(crate) mod texture;
 mod values;
 
 pub(crate) use builder::Builder;

@@ -198,6 +198,10 @@ impl Format {
         matches!(self, Self::R64Uint | Self::R64Sint)
     }
 
+    pub(super) fn has_stencil(self) -> bool {
+        matches!(self, Self::D16UnormS8Uint | Self::D24UnormS8Uint | Self::D32FloatS8Uint)
+    }
+
     pub(crate) fn name(self) -> &'static str {
         self.row().name
     }

@@ -54,6 +54,9 @@ impl ImageType {
             let expected = if self.texel == Texel::Float { "float or normalized texels" } else { "integer texels" };
             return Err(mismatch(expected));
         }
+        if self.storage && layout.format.has_stencil() {
+            return Err(mismatch("a storage image, which cannot have a stencil"));
+        }
         // Compilers of HLSL guess a format for sampled images, and Vulkan ignores it.
         match self.format {
             Some(format) if format == layout.format => Ok(()),

@@ -2,6 +2,10 @@
 
 use std::io::Write;
 
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use serde::de::value::MapDeserializer;
+
 use super::*;
 use crate::ErrorKind;
 
@@ -171,15 +175,17 @@ fn a_blank_image_fits_its_type() {
 }
 
 #[test]
-fn samplers_come_from_json() {
-    let parse = |text| serde_json::from_str::<Sampler>(text).map_err(|error| error.to_string());
-    assert_eq!(parse("{}"), Ok(Sampler::default()));
-    assert_eq!(parse(r#"{"address": "clamp_to_edge"}"#).unwrap().address, [AddressMode::ClampToEdge; 3]);
-    let three = parse(r#"{"address": ["repeat", "mirror_clamp_to_edge", "repeat"], "max_lod": 2}"#).unwrap();
-    assert_eq!((three.address[1], three.max_lod), (AddressMode::MirrorClampToEdge, 2.0));
-    assert!(parse(r#"{"address": "clamp"}"#).unwrap_err().contains("`clamp_to_edge`"));
-    assert!(parse(r#"{"address": ["repeat"]}"#).unwrap_err().contains("three"));
-    assert!(parse(r#"{"anisotropy": 2}"#).unwrap_err().contains("unknown field"));
+fn samplers_take_the_keys_of_a_job() {
+    fn parse(key: &str, value: impl IntoDeserializer<'static>) -> Result<Sampler, String> {
+        Sampler::deserialize(MapDeserializer::new([(key, value)].into_iter())).map_err(|error| error.to_string())
+    }
+    assert_eq!(parse("max_lod", 2), Ok(Sampler { max_lod: 2.0, ..Sampler::default() }));
+    assert_eq!(parse("address", "clamp_to_edge").unwrap().address, [AddressMode::ClampToEdge; 3]);
+    let three = parse("address", vec!["repeat", "mirror_clamp_to_edge", "repeat"]).unwrap();
+    assert_eq!(three.address[1], AddressMode::MirrorClampToEdge);
+    assert!(parse("address", "clamp").unwrap_err().contains("`clamp_to_edge`"));
+    assert!(parse("address", vec!["repeat"]).unwrap_err().contains("three"));
+    assert!(parse("anisotropy", 2).unwrap_err().contains("unknown field"));
 }
 
 #[test]
