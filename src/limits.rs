@@ -12,3 +12,29 @@ pub(crate) const MODULE_INSTRUCTIONS: usize = 2_000_000;
 pub(crate) const IMAGE_SIDE: u32 = 32_768;
 /// Layers of an image.
 pub(crate) const IMAGE_LAYERS: u32 = 16_384;
+/// Selections, loops and calls inside one another. SPIR-V's universal limit is 1,023 for a single function.
+pub(crate) const NESTING: usize = 1_100;
+/// Arrays and structs inside one another; this is SPIR-V's own limit for structs.
+pub(crate) const TYPE_NESTING: u32 = 255;
+/// Members of a type, with those of its members and so on.
+pub(crate) const TYPE_MEMBERS: u32 = 65_536;
+/// Instructions after every call is inlined, and ops in a listing.
+pub(crate) const INLINED_INSTRUCTIONS: usize = 2_000_000;
+/// Primitives in a kernel.
+pub(crate) const KERNEL_INSTRUCTIONS: usize = 6_000_000;
+/// Slots of one variable or value.
+pub(crate) const VARIABLE_SLOTS: u32 = 1 << 18;
+/// Slots of each kind in a listing: stack, temporaries, variables, immutables.
+pub(crate) const LISTING_SLOTS: u32 = 1 << 20;
+/// Bytes of workgroup memory.
+pub(crate) const WORKGROUP_BYTES: u32 = 1 << 20;
+/// Invocations in one workgroup.
+pub(crate) const WORKGROUP_INVOCATIONS: u32 = 1_024;
+/// Resources of a shader, and elements in an array of them.
+pub(crate) const RESOURCES: u32 = 4_096;
+/// Input or output locations.
+pub(crate) const LOCATIONS: u32 = 1_024;
+/// Pixels, vertices or compute invocations in one run.
+pub(crate) const INVOCATIONS: u64 = 1 << 32;
+/// Bytes that one run's picture, output values or working memory may each take.
+pub(crate) const RUN_BYTES: u64 = 1 << 30;

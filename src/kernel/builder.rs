@@ -45,6 +45,7 @@ pub(crate) struct Checkpoint {
     insts: usize,
     edges: usize,
     labels: usize,
+    scoped: usize,
     cost: usize,
 }
 
@@ -69,8 +70,8 @@ impl Draft {
         value
     }
 
-    fn forget_after(&mut self, position: u32) {
-        while let Some((_, entry)) = self.scoped.pop_if(|(at, _)| *at > position) {
+    fn forget_all_but(&mut self, kept: usize) {
+        for (_, entry) in self.scoped.drain(kept..) {
             match entry {
                 Scoped::Shared(value) => drop(self.shared.remove(&self.code[value])),
                 Scoped::Occupied(mask) => drop(self.occupied.remove(&mask)),
@@ -145,8 +146,9 @@ impl Builder {
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
-        let Draft { code, cost, .. } = &*self.0.borrow();
-        Checkpoint { insts: code.insts.len(), edges: code.edges.len(), labels: code.params.len(), cost: *cost }
+        let Draft { code, scoped, cost, .. } = &*self.0.borrow();
+        let (insts, edges, labels) = (code.insts.len(), code.edges.len(), code.params.len());
+        Checkpoint { insts, edges, labels, scoped: scoped.len(), cost: *cost }
     }
 
     /// How many instructions were added since then, without those that run once a job.
@@ -157,7 +159,7 @@ impl Builder {
     /// No edge from before the checkpoint may have been joined since.
     pub fn roll_back(&self, checkpoint: Checkpoint) {
         let draft = &mut *self.0.borrow_mut();
-        draft.forget_after((checkpoint.insts as u32).saturating_sub(1));
+        draft.forget_all_but(checkpoint.scoped);
         for (inst, facts) in draft.code.insts.drain(checkpoint.insts..).zip(draft.facts.drain(checkpoint.insts..)) {
             if facts.per_job {
                 draft.shared.remove(&inst);
@@ -208,7 +210,7 @@ impl Builder {
             return first.clone();
         }
         let earliest = incoming.iter().map(|(edge, _)| draft.sources[edge.0 as usize]).min();
-        draft.forget_after(earliest.unwrap_or(0));
+        draft.forget_all_but(draft.scoped.partition_point(|(at, _)| Some(*at) <= earliest));
         let differing: Vec<usize> =
             (0..first.len()).filter(|&at| incoming.iter().any(|(_, values)| values[at] != first[at])).collect();
         let target = draft.label(Op::Label, differing.len());

@@ -1,0 +1,185 @@
+//! The listing: the one thing that the translator makes and the executor sees.
+//!
+//! [`table`] describes every op, and the printer, the parser and the verifier all read it.
+
+mod interface;
+mod names;
+mod op;
+mod print;
+pub(crate) mod printf;
+mod shape;
+mod table;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) use interface::*;
+pub(crate) use op::*;
+pub(crate) use print::{Printer, matrix_sizes};
+pub(crate) use shape::*;
+
+/// The version of the text format that this crate writes.
+pub(crate) const FORMAT_VERSION: u32 = 1;
+
+/// A shader as a list of raster-pipeline ops, with all that it takes to run them.
+///
+/// `Display` prints its text, and `FromStr` reads that back, or a listing that Skia wrote.
+#[derive(Clone, Debug)]
+pub struct Listing {
+    pub(crate) dialect: Dialect,
+    pub(crate) stage: Stage,
+    pub(crate) entry: String,
+    pub(crate) constants: Vec<SpecConstant>,
+    pub(crate) inputs: Vec<Port>,
+    pub(crate) outputs: Vec<Port>,
+    pub(crate) resources: Vec<Resource>,
+    /// In the order of their slots.
+    pub(crate) variables: Vec<Variable>,
+    pub(crate) immutables: BTreeMap<u32, u32>,
+    pub(crate) instructions: Vec<Instruction>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// It declares its interface and variables.
+    Declared,
+    /// Skia's: names are inferred, `src.rgba` is the way in and out, and products are never fused into sums.
+    Skia,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Instruction {
+    pub row: &'static Row,
+    /// [`Type::Int`] for an op without types.
+    pub ty: Type,
+    /// The `N` of the op's name; 1 if it has none.
+    pub width: u32,
+    /// One for each of the row's operands.
+    pub args: Vec<Arg>,
+    pub options: Vec<(Key, Arg)>,
+    pub place: Option<Arc<Place>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Arg {
+    Slots(Slots),
+    Immediate(u32),
+    Number(u32),
+    Label(u32),
+    /// Offsets from the start of the slots that are swizzled or shuffled.
+    Components(Vec<u32>),
+    /// An index into [`Listing::resources`].
+    Resource(u32),
+    Combine(Combine),
+    Text(Arc<str>),
+}
+
+/// A run of slots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Slots {
+    pub space: Space,
+    pub start: u32,
+    pub len: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Space {
+    /// `$3`
+    Stack,
+    /// `v3`: values that have no name.
+    Unnamed,
+    Variable,
+    /// `i3`
+    Immutable,
+    /// The numbers in this one of [`Listing::resources`], counted as if it were a variable. Its shape gives the bytes.
+    Buffer(u32),
+}
+
+/// Where an op came from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Place {
+    pub function: Option<Arc<str>>,
+    pub source: Option<SourceLine>,
+    /// The line of the assembly or listing text. It is for messages, and never printed in a listing.
+    pub input_line: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SourceLine {
+    pub file: Arc<str>,
+    pub line: u32,
+    /// Empty if the module doesn't hold its source.
+    pub text: Arc<str>,
+}
+
+impl Slots {
+    pub fn stack(start: u32, len: u32) -> Self {
+        Self { space: Space::Stack, start, len }
+    }
+
+    pub fn end(self) -> u32 {
+        self.start + self.len
+    }
+
+    pub fn part(self, offset: u32, len: u32) -> Self {
+        Self { space: self.space, start: self.start + offset, len }
+    }
+}
+
+impl Instruction {
+    pub fn op(&self) -> Op {
+        self.row.op
+    }
+
+    pub fn option(&self, key: Key) -> Option<&Arg> {
+        self.options.iter().find(|(known, _)| *known == key).map(|(_, arg)| arg)
+    }
+
+    /// The label that this defines or branches to.
+    pub fn label(&self) -> Option<u32> {
+        self.args.iter().find_map(|arg| if let Arg::Label(label) = arg { Some(*label) } else { None })
+    }
+
+    /// The slots that this writes. For an indirect store they are where an offset of zero leads.
+    pub fn written(&self) -> impl Iterator<Item = Slots> {
+        self.row.operands.iter().zip(&self.args).filter_map(|pair| match pair {
+            (Operand::Out(_), Arg::Slots(slots)) => Some(*slots),
+            _ => None,
+        })
+    }
+}
+
+impl Listing {
+    /// The number of ops, without labels, as the first line of the text gives it.
+    pub fn instruction_count(&self) -> usize {
+        self.instructions.iter().filter(|instruction| instruction.op() != Op::Label).count()
+    }
+
+    /// The name of the entry point.
+    pub fn entry(&self) -> &str {
+        &self.entry
+    }
+
+    pub(crate) fn variable_at(&self, slot: u32) -> Option<&Variable> {
+        let after = self.variables.partition_point(|variable| variable.start <= slot);
+        self.variables[..after].last().filter(|variable| slot - variable.start < variable.shape.slots())
+    }
+
+    /// The end of the slots that an indirect access from `base` may touch.
+    pub(crate) fn reach(&self, base: Slots) -> u32 {
+        let end = match base.space {
+            Space::Variable => self.variable_at(base.start).map(|variable| variable.reach),
+            Space::Immutable => {
+                let run = self.immutables.range(base.start..).zip(base.start..);
+                run.take_while(|((slot, _), expected)| *slot == expected).last().map(|(_, slot)| slot + 1)
+            }
+            Space::Buffer(index) => self.resources[index as usize].shape().map(Shape::slots),
+            Space::Stack | Space::Unnamed => None,
+        };
+        end.unwrap_or(0).max(base.end())
+    }
+
+    pub(crate) fn uses(&self, wanted: impl Fn(&Instruction) -> bool) -> bool {
+        self.instructions.iter().any(wanted)
+    }
+}

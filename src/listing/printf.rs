@@ -1,0 +1,179 @@
+//! The format strings of `debugPrintfEXT`.
+
+use std::fmt::Write;
+
+use crate::Result;
+use crate::error::{bail, ensure};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Piece {
+    Text(String),
+    Field(Field),
+}
+
+/// `%8.3v2lf`
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Field {
+    flags: String,
+    width: usize,
+    precision: Option<usize>,
+    pub components: u32,
+    /// Each component has 64 bits.
+    pub long: bool,
+    conversion: char,
+}
+
+pub(crate) fn parse(format: &str) -> Result<Vec<Piece>> {
+    const WIDEST: usize = 200;
+    let mut pieces = Vec::new();
+    let mut rest = format;
+    while let Some((text, after)) = rest.split_once('%') {
+        pieces.push(Piece::Text(text.to_owned()));
+        rest = after;
+        if let Some(after) = rest.strip_prefix('%') {
+            pieces.push(Piece::Text("%".into()));
+            rest = after;
+            continue;
+        }
+        let mut take = |wanted: &dyn Fn(char) -> bool| {
+            let (taken, after) = rest.split_at(rest.find(|c| !wanted(c)).unwrap_or(rest.len()));
+            rest = after;
+            taken
+        };
+        let digit = |c: char| c.is_ascii_digit();
+        let flags = take(&|c| "-+ #0".contains(c)).to_owned();
+        let width = take(&digit).parse().unwrap_or(0);
+        let precision = (!take(&|c| c == '.').is_empty()).then(|| take(&digit).parse().unwrap_or(0));
+        let components = if take(&|c| c == 'v').is_empty() { 1 } else { take(&digit).parse().unwrap_or(0) };
+        let mut long = !take(&|c| c == 'l').is_empty();
+        let Some(conversion) = rest.chars().next().filter(|&c| "diuoxXaAeEfFgG".contains(c)) else {
+            bail!("the format {format:?} has a field that debugPrintfEXT lacks");
+        };
+        rest = &rest[1..];
+        if let Some(after) = rest.strip_prefix('l').filter(|_| conversion == 'u') {
+            (long, rest) = (true, after);
+        }
+        let fits = (1..=4).contains(&components) && width.max(precision.unwrap_or(0)) <= WIDEST;
+        ensure!(fits, "the format {format:?} has a field of an impossible size");
+        pieces.push(Piece::Field(Field { flags, width, precision, components, long, conversion }));
+    }
+    pieces.push(Piece::Text(rest.to_owned()));
+    Ok(pieces)
+}
+
+pub(crate) fn fields(pieces: &[Piece]) -> impl Iterator<Item = &Field> {
+    pieces.iter().filter_map(|piece| if let Piece::Field(field) = piece { Some(field) } else { None })
+}
+
+/// The slots that the fields read.
+pub(crate) fn slots(pieces: &[Piece]) -> u32 {
+    fields(pieces).map(|field| field.components << u32::from(field.long)).sum()
+}
+
+pub(crate) fn render(pieces: &[Piece], mut words: impl Iterator<Item = u32>) -> String {
+    let mut text = String::new();
+    for piece in pieces {
+        match piece {
+            Piece::Text(literal) => text.push_str(literal),
+            Piece::Field(field) => {
+                for component in 0..field.components {
+                    let mut next = || u64::from(words.next().unwrap_or(0));
+                    let bits = if field.long { next() | next() << 32 } else { next() };
+                    let _ = write!(text, "{}{}", if component == 0 { "" } else { ", " }, field.padded(bits));
+                }
+            }
+        }
+    }
+    text
+}
+
+impl Field {
+    pub fn is_float(&self) -> bool {
+        "aAeEfFgG".contains(self.conversion)
+    }
+
+    fn padded(&self, bits: u64) -> String {
+        let (mut number, width) = (self.number(bits), self.width);
+        if self.conversion.is_uppercase() {
+            number = number.to_uppercase();
+        }
+        let (sign, digits) = match number.strip_prefix('-') {
+            Some(digits) => ("-", digits),
+            None => (["+", " "].into_iter().find(|flag| self.flags.contains(flag)).unwrap_or(""), &*number),
+        };
+        match (self.flags.contains('-'), self.flags.contains('0')) {
+            (true, _) => format!("{:<width$}", format!("{sign}{digits}")),
+            (_, true) => format!("{sign}{digits:0>0$}", width.saturating_sub(sign.len())),
+            _ => format!("{:>width$}", format!("{sign}{digits}")),
+        }
+    }
+
+    fn number(&self, bits: u64) -> String {
+        let real = if self.long { f64::from_bits(bits) } else { f32::from_bits(bits as u32).into() };
+        let signed = if self.long { bits as i64 } else { (bits as i32).into() };
+        let (digits, places) = (self.precision.unwrap_or(1), self.precision.unwrap_or(6));
+        match self.conversion.to_ascii_lowercase() {
+            'd' | 'i' => format!("{}{:0digits$}", if signed < 0 { "-" } else { "" }, signed.unsigned_abs()),
+            'u' => format!("{bits:0digits$}"),
+            'o' => format!("{bits:0digits$o}"),
+            'x' => format!("{}{bits:0digits$x}", if self.flags.contains('#') { "0x" } else { "" }),
+            _ if !real.is_finite() => real.to_string().to_lowercase(),
+            'f' => format!("{real:.places$}"),
+            'e' => {
+                let (mantissa, exponent) = scientific(real, places);
+                format!("{mantissa}e{exponent:+03}")
+            }
+            'g' => shortest(real, places.max(1)),
+            _ => hexadecimal(real),
+        }
+    }
+}
+
+fn scientific(real: f64, places: usize) -> (String, i32) {
+    let text = format!("{real:.places$e}");
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    (mantissa.to_owned(), exponent.parse().unwrap_or(0))
+}
+
+/// C's `%g`.
+pub(crate) fn shortest(real: f64, digits: usize) -> String {
+    let trimmed = |text: &str| if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }.to_owned();
+    match scientific(real, digits - 1) {
+        (_, exponent) if (-4..digits as i32).contains(&exponent) => {
+            trimmed(&format!("{real:.*}", (digits as i32 - 1 - exponent) as usize))
+        }
+        (mantissa, exponent) => format!("{}e{exponent:+03}", trimmed(&mantissa)),
+    }
+}
+
+fn hexadecimal(real: f64) -> String {
+    let (biased, fraction) = ((real.to_bits() >> 52 & 0x7FF) as i32, real.to_bits() << 12 >> 12);
+    let exponent = if real == 0.0 { 0 } else { biased.max(1) - 1023 };
+    let digits = format!("{}.{fraction:013x}", biased.min(1));
+    let sign = if real.is_sign_negative() { "-" } else { "" };
+    format!("{sign}0x{}p{exponent:+}", digits.trim_end_matches('0').trim_end_matches('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn printed(format: &str, words: &[u32]) -> String {
+        let pieces = parse(format).unwrap();
+        assert_eq!(slots(&pieces) as usize, words.len());
+        render(&pieces, words.iter().copied())
+    }
+
+    #[test]
+    fn fields_print_as_in_c() {
+        let x = 1.5f32.to_bits();
+        assert_eq!(printed("%f %.2e %g %a 100%%", &[x; 4]), "1.500000 1.50e+00 1.5 0x1.8p+0 100%");
+        assert_eq!(printed("%05d|%-4u|%#x|%X", &[-42i32 as u32, 7, 255, 255]), "-0042|7   |0xff|FF");
+        assert_eq!(printed("%1.1v2f %lu", &[x, f32::NAN.to_bits(), 0, 1]), "1.5, nan 4294967296");
+    }
+
+    #[test]
+    fn unknown_fields_are_refused() {
+        assert!(parse("%s").is_err() && parse("%v9f").is_err() && parse("%").is_err());
+    }
+}
