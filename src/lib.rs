@@ -6,6 +6,8 @@ mod limits;
 mod resource;
 mod source;
 mod spirv;
+mod listing;
 
 pub use error::{Error, ErrorKind, Result};
 pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape};
+pub use listing::Listing;
