@@ -4,6 +4,7 @@
 
 mod interface;
 mod names;
+mod number;
 mod op;
 mod print;
 pub(crate) mod printf;
@@ -14,6 +15,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use interface::*;
+pub(crate) use names::{UniqueNames, identifier, without_subscript};
+pub use number::Number;
 pub(crate) use op::*;
 pub(crate) use print::{Printer, matrix_sizes};
 pub(crate) use shape::*;

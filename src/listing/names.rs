@@ -1,8 +1,68 @@
-//! Gives a run of slots the names of what it holds.
+//! Names in a listing: which ones are allowed, and which a run of slots goes by.
 
 use std::fmt::Write;
 
-use super::{Form, Listing, Shape, Slots, Space};
+use rustc_hash::FxHashMap;
+
+use super::{Form, Listing, Resource, Shape, Slots, Space};
+
+const LONGEST_NAME: usize = 100;
+const SUBSCRIPTS: [char; 10] = ['₀', '₁', '₂', '₃', '₄', '₅', '₆', '₇', '₈', '₉'];
+
+/// Makes a name from a module fit for a listing: letters, digits and `_`. None if nothing is left of it.
+pub(crate) fn identifier(raw: &str) -> Option<String> {
+    let is_kept = |c: char| c.is_alphabetic() || c.is_ascii_digit();
+    // glslang puts the parameter types after a function's name.
+    let stem = raw.split('(').next().unwrap_or(raw);
+    let name: String = stem.chars().take(LONGEST_NAME).map(|c| if is_kept(c) { c } else { '_' }).collect();
+    let first = name.chars().next()?;
+    Some(if first.is_ascii_digit() { format!("_{name}") } else { name })
+}
+
+/// A name without the subscript that tells it from others.
+pub(crate) fn without_subscript(name: &str) -> &str {
+    name.trim_end_matches(SUBSCRIPTS)
+}
+
+/// Tells equal names apart by subscripts, as Skia does.
+#[derive(Default)]
+pub(crate) struct UniqueNames(FxHashMap<String, u32>);
+
+impl UniqueNames {
+    pub fn of_resources(resources: &[Resource]) -> Self {
+        let mut names = Self::default();
+        for name in resources.iter().flat_map(Resource::root_names) {
+            *names.0.entry(without_subscript(name).to_owned()).or_default() += 1;
+        }
+        names
+    }
+
+    pub fn is_free(&self, name: &str) -> bool {
+        // `v3` and `i3` are slots.
+        let is_slot = name.strip_prefix(['v', 'i']).is_some_and(|rest| rest.parse::<u64>().is_ok());
+        !is_slot && !self.0.contains_key(name)
+    }
+
+    pub fn claim(&mut self, name: &str) -> String {
+        let first = u32::from(!Self::default().is_free(name));
+        let count = self.0.entry(name.to_owned()).or_default();
+        *count += 1;
+        match first + *count - 1 {
+            0 => name.to_owned(),
+            number => name.chars().chain(number.to_string().bytes().map(|digit| SUBSCRIPTS[usize::from(digit - b'0')])).collect(),
+        }
+    }
+}
+
+impl Resource {
+    /// The names that paths into it start with: its own, or those of its members.
+    pub(crate) fn root_names(&self) -> Vec<&str> {
+        match self.shape().map(Shape::form) {
+            Some(Form::Struct(members)) if self.name.is_empty() => members.iter().map(|it| it.name.as_str()).collect(),
+            _ => vec![&self.name],
+        }
+    }
+}
 
 /// A run of slots that one name covers.
 pub(crate) struct Named {

@@ -1,6 +1,10 @@
 //! What an op is: its meaning ([`Op`]) and one way to write it ([`Row`]).
 
 use super::table::ROWS;
+use super::{Arg, Space};
+
+/// A byte offset that lies outside every buffer.
+pub(crate) const OUTSIDE: u32 = crate::limits::RESOURCE_BYTES as u32;
 
 /// What an instruction does. The table's last column says it in words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -124,7 +128,7 @@ pub(crate) enum Operand {
     /// Slots of a uniform block or the push constants.
     Uniform(Size),
     Immutable(Size),
-    /// Variable or immutable slots.
+    /// Any slots but a buffer's.
     Table(Size),
     /// Slots of any buffer.
     Field(Size),
@@ -252,6 +256,21 @@ impl Size {
 }
 
 impl Operand {
+    /// Whether the argument is of the right kind, whatever its size.
+    pub fn accepts(self, arg: &Arg) -> bool {
+        use Operand::*;
+        match (self, arg) {
+            (Out(_) | In(_), Arg::Slots(slots)) => matches!(slots.space, Space::Stack | Space::Unnamed | Space::Variable),
+            (Uniform(_) | Field(_), Arg::Slots(slots)) => matches!(slots.space, Space::Buffer(_)),
+            (Immutable(_), Arg::Slots(slots)) => slots.space == Space::Immutable,
+            (Table(_), Arg::Slots(slots)) => !matches!(slots.space, Space::Buffer(_)),
+            (Immediate, Arg::Immediate(_)) | (Number, Arg::Number(_)) | (Label, Arg::Label(_)) => true,
+            (Swizzle | Shuffle, Arg::Components(_)) | (Image, Arg::Resource(_)) => true,
+            (Combine, Arg::Combine(_)) | (Text, Arg::Text(_)) => true,
+            _ => false,
+        }
+    }
+
     pub fn size(self) -> Option<Size> {
         use Operand::*;
         match self {

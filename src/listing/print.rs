@@ -176,7 +176,7 @@ fn section(out: &mut impl Write, title: &str, lines: impl IntoIterator<Item = St
 
 fn constant_line(constant: &SpecConstant) -> String {
     let SpecConstant { id, name, scalar, bits } = constant;
-    format!("{id} = {name}: {} 0x{bits:X} ({})", scalar.name(), scalar.value_text(*bits))
+    format!("{id} = {name}: {} 0x{bits:X} ({})", scalar.name(), scalar.decode(*bits))
 }
 
 /// `uniform 0:1 params[2]`, and below it the members of a block.
@@ -236,20 +236,5 @@ impl Place {
             (None, function) => format!("in {}", function.as_ref()?),
         };
         Some(printable(&text).trim().to_owned())
-    }
-}
-
-impl Scalar {
-    /// The value that these bits have in memory, for people.
-    pub(crate) fn value_text(self, bits: u64) -> String {
-        let unused = 64 - self.bits();
-        match self {
-            Scalar::Bool => (bits != 0).to_string(),
-            Scalar::Int(_) => ((bits << unused) as i64 >> unused).to_string(),
-            Scalar::Uint(_) => bits.to_string(),
-            Scalar::Float(16) => format!("{:?}", half::f16::from_bits(bits as u16).to_f32()),
-            Scalar::Float(32) => format!("{:?}", f32::from_bits(bits as u32)),
-            Scalar::Float(_) => format!("{:?}", f64::from_bits(bits)),
-        }
     }
 }

@@ -1,0 +1,322 @@
+//! Expression trees. Their constructors fold constants and keep swizzles in one form.
+
+use std::sync::Arc;
+
+use super::Run;
+use crate::listing::{Arg, ImageOp, Key, MaskOp, Math, MemoryOp, Op, Operand, Row, Slots, Type};
+
+/// A value of some number of slots.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Expr {
+    Constant(Arc<[u32]>),
+    Read(Run),
+    Uniform(Slots),
+    /// A read that is moved by that many slots.
+    Indexed(Run, Box<Expr>),
+    /// The same, from constants.
+    Table { values: Arc<[u32]>, start: u32, len: u32, offset: Box<Expr> },
+    Concat(Vec<Expr>),
+    /// Those slots of the operand, in that order.
+    Pick(Box<Expr>, Vec<u32>),
+    Apply(Box<Apply>),
+}
+
+/// A listing op, before it has slots.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Apply {
+    pub op: Op,
+    pub ty: Type,
+    pub width: u32,
+    /// The slots of the result.
+    pub len: u32,
+    /// The operands that go on the stack, in the row's order, and then the options that do. A dot product with just
+    /// one is of that vector with itself.
+    pub values: Vec<(Option<Key>, Expr)>,
+    /// The other operands and options.
+    pub fixed: Vec<(Option<Key>, Arg)>,
+}
+
+impl Apply {
+    pub fn new(op: Op, len: u32) -> Self {
+        Self { op, ty: Type::Int, width: 1, len, values: Vec::new(), fixed: Vec::new() }
+    }
+
+    pub fn typed(self, ty: Type, width: u32) -> Self {
+        Self { ty, width, ..self }
+    }
+
+    pub fn value(mut self, value: Expr) -> Self {
+        self.values.push((None, value));
+        self
+    }
+
+    pub fn arg(mut self, arg: Arg) -> Self {
+        self.fixed.push((None, arg));
+        self
+    }
+
+    pub fn option(mut self, key: Key, value: Option<Expr>) -> Self {
+        self.values.extend(value.map(|value| (Some(key), value)));
+        self
+    }
+
+    pub fn done(self) -> Expr {
+        super::fold::apply(self)
+    }
+
+    pub fn has_effect(&self) -> bool {
+        matches!(
+            self.op,
+            Op::Memory(MemoryOp::Store | MemoryOp::Atomic | MemoryOp::Barrier)
+                | Op::Image(ImageOp::Write | ImageOp::Atomic)
+                | Op::Mask(MaskOp::Demote)
+                | Op::Printf
+        )
+    }
+}
+
+impl Expr {
+    pub fn splat(bits: u32, len: u32) -> Self {
+        Expr::Constant(std::iter::repeat_n(bits, len as usize).collect())
+    }
+
+    pub fn word(bits: u32) -> Self {
+        Self::splat(bits, 1)
+    }
+
+    /// `count` integers of this type.
+    pub fn integers(ty: Type, bits: u64, count: u32) -> Self {
+        let words = [bits as u32, (bits >> 32) as u32];
+        Expr::Constant(words[..ty.slots() as usize].repeat(count as usize).into())
+    }
+
+    pub fn reals(ty: Type, number: f64, count: u32) -> Self {
+        Self::integers(ty, if ty == Type::Double { number.to_bits() } else { (number as f32).to_bits().into() }, count)
+    }
+
+    /// An op whose width and result follow from its first operand. It takes the plainest type that has the same bits.
+    pub fn math(op: Math, ty: Type, operands: impl IntoIterator<Item = Expr>) -> Self {
+        let values: Vec<_> = operands.into_iter().map(|operand| (None, operand)).collect();
+        let signed = if ty == Type::Ulong { Type::Long } else { Type::Int };
+        let found = [ty, signed, Type::Int].into_iter().find_map(|ty| Some((ty, Row::all(Op::Math(op), ty).next()?)));
+        let (ty, row) = found.expect("the table has the op");
+        let width = values[0].1.len() / ty.slots();
+        let len = row.operands.first().copied().and_then(Operand::size).and_then(|size| size.slots(ty, width));
+        Apply { op: Op::Math(op), ty, width, len: len.unwrap_or(0), values, fixed: Vec::new() }.done()
+    }
+
+    pub fn unary(self, op: Math, ty: Type) -> Self {
+        Self::math(op, ty, [self])
+    }
+
+    pub fn binary(self, op: Math, ty: Type, other: Expr) -> Self {
+        Self::math(op, ty, [self, other])
+    }
+
+    /// An op on each slot and one constant.
+    pub fn with_word(self, op: Math, ty: Type, bits: u32) -> Self {
+        let constant = Self::splat(bits, self.len());
+        self.binary(op, ty, constant)
+    }
+
+    pub fn complement(self) -> Self {
+        self.with_word(Math::Xor, Type::Int, u32::MAX)
+    }
+
+    /// Picks by these truth values: one for all the slots, or one for each component.
+    pub fn select(self, yes: Expr, no: Expr) -> Self {
+        let (len, each) = (yes.len(), yes.len() / self.len().max(1));
+        Self::math(Math::Mix, Type::Int, [self.pick((0..len).map(|slot| slot / each).collect()), no, yes])
+    }
+
+    /// The whole value, `count` times over.
+    pub fn repeated(self, count: u32) -> Self {
+        let len = self.len();
+        self.pick((0..len * count).map(|slot| slot % len).collect())
+    }
+
+    pub fn part(self, start: u32, len: u32) -> Self {
+        match self {
+            _ if start == 0 && len == self.len() => self,
+            Expr::Constant(words) => Expr::Constant(words[start as usize..][..len as usize].into()),
+            Expr::Read(run) => Expr::Read(run.part(start, len)),
+            Expr::Uniform(slots) => Expr::Uniform(slots.part(start, len)),
+            Expr::Indexed(run, offset) => Expr::Indexed(run.part(start, len), offset),
+            Expr::Table { values, start: first, offset, .. } => Expr::Table { values, start: first + start, len, offset },
+            Expr::Pick(inner, slots) => inner.pick(slots[start as usize..][..len as usize].to_vec()),
+            Expr::Concat(parts) => {
+                let mut next = 0;
+                Self::concat(parts.into_iter().filter_map(|part| {
+                    let (first, end) = (next, next + part.len());
+                    next = end;
+                    let (from, to) = (first.max(start), end.min(start + len));
+                    (from < to).then(|| part.part(from - first, to - from))
+                }))
+            }
+            Expr::Apply(mut apply) if apply.op == Op::Memory(MemoryOp::Load) => {
+                if let Some((_, Arg::Slots(slots))) = apply.fixed.first_mut() {
+                    *slots = slots.part(start, len);
+                }
+                Expr::Apply(Box::new(Apply { len, width: len, ..*apply }))
+            }
+            Expr::Apply(_) => Expr::Pick(Box::new(self), (start..start + len).collect()),
+        }
+    }
+
+    pub fn pick(self, slots: Vec<u32>) -> Self {
+        let (Some(&low), Some(&high)) = (slots.iter().min(), slots.iter().max()) else { return Self::splat(0, 0) };
+        if slots.iter().copied().eq(low..=high) {
+            return self.part(low, high - low + 1);
+        }
+        match self.part(low, high - low + 1) {
+            Expr::Constant(words) => Expr::Constant(slots.iter().map(|slot| words[(slot - low) as usize]).collect()),
+            Expr::Pick(inner, first) => Expr::Pick(inner, slots.iter().map(|slot| first[(slot - low) as usize]).collect()),
+            narrowed => Expr::Pick(Box::new(narrowed), slots.iter().map(|slot| slot - low).collect()),
+        }
+    }
+
+    pub fn concat(parts: impl IntoIterator<Item = Expr>) -> Self {
+        let mut merged: Vec<Expr> = Vec::new();
+        // Constants are gathered apart, or a long list of them would be copied again for each.
+        let mut words: Vec<u32> = Vec::new();
+        for part in parts.into_iter().flat_map(|part| if let Expr::Concat(inner) = part { inner } else { vec![part] }) {
+            match &part {
+                Expr::Constant(more) => words.extend(more.iter()),
+                _ if part.len() == 0 => {}
+                _ if !words.is_empty() => merged.extend([Expr::Constant(std::mem::take(&mut words).into()), part]),
+                _ => match merged.last().and_then(|last| last.joined(&part)) {
+                    Some(joined) => *merged.last_mut().expect("it was joined with the last") = joined,
+                    None => merged.push(part),
+                },
+            }
+        }
+        if !words.is_empty() || merged.is_empty() {
+            merged.push(Expr::Constant(words.into()));
+        }
+        if merged.len() == 1 { merged.swap_remove(0) } else { Expr::Concat(merged) }
+    }
+
+    /// One read for two, if they are of the same variable and follow each other or fit a swizzle.
+    fn joined(&self, next: &Expr) -> Option<Expr> {
+        let ((run, first), (next_run, second)) = (self.as_swizzle()?, next.as_swizzle()?);
+        let (start, end) = (run.start.min(next_run.start), run.end().max(next_run.end()));
+        let whole = Expr::Read(Run { start, len: end - start, ..run });
+        if run.variable != next_run.variable {
+            None
+        } else if first.is_none() && second.is_none() && run.end() == next_run.start {
+            Some(whole)
+        } else if end - start <= 4 && self.len() + next.len() <= 4 {
+            let slots = |run: Run, picked: Option<&[u32]>| {
+                let offsets = picked.map_or_else(|| (0..run.len).collect(), <[u32]>::to_vec);
+                offsets.into_iter().map(move |offset| run.start + offset - start)
+            };
+            Some(whole.pick(slots(run, first).chain(slots(next_run, second)).collect()))
+        } else {
+            None
+        }
+    }
+
+    fn as_swizzle(&self) -> Option<(Run, Option<&[u32]>)> {
+        match self {
+            Expr::Read(run) => Some((*run, None)),
+            Expr::Pick(inner, slots) => if let Expr::Read(run) = **inner { Some((run, Some(slots))) } else { None },
+            _ => None,
+        }
+    }
+
+    pub fn len(&self) -> u32 {
+        match self {
+            Expr::Constant(words) => words.len() as u32,
+            Expr::Read(run) | Expr::Indexed(run, _) => run.len,
+            Expr::Uniform(slots) => slots.len,
+            Expr::Table { len, .. } => *len,
+            Expr::Concat(parts) => parts.iter().map(Expr::len).sum(),
+            Expr::Pick(_, slots) => slots.len() as u32,
+            Expr::Apply(apply) => apply.len,
+        }
+    }
+
+    pub fn words(&self) -> Option<&[u32]> {
+        if let Expr::Constant(words) = self { Some(words) } else { None }
+    }
+
+    /// The bits of a constant that has the same in every slot.
+    pub fn as_splat(&self) -> Option<u32> {
+        let (&first, rest) = self.words()?.split_first()?;
+        rest.iter().all(|&word| word == first).then_some(first)
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Expr> {
+        let (single, parts, values): (Option<&Expr>, &[Expr], &[(Option<Key>, Expr)]) = match self {
+            Expr::Indexed(_, only) | Expr::Table { offset: only, .. } | Expr::Pick(only, _) => (Some(only), &[], &[]),
+            Expr::Concat(parts) => (None, parts, &[]),
+            Expr::Apply(apply) => (None, &[], &apply.values),
+            Expr::Constant(_) | Expr::Read(_) | Expr::Uniform(_) => (None, &[], &[]),
+        };
+        single.into_iter().chain(parts).chain(values.iter().map(|(_, value)| value))
+    }
+
+    pub fn any_op(&self, wanted: &impl Fn(&Apply) -> bool) -> bool {
+        matches!(self, Expr::Apply(apply) if wanted(apply)) || self.children().any(|child| child.any_op(wanted))
+    }
+
+    pub fn has_effect(&self) -> bool {
+        matches!(self, Expr::Apply(apply) if apply.has_effect())
+    }
+
+    /// Visits each read, and says whether an offset moves it.
+    pub fn for_each_read(&self, visit: &mut impl FnMut(Run, bool)) {
+        if let Expr::Read(run) | Expr::Indexed(run, _) = self {
+            visit(*run, matches!(self, Expr::Indexed(..)));
+        }
+        self.children().for_each(|child| child.for_each_read(visit));
+    }
+
+    /// Puts `replace` of each read in its place, from the leaves up, and folds what that makes constant.
+    pub fn rewrite(&mut self, replace: &mut impl FnMut(Expr) -> Expr) {
+        if matches!(self, Expr::Constant(_) | Expr::Uniform(_)) {
+            return;
+        }
+        let mut inner = |mut child: Expr| {
+            child.rewrite(replace);
+            child
+        };
+        *self = match std::mem::replace(self, Expr::Concat(Vec::new())) {
+            Expr::Indexed(run, offset) => match inner(*offset) {
+                Expr::Constant(words) => replace(Expr::Read(run.part(words[0], run.len))),
+                offset => replace(Expr::Indexed(run, Box::new(offset))),
+            },
+            Expr::Table { values, start, len, offset } => match inner(*offset) {
+                Expr::Constant(words) => Expr::Constant(values).part(start + words[0], len),
+                offset => Expr::Table { values, start, len, offset: Box::new(offset) },
+            },
+            Expr::Concat(parts) => Self::concat(parts.into_iter().map(inner)),
+            Expr::Pick(operand, slots) => inner(*operand).pick(slots),
+            Expr::Apply(mut apply) => {
+                apply.values.iter_mut().for_each(|(_, value)| value.rewrite(replace));
+                apply.done()
+            }
+            leaf => replace(leaf),
+        };
+    }
+
+    /// Roughly how many vector instructions it takes.
+    pub fn cost(&self) -> u32 {
+        use Math::*;
+        let own = match self {
+            Expr::Apply(apply) => match apply.op {
+                Op::Math(Div | Mod | Rem | Sqrt | InverseSqrt | Smoothstep) => 5 * apply.width,
+                Op::Math(Sin | Cos | Tan | Asin | Acos | Atan | Exp | Exp2 | Log | Log2) => 15 * apply.width,
+                Op::Math(Atan2 | Pow | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh | Refract) => 30 * apply.width,
+                Op::Math(Inverse | MatrixMultiply) => apply.len * apply.width,
+                Op::Math(_) => apply.width,
+                Op::Lanes(_) => 4 * apply.width,
+                Op::Memory(_) => 20 * apply.width,
+                _ => 100,
+            },
+            Expr::Indexed(..) | Expr::Table { .. } => 10 * self.len(),
+            _ => 0,
+        };
+        self.children().fold(own, |sum, child| sum.saturating_add(child.cost()))
+    }
+}
