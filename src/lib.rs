@@ -1,13 +1,16 @@
 //! Translates SPIR-V shaders to Skia Raster Pipeline listings and runs them on the CPU.
 
 mod error;
+mod ir;
 mod kernel;
 mod limits;
+mod listing;
+mod lower;
+mod opt;
 mod resource;
 mod source;
 mod spirv;
-mod listing;
 
 pub use error::{Error, ErrorKind, Result};
+pub use listing::{Listing, Number};
 pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape};
-pub use listing::Listing;

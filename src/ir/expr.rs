@@ -14,7 +14,12 @@ pub(crate) enum Expr {
     /// A read that is moved by that many slots.
     Indexed(Run, Box<Expr>),
     /// The same, from constants.
-    Table { values: Arc<[u32]>, start: u32, len: u32, offset: Box<Expr> },
+    Table {
+        values: Arc<[u32]>,
+        start: u32,
+        len: u32,
+        offset: Box<Expr>,
+    },
     Concat(Vec<Expr>),
     /// Those slots of the operand, in that order.
     Pick(Box<Expr>, Vec<u32>),
@@ -142,7 +147,9 @@ impl Expr {
             Expr::Read(run) => Expr::Read(run.part(start, len)),
             Expr::Uniform(slots) => Expr::Uniform(slots.part(start, len)),
             Expr::Indexed(run, offset) => Expr::Indexed(run.part(start, len), offset),
-            Expr::Table { values, start: first, offset, .. } => Expr::Table { values, start: first + start, len, offset },
+            Expr::Table { values, start: first, offset, .. } => {
+                Expr::Table { values, start: first + start, len, offset }
+            }
             Expr::Pick(inner, slots) => inner.pick(slots[start as usize..][..len as usize].to_vec()),
             Expr::Concat(parts) => {
                 let mut next = 0;
@@ -170,7 +177,9 @@ impl Expr {
         }
         match self.part(low, high - low + 1) {
             Expr::Constant(words) => Expr::Constant(slots.iter().map(|slot| words[(slot - low) as usize]).collect()),
-            Expr::Pick(inner, first) => Expr::Pick(inner, slots.iter().map(|slot| first[(slot - low) as usize]).collect()),
+            Expr::Pick(inner, first) => {
+                Expr::Pick(inner, slots.iter().map(|slot| first[(slot - low) as usize]).collect())
+            }
             narrowed => Expr::Pick(Box::new(narrowed), slots.iter().map(|slot| slot - low).collect()),
         }
     }
@@ -219,7 +228,13 @@ impl Expr {
     fn as_swizzle(&self) -> Option<(Run, Option<&[u32]>)> {
         match self {
             Expr::Read(run) => Some((*run, None)),
-            Expr::Pick(inner, slots) => if let Expr::Read(run) = **inner { Some((run, Some(slots))) } else { None },
+            Expr::Pick(inner, slots) => {
+                if let Expr::Read(run) = **inner {
+                    Some((run, Some(slots)))
+                } else {
+                    None
+                }
+            }
             _ => None,
         }
     }

@@ -68,13 +68,31 @@ pub(crate) struct Statement {
 #[derive(Debug)]
 pub(crate) enum Kind {
     /// `offset` moves the target by that many slots. `masked` is set last, by [`crate::opt::Divergence`].
-    Assign { target: Run, offset: Option<Expr>, value: Expr, masked: bool },
+    Assign {
+        target: Run,
+        offset: Option<Expr>,
+        value: Expr,
+        masked: bool,
+    },
     /// An op that is run for what it does, not for what it gives.
     Effect(Expr),
-    If { label: Label, condition: Expr, then: Vec<Statement>, otherwise: Vec<Statement> },
+    If {
+        label: Label,
+        condition: Expr,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
     /// A case that reaches its end falls into the next. Exactly one is the default.
-    Switch { label: Label, selector: Expr, cases: Vec<Case> },
-    Block { label: Label, kind: BlockKind, body: Vec<Statement> },
+    Switch {
+        label: Label,
+        selector: Expr,
+        cases: Vec<Case>,
+    },
+    Block {
+        label: Label,
+        kind: BlockKind,
+        body: Vec<Statement>,
+    },
     /// Goes on after that switch or block.
     Exit(Label),
     /// Ends the lane.

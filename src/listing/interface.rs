@@ -43,7 +43,11 @@ pub(crate) struct Port {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum PortKey {
     /// `index` is 1 for the second source of a dual-source output.
-    Location { location: u32, index: u32, component: u32 },
+    Location {
+        location: u32,
+        index: u32,
+        component: u32,
+    },
     BuiltIn(BuiltIn),
 }
 
@@ -135,7 +139,11 @@ pub(crate) enum Count {
 pub(crate) enum ResourceKind {
     Buffer(BufferKind, Shape),
     /// `combined` if it brings its own sampler.
-    Image { ty: ImageType, combined: bool, writable: bool },
+    Image {
+        ty: ImageType,
+        combined: bool,
+        writable: bool,
+    },
     Sampler,
 }
 
@@ -170,7 +178,8 @@ pub(crate) const DIM_NAMES: [(Dim, &str); 6] = [
     (Dim::Buffer, "buffer"),
     (Dim::Subpass, "attachment"),
 ];
-pub(crate) const TEXEL_NAMES: [(Texel, &str); 3] = [(Texel::Float, "float"), (Texel::Int, "int"), (Texel::Uint, "uint")];
+pub(crate) const TEXEL_NAMES: [(Texel, &str); 3] =
+    [(Texel::Float, "float"), (Texel::Int, "int"), (Texel::Uint, "uint")];
 
 /// Looks a value up in one of the tables of names.
 pub(crate) fn name_in<T: PartialEq>(table: &[(T, &'static str)], value: T) -> &'static str {

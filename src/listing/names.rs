@@ -49,7 +49,10 @@ impl UniqueNames {
         *count += 1;
         match first + *count - 1 {
             0 => name.to_owned(),
-            number => name.chars().chain(number.to_string().bytes().map(|digit| SUBSCRIPTS[usize::from(digit - b'0')])).collect(),
+            number => name
+                .chars()
+                .chain(number.to_string().bytes().map(|digit| SUBSCRIPTS[usize::from(digit - b'0')]))
+                .collect(),
         }
     }
 }

@@ -72,7 +72,9 @@ impl Scalar {
             (Scalar::Float(32), _) => (real as f32).to_bits().into(),
             (Scalar::Float(_), _) => real.to_bits(),
             (Scalar::Bool, Some(truth @ (0 | 1))) => truth as u64,
-            (Scalar::Int(bits) | Scalar::Uint(bits), Some(integer)) if (-1 << (bits - 1)..1 << bits).contains(&integer) => {
+            (Scalar::Int(bits) | Scalar::Uint(bits), Some(integer))
+                if (-1 << (bits - 1)..1 << bits).contains(&integer) =>
+            {
                 integer as u64 & u64::MAX >> (64 - bits)
             }
             _ => bail!("{number} is not a value of type {}", self.name()),

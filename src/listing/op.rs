@@ -260,7 +260,9 @@ impl Operand {
     pub fn accepts(self, arg: &Arg) -> bool {
         use Operand::*;
         match (self, arg) {
-            (Out(_) | In(_), Arg::Slots(slots)) => matches!(slots.space, Space::Stack | Space::Unnamed | Space::Variable),
+            (Out(_) | In(_), Arg::Slots(slots)) => {
+                matches!(slots.space, Space::Stack | Space::Unnamed | Space::Variable)
+            }
             (Uniform(_) | Field(_), Arg::Slots(slots)) => matches!(slots.space, Space::Buffer(_)),
             (Immutable(_), Arg::Slots(slots)) => slots.space == Space::Immutable,
             (Table(_), Arg::Slots(slots)) => !matches!(slots.space, Space::Buffer(_)),
@@ -312,7 +314,8 @@ impl Row {
             Some((single, several)) => [single, several][usize::from(width > 1)],
             None => self.name,
         };
-        let Some((before, (noun, after))) = name.split_once('{').and_then(|(a, b)| Some((a, b.split_once('}')?))) else {
+        let Some((before, (noun, after))) = name.split_once('{').and_then(|(a, b)| Some((a, b.split_once('}')?)))
+        else {
             return name.replace('#', &width.to_string());
         };
         let noun = if noun.is_empty() { super::name_in(&Type::NAMES, ty) } else { noun };

@@ -73,7 +73,11 @@ impl<'a> Printer<'a> {
         section(out, "inputs", listing.inputs.iter().map(port))?;
         section(out, "outputs", listing.outputs.iter().map(port))?;
         section(out, "resources", listing.resources.iter().map(resource_lines))?;
-        section(out, "variables", listing.variables.iter().map(|variable| format!("{}: {}", variable.name, variable.shape)))
+        section(
+            out,
+            "variables",
+            listing.variables.iter().map(|variable| format!("{}: {}", variable.name, variable.shape)),
+        )
     }
 
     /// The instruction at this index.

@@ -137,7 +137,9 @@ fn scientific(real: f64, places: usize) -> (String, i32) {
 
 /// C's `%g`.
 pub(crate) fn shortest(real: f64, digits: usize) -> String {
-    let trimmed = |text: &str| if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }.to_owned();
+    let trimmed = |text: &str| {
+        if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }.to_owned()
+    };
     match scientific(real, digits - 1) {
         (_, exponent) if (-4..digits as i32).contains(&exponent) => {
             trimmed(&format!("{real:.*}", (digits as i32 - 1 - exponent) as usize))

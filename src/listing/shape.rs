@@ -98,7 +98,11 @@ impl Numbers {
 pub(crate) enum Form {
     Numbers(Numbers),
     /// Without a length, it has as many elements as the buffer holds.
-    Array { element: Shape, length: Option<u32>, stride: u32 },
+    Array {
+        element: Shape,
+        length: Option<u32>,
+        stride: u32,
+    },
     Struct(Vec<Member>),
 }
 
@@ -180,7 +184,14 @@ impl Shape {
     /// A scalar or vector, of any length that a listing has slots for.
     pub fn vector(scalar: Scalar, rows: u32) -> Self {
         let (form, slots) = (Form::Numbers(Numbers::vector(scalar, rows)), rows * scalar.slots());
-        Self(Arc::new(Node { form, slots, fixed_bytes: rows * scalar.bytes(), depth: 0, members: 1, starts: Vec::new() }))
+        Self(Arc::new(Node {
+            form,
+            slots,
+            fixed_bytes: rows * scalar.bytes(),
+            depth: 0,
+            members: 1,
+            starts: Vec::new(),
+        }))
     }
 
     pub fn form(&self) -> &Form {

@@ -28,7 +28,7 @@ impl Lowering<'_> {
             self.partings = usize::MAX;
             self.place = Some(statement.place.clone());
             self.statement(statement);
-            if self.partings < depth.max(1) && is_worth_skipping(&body[at + 1..]) {
+            if self.partings <= depth && is_worth_skipping(&body[at + 1..]) {
                 let end = *end.get_or_insert_with(|| self.new_label());
                 self.branch(Condition::NoLaneOn, end);
             }
@@ -85,7 +85,11 @@ impl Lowering<'_> {
     }
 
     fn branch_unless(&mut self, value: Slots, bits: u32, label: u32) {
-        self.emit(Op::Branch(Condition::NoLaneEquals), 1, vec![Arg::Label(label), Arg::Slots(value), Arg::Immediate(bits)]);
+        self.emit(
+            Op::Branch(Condition::NoLaneEquals),
+            1,
+            vec![Arg::Label(label), Arg::Slots(value), Arg::Immediate(bits)],
+        );
     }
 
     fn mask(&mut self, op: MaskOp, slots: &[Slots]) {
@@ -117,7 +121,7 @@ impl Lowering<'_> {
             && self.innermost(*label).is_some_and(|open| matches!(open.kind, BlockKind::Loop | BlockKind::Plain))
         {
             let stays = self.value(&condition.clone().complement());
-            self.partings = self.open.len() - 1;
+            self.partings = self.open.len();
             return self.mask(MaskOp::MergeLoop, &[stays]);
         }
         let (condition, inverse) = without_complement(condition);
@@ -174,14 +178,18 @@ impl Lowering<'_> {
         if let Some(saved) = saved {
             self.mask(if kind == BlockKind::Iteration { MaskOp::ReenableLoop } else { MaskOp::Load(mask) }, &[saved]);
         }
-        if self.partings >= self.open.len().max(1) {
+        if self.partings > self.open.len() {
             self.partings = usize::MAX;
         }
     }
 
     /// The label to jump to, if no lane waits inside the construct.
     fn jump_out_of(&self, label: Label) -> Option<u32> {
-        self.open.iter().rfind(|open| open.label == label).filter(|open| open.splits == self.splits).map(|open| open.end)
+        self.open
+            .iter()
+            .rfind(|open| open.label == label)
+            .filter(|open| open.splits == self.splits)
+            .map(|open| open.end)
     }
 
     fn exit(&mut self, label: Label) {
@@ -189,7 +197,7 @@ impl Lowering<'_> {
             return self.branch(Condition::Always, end);
         }
         let depth = self.open.iter().rposition(|open| open.label == label).expect("an exit is inside its construct");
-        self.partings = depth;
+        self.partings = depth + 1;
         let Open { kind, saved, .. } = self.open[depth];
         if kind == BlockKind::Call {
             return self.mask(MaskOp::MaskOff(Mask::Return), &[]);
@@ -243,7 +251,13 @@ impl Lowering<'_> {
                 let [differs_arg, unmatched] = [differs, unmatched].map(Arg::Slots);
                 let compared = vec![differs_arg.clone(), differs_arg.clone(), Arg::Immediate(bits)];
                 this.emit_typed(Op::Math(Math::NotEqual), Type::Int, 1, compared, Vec::new());
-                this.emit_typed(Op::Math(Math::And), Type::Int, 1, vec![unmatched.clone(), unmatched, differs_arg], Vec::new());
+                this.emit_typed(
+                    Op::Math(Math::And),
+                    Type::Int,
+                    1,
+                    vec![unmatched.clone(), unmatched, differs_arg],
+                    Vec::new(),
+                );
                 this.height = differs.start;
             }
             this.mask(MaskOp::MaskOff(Mask::Loop), &[]);
@@ -254,7 +268,11 @@ impl Lowering<'_> {
                     this.mask(MaskOp::ReenableLoop, &[unmatched]);
                 }
                 for &bits in case.values.iter().filter(|_| !case.is_default) {
-                    this.emit(Op::Mask(MaskOp::Case), 1, vec![Arg::Slots(value), Arg::Immediate(bits), Arg::Slots(unmatched)]);
+                    this.emit(
+                        Op::Mask(MaskOp::Case),
+                        1,
+                        vec![Arg::Slots(value), Arg::Immediate(bits), Arg::Slots(unmatched)],
+                    );
                 }
                 this.skippable(&case.body);
             }
@@ -283,7 +301,8 @@ fn is_worth_skipping(body: &[Statement]) -> bool {
                 Kind::Assign { target, masked: true, .. } => target.len,
                 _ => 1,
             };
-            *budget = statement.expressions().try_fold(budget.checked_sub(own)?, |left, it| left.checked_sub(it.cost()))?;
+            *budget =
+                statement.expressions().try_fold(budget.checked_sub(own)?, |left, it| left.checked_sub(it.cost()))?;
             statement.bodies().try_for_each(|inner| spend(inner, budget))?;
         }
         Some(())

@@ -68,7 +68,7 @@ struct Lowering<'a> {
     open: Vec<control::Open>,
     /// The open constructs that have lanes waiting.
     splits: u32,
-    /// The least depth in `open` that an exit or discard has left by mask, since this was last reset.
+    /// The outermost of `open`, counted from 1, that the current statement has left by mask; 0 for a discard.
     partings: usize,
     labels: u32,
 }

@@ -21,7 +21,8 @@ pub(super) fn too_many() -> Error {
 
 /// Returns the declarations, and the slots of each of the program's variables.
 pub(super) fn assign(program: &Program, divergence: &Divergence) -> Result<(Vec<Variable>, Vec<Option<Slots>>)> {
-    let mut lives = Lives { divergence, spans: IndexMap::default(), indexed: FxHashSet::default(), loops: Vec::new(), time: 0 };
+    let mut lives =
+        Lives { divergence, spans: IndexMap::default(), indexed: FxHashSet::default(), loops: Vec::new(), time: 0 };
     for (_, run) in program.inputs.iter().chain(&program.outputs) {
         lives.spans.insert(run.variable, (0, u32::MAX));
     }

@@ -130,7 +130,13 @@ impl Lowering<'_> {
     fn apply(&mut self, result: Slots, apply: &Apply) {
         if let Some((row, bits)) = self.immediate_form(apply) {
             let operand = Arg::Slots(self.value(&apply.values[0].1));
-            return self.push(row, apply.ty, apply.width, vec![operand.clone(), operand, Arg::Immediate(bits)], Vec::new());
+            return self.push(
+                row,
+                apply.ty,
+                apply.width,
+                vec![operand.clone(), operand, Arg::Immediate(bits)],
+                Vec::new(),
+            );
         }
         if apply.op == Op::Math(Math::MatrixMultiply) {
             self.reserve(result.len);

@@ -15,7 +15,9 @@ pub(super) fn run(program: &mut Program) {
     walk(&program.body, &mut |statement| statement.for_each_mention(&mut |variable| mentions[variable.index()] += 1));
     let candidates = program.variables.iter().zip(mentions);
     let mut pass = Dissolve {
-        slots: candidates.map(|(it, count)| (it.role == Role::Temporary && count == 2).then(|| it.shape.slots())).collect(),
+        slots: candidates
+            .map(|(it, count)| (it.role == Role::Temporary && count == 2).then(|| it.shape.slots()))
+            .collect(),
         written: vec![0; program.variables.len()],
         disturbed: 0,
         time: 0,
@@ -55,7 +57,10 @@ impl Dissolve {
                 self.written[target.variable.index()] = self.time;
                 if value.has_effect() {
                     self.disturbed = self.time;
-                } else if self.slots[target.variable.index()] == Some(target.len) && offset.is_none() && nodes(value) < MOST_NODES {
+                } else if self.slots[target.variable.index()] == Some(target.len)
+                    && offset.is_none()
+                    && nodes(value) < MOST_NODES
+                {
                     pending.insert(target.variable, (out.len(), self.time));
                 }
             } else {

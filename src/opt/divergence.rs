@@ -108,7 +108,8 @@ impl<'a> Pass<'a> {
         match &mut statement.kind {
             Kind::Assign { target, offset, masked, .. } => {
                 let at = target.variable.index();
-                *masked = offset.is_some() || self.guarded[at] & slot_bits(*target, self.variables[at].shape.slots()) != 0;
+                *masked =
+                    offset.is_some() || self.guarded[at] & slot_bits(*target, self.variables[at].shape.slots()) != 0;
                 raise(&mut self.varying[at], varies || *masked, &mut self.changed);
             }
             Kind::If { label, then, otherwise, .. } => {

@@ -37,7 +37,10 @@ pub(super) fn drop_dead_stores(program: &mut Program) -> Liveness {
     // A first walk that ignores back edges finds what each loop reads before it writes.
     for is_final in [false, true].into_iter().filter(|&is_final| is_final || has_loops) {
         let mut live = LiveSet::default();
-        program.outputs.iter().for_each(|(_, run)| live.add(run.variable, slot_bits(*run, pass.sizes[run.variable.index()])));
+        program
+            .outputs
+            .iter()
+            .for_each(|(_, run)| live.add(run.variable, slot_bits(*run, pass.sizes[run.variable.index()])));
         pass.is_final = is_final;
         pass.list(&mut program.body, &mut live);
     }

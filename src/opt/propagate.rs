@@ -89,7 +89,9 @@ impl Propagate<'_> {
             Expr::Uniform(_) if is_whole(target) && may_vanish => self.learn(target.variable, value.clone()),
             Expr::Read(source) if source.variable == target.variable => {}
             // Later reads of the temporary go to the variable, so that it is left with one use and dissolves.
-            Expr::Read(source) if role(source) == Role::Temporary && role(target) != Role::Temporary && is_whole(source) => {
+            Expr::Read(source)
+                if role(source) == Role::Temporary && role(target) != Role::Temporary && is_whole(source) =>
+            {
                 self.learn(source.variable, Expr::Read(target));
             }
             Expr::Read(_) if is_whole(target) && may_vanish => self.learn(target.variable, value.clone()),

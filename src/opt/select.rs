@@ -14,7 +14,8 @@ fn list(body: &mut [Statement]) {
     for statement in body {
         statement.bodies_mut().for_each(|inner| list(inner));
         if let Kind::If { condition, then, otherwise, .. } = &statement.kind
-            && let (Some((target, yes)), Some((other_target, no))) = (cheap_assignment(then), cheap_assignment(otherwise))
+            && let (Some((target, yes)), Some((other_target, no))) =
+                (cheap_assignment(then), cheap_assignment(otherwise))
             && target == other_target
             && yes.cost() + no.cost() <= MOST_COST
         {
