@@ -1,6 +1,7 @@
 //! Translates SPIR-V shaders to Skia Raster Pipeline listings and runs them on the CPU.
 
 mod error;
+mod exec;
 mod ir;
 mod kernel;
 mod limits;

@@ -6,12 +6,15 @@
 
 mod builder;
 pub(crate) mod math;
+mod passes;
 mod prim;
 mod simplify;
 pub(crate) mod texture;
 mod values;
 
-pub(crate) use builder::Builder;
+use rustc_hash::FxHashMap;
+
+pub(crate) use builder::{Branch, Builder};
 pub(crate) use prim::{DoubleOp, Half, Prim};
 pub(crate) use values::{Float, Word};
 
@@ -103,6 +106,16 @@ impl Op {
         self.is_pure() || matches!(self, Op::Load(_) | Op::LoadLocal | Op::Get(_) | Op::Param)
     }
 
+    /// One lane of [`Op::Quad`], [`Op::Shuffle`] or [`Op::Ballot`].
+    #[inline(always)]
+    pub fn across_lanes(self, a: &Vector, b: &Vector, lane: usize) -> u32 {
+        match self {
+            Op::Quad(from) => a[lane & 4 | usize::from(from >> (lane % 4 * 2) & 3)],
+            Op::Shuffle => a[b[lane] as usize % VECTOR_LANES],
+            _ => (0..VECTOR_LANES).fold(0, |bits, lane| bits | a[lane] >> 31 << lane),
+        }
+    }
+
     pub fn edge(self) -> Option<EdgeId> {
         match self {
             Op::Jump(edge) | Op::BranchIfNone(edge) => Some(edge),
@@ -145,6 +158,96 @@ pub(crate) struct Code {
     /// The parameters of each label.
     pub params: Vec<Vec<Value>>,
     pub patterns: Vec<Vector>,
+}
+
+impl Code {
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        (0..self.insts.len() as u32).map(Value)
+    }
+
+    /// The values that edges bring to each parameter.
+    fn incoming(&self) -> FxHashMap<Value, Vec<Value>> {
+        let mut incoming: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
+        for edge in self.insts.iter().filter_map(|inst| Some(&self[inst.op.edge()?])) {
+            self[edge.target]
+                .iter()
+                .zip(&edge.args)
+                .for_each(|(&param, &arg)| incoming.entry(param).or_default().push(arg));
+        }
+        incoming
+    }
+}
+
+/// Code that is ready for a back end. It ends by running past its last instruction.
+///
+/// Every label follows a jump or an `EndLoop`, and only jumps go to the head of a loop.
+pub(crate) struct Kernel {
+    pub code: Code,
+    /// The first so many instructions are the same for a whole job, and [`Self::job_values`] computes them.
+    pub job_len: usize,
+    pub same_in_all_lanes: Vec<bool>,
+    /// The size of each lane's own memory.
+    pub local_words: u32,
+}
+
+impl Kernel {
+    pub fn new(code: Code, local_words: u32) -> Self {
+        passes::finish(code, local_words)
+    }
+
+    /// The instructions that each group of lanes runs.
+    pub fn body(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        (self.job_len as u32..self.code.insts.len() as u32).map(Value)
+    }
+
+    /// The rows of the exchange area.
+    pub fn rows(&self) -> usize {
+        let rows = self.code.insts.iter().map(|inst| if let Op::Get(row) | Op::Put(row) = inst.op { row } else { 0 });
+        rows.max().unwrap_or(0) as usize + 1
+    }
+
+    /// `load` reads a word of constant memory, and clamps its index.
+    pub fn job_values(&self, load: impl Fn(MemoryId, u32) -> u32) -> Vec<Vector> {
+        let mut values: Vec<Vector> = Vec::with_capacity(self.job_len);
+        for (inst, &is_same) in self.code.insts[..self.job_len].iter().zip(&self.same_in_all_lanes) {
+            let operand = |at: usize| values.get(inst.args[at].index()).copied().unwrap_or_default();
+            let operands = [0, 1, 2, 3].map(operand);
+            let lane = |lane: usize| match inst.op {
+                Op::Const(bits) => bits,
+                Op::Pattern(index) => self.code.patterns[index as usize][lane],
+                Op::Prim(prim) => prim.eval(operands.map(|operand| operand[lane])),
+                Op::Load(memory) => load(memory, operands[0][lane]),
+                across => across.across_lanes(&operands[0], &operands[1], lane),
+            };
+            values.push(if is_same { [lane(0); VECTOR_LANES] } else { std::array::from_fn(lane) });
+        }
+        values
+    }
+
+    /// The index of the last instruction that needs each value. A loop needs what comes from outside it to its end.
+    ///
+    /// An edge needs its arguments at its branch, and writes the parameters only if it is taken. So a parameter needs
+    /// no room before its label, nor after its last use.
+    pub fn last_uses(&self) -> Vec<u32> {
+        let code = &self.code;
+        let mut last: Vec<u32> = code.values().map(|value| value.0).collect();
+        // The head of each open loop, and the values from before it that it uses.
+        let mut loops: Vec<(Value, Vec<Value>)> = Vec::new();
+        for user in self.body() {
+            let args = code[user].op.edge().map_or(&[][..], |edge| &code[edge].args);
+            for &used in code[user].operands().iter().chain(args) {
+                last[used.index()] = user.0;
+                let outermost_newer = loops.partition_point(|&(head, _)| head < used);
+                loops.get_mut(outermost_newer).into_iter().for_each(|(_, older)| older.push(used));
+            }
+            match code[user].op {
+                Op::Loop(_) => loops.push((user, Vec::new())),
+                Op::EndLoop => loops.pop().into_iter().flat_map(|it| it.1).for_each(|it| last[it.index()] = user.0),
+                _ => {}
+            }
+        }
+        last
+    }
 }
 
 impl Value {

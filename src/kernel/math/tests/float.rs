@@ -49,7 +49,7 @@ fn every_half_survives_the_trip_through_a_float() {
     for half in 0..=u16::MAX {
         let found = function.call(&[u32::from(half) | 0xA5A5_0000]);
         assert!(same(f32::from_bits(found[0]), f16::from_bits(half)), "{half:#x}");
-        assert_eq!(found[1], half.into());
+        assert_eq!(found[1], u32::from(half));
     }
 }
 
