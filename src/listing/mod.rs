@@ -6,10 +6,12 @@ mod interface;
 mod names;
 mod number;
 mod op;
+mod parse;
 mod print;
 pub(crate) mod printf;
 mod shape;
 mod table;
+mod verify;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -126,6 +128,15 @@ impl Slots {
 
     pub fn part(self, offset: u32, len: u32) -> Self {
         Self { space: self.space, start: self.start + offset, len }
+    }
+}
+
+/// The operand from which an indirect access counts.
+fn indirect_base(row: &Row) -> Option<usize> {
+    match row.op {
+        Op::Move(MoveOp::FromIndirect) => Some(1),
+        Op::Move(MoveOp::ToIndirect | MoveOp::SwizzleToIndirect) => Some(0),
+        _ => None,
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use super::{Form, Listing, Resource, Shape, Slots, Space};
+use super::{Dialect, Form, Listing, Resource, Shape, Slots, Space};
 
 const LONGEST_NAME: usize = 100;
 const SUBSCRIPTS: [char; 10] = ['₀', '₁', '₂', '₃', '₄', '₅', '₆', '₇', '₈', '₉'];
@@ -89,7 +89,7 @@ impl Listing {
             Space::Buffer(index) => {
                 let resource = &self.resources[index as usize];
                 if let Some(shape) = resource.shape() {
-                    name_parts(&resource.name, shape, 0, slots, &mut runs);
+                    self.name_parts(&resource.name, shape, 0, slots, &mut runs);
                 }
             }
             Space::Variable => {
@@ -97,39 +97,41 @@ impl Listing {
                 while let Some(variable) = self.variable_at(next).filter(|_| next < slots.end()) {
                     let end = slots.end().min(variable.start + variable.shape.slots());
                     let run = Slots { start: next, len: end - next, ..slots };
-                    name_parts(&variable.name, &variable.shape, variable.start, run, &mut runs);
+                    self.name_parts(&variable.name, &variable.shape, variable.start, run, &mut runs);
                     next = end;
                 }
             }
         }
         runs
     }
+
+    /// Names `run`, which lies in the shape that starts at slot `first`, by the fewest and innermost paths.
+    fn name_parts(&self, path: &str, shape: &Shape, first: u32, run: Slots, runs: &mut Vec<Named>) {
+        let whole = run.len == shape.slots();
+        // Skia has names only for scalars, vectors and matrices.
+        let has_name = if self.dialect == Dialect::Skia { shape.numbers().is_some() } else { shape.part_count() != 1 };
+        if whole && !path.is_empty() && has_name {
+            return runs.push(Named { name: path.to_owned(), slots: run });
+        }
+        if shape.numbers().is_some() {
+            return runs.push(Named { name: format!("{path}({})", range(run.start - first, run.len)), slots: run });
+        }
+        let mut next = run.start;
+        while let Some(part) = shape.part_at(next - first).filter(|_| next < run.end()) {
+            let mut inner = path.to_owned();
+            let _ = match shape.form() {
+                Form::Struct(members) if path.is_empty() => inner.write_str(&members[part.index as usize].name),
+                Form::Struct(members) => write!(inner, ".{}", members[part.index as usize].name),
+                _ => write!(inner, "[{}]", part.index),
+            };
+            let start = first + part.first_slot;
+            let end = run.end().min(start + part.shape.slots());
+            self.name_parts(&inner, part.shape, start, Slots { start: next, len: end - next, ..run }, runs);
+            next = end;
+        }
+    }
 }
 
 fn range(start: u32, len: u32) -> String {
     if len == 1 { start.to_string() } else { format!("{start}..{}", start + len - 1) }
-}
-
-/// Names `run`, which lies in the shape that starts at slot `first`, by the fewest and innermost paths.
-fn name_parts(path: &str, shape: &Shape, first: u32, run: Slots, runs: &mut Vec<Named>) {
-    let whole = run.len == shape.slots();
-    if whole && !path.is_empty() && shape.part_count() != 1 {
-        return runs.push(Named { name: path.to_owned(), slots: run });
-    }
-    if shape.numbers().is_some() {
-        return runs.push(Named { name: format!("{path}({})", range(run.start - first, run.len)), slots: run });
-    }
-    let mut next = run.start;
-    while let Some(part) = shape.part_at(next - first).filter(|_| next < run.end()) {
-        let mut inner = path.to_owned();
-        let _ = match shape.form() {
-            Form::Struct(members) if path.is_empty() => inner.write_str(&members[part.index as usize].name),
-            Form::Struct(members) => write!(inner, ".{}", members[part.index as usize].name),
-            _ => write!(inner, "[{}]", part.index),
-        };
-        let start = first + part.first_slot;
-        let end = run.end().min(start + part.shape.slots());
-        name_parts(&inner, part.shape, start, Slots { start: next, len: end - next, ..run }, runs);
-        next = end;
-    }
 }
