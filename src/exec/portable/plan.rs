@@ -18,6 +18,9 @@ pub(crate) struct Plan {
     pub(super) pooled: Vec<Value>,
     pub(super) rows: usize,
     pub(super) local_words: usize,
+    /// Whether to use what the CPU has beyond its architecture's baseline.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub(super) uses_extensions: bool,
 }
 
 impl Plan {
@@ -78,7 +81,12 @@ impl Plan {
             }
         }
         let (frame_chunks, local_words) = (end as usize + chunks, kernel.local_words as usize);
-        Self { steps, chunks, frame_chunks, pooled, rows: kernel.rows(), local_words }
+        Self { steps, chunks, frame_chunks, pooled, rows: kernel.rows(), local_words, uses_extensions: true }
+    }
+
+    #[cfg(test)]
+    pub fn for_any_cpu(self) -> Self {
+        Self { uses_extensions: false, ..self }
     }
 }
 

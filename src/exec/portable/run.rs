@@ -61,7 +61,7 @@ impl Machine for Interpreter<'_> {
     #[allow(unsafe_code)]
     fn resume(&mut self) -> Option<u32> {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        if self.plan.uses_extensions && is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             // SAFETY: the CPU has the features that the function is compiled for.
             return unsafe { self.run_with_avx2() };
         }
