@@ -9,6 +9,8 @@ mod op;
 mod parse;
 mod print;
 pub(crate) mod printf;
+#[cfg(test)]
+mod reference;
 mod shape;
 mod table;
 mod verify;

@@ -158,6 +158,14 @@ pub(super) fn next_hole(template: &str) -> Option<(&str, Hole, &str)> {
     })
 }
 
+impl Row {
+    /// An operand that the text leaves out is the same as the first.
+    pub(super) fn shows(&self, operand: usize) -> bool {
+        let mut holes = std::iter::successors(next_hole(self.text), |(_, _, rest)| next_hole(rest));
+        holes.any(|(_, hole, _)| hole == Hole::Operand(operand) || hole == Hole::Matrix(operand))
+    }
+}
+
 /// The columns and rows of a matrix product's result and two factors.
 pub(crate) fn matrix_sizes(instruction: &Instruction) -> [[u32; 2]; 3] {
     let inner = instruction.width;

@@ -120,6 +120,7 @@ pub(super) static ROWS: &[Row] = &[
     moves(MoveOp::StoreDst, "store_dst", "{0} = dst.rgba", &[Out(Fixed(4))]).doc("`dst` starts as zero."),
     moves(MoveOp::StoreDeviceCoords, "store_device_xy01", "{0} = DeviceCoords.xy01", &[Out(Fixed(4))]),
     moves(MoveOp::LoadSrc, "load_src", "src.rgba = {0}", &[In(Fixed(4))]).doc("In Skia's listings, `src` ends as `location:0`."),
+    moves(MoveOp::LoadSrc, "load_src_rg", "src.rg = {0}", &[In(Fixed(2))]).old(),
     moves(MoveOp::LoadDst, "load_dst", "dst.rgba = {0}", &[In(Fixed(4))]),
     moves(MoveOp::ExchangeSrc, "exchange_src", "swap(src.rgba, {0})", &[Out(Fixed(4))]),
 
@@ -255,6 +256,8 @@ pub(super) static ROWS: &[Row] = &[
         .doc("Lanes past the end of the job count as on."),
     row(Op::Branch(Condition::NoLaneEquals), "branch_if_no_active_lanes_eq", "branch {0} if no lanes of {1} == {2}",
         &[Operand::Label, In(SLOT), Immediate]).doc("Taken unless a lane that is on holds the value."),
+    row(Op::Branch(Condition::AnyLaneOn), "branch_if_any_active_lanes", "branch_if_any_active_lanes {0}", TARGET).old(),
+    row(Op::Branch(Condition::NoLaneOn), "branch_if_no_active_lanes", "branch_if_no_active_lanes {0}", TARGET).old(),
 
     memory(MemoryOp::Load, "load_buffer", "{0} = Load({1}{*})", &[Out(Each), Field(Each)]).wide(Unnamed).with(ADDRESS)
         .doc("`bytes` moves the place, and `element` picks from an array of buffers. Outside the buffer it gives zero."),

@@ -1,8 +1,8 @@
 //! Reads a listing's text, in our dialect or any of Skia's.
 //!
-//! [`sections`] reads what is declared, and [`statement`] each op by the text of its row. Names get their slots from the
-//! declarations ([`scope`]), or in Skia's listings from how they are used ([`skia`]). Nothing needs a line of its own,
-//! so a listing that has lost its line ends reads like any other, once [`pasted`] has removed its line numbers.
+//! [`sections`] reads what is declared, and [`statement`] each op by the text of its row. Names get their slots from
+//! the declarations ([`scope`]), or in Skia's listings from how they are used ([`skia`]). No op needs a line of its
+//! own, so a listing that has lost its line ends reads like any other, once [`pasted`] has removed its line numbers.
 
 mod cursor;
 mod operand;
@@ -13,6 +13,8 @@ mod sections;
 mod skia;
 mod spelling;
 mod statement;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use std::str::FromStr;
@@ -50,24 +52,29 @@ fn read(text: &str) -> Parsed<Listing> {
     while reader.advance() && header.read_item(&mut reader.cursor)? {
         reader.place = Place::default();
     }
+    // A mistake ends the sections early, and must be reported before whatever is missing because of it.
+    if reader.advance() && !spelling::is_op(reader.cursor.peek_word()) {
+        return Err(statement::unknown(reader.cursor, header.keywords()));
+    }
     header.finish()?;
     let mut ops = Ops::default();
     header.listing.check_declarations().map_err(|flaw| locate(flaw, &header, &ops))?;
     if header.listing.dialect == Dialect::Declared {
         let mut scope = Scope::new(&header.listing);
         let ports = (ports(&header.inputs, &mut scope)?, ports(&header.outputs, &mut scope)?);
-        reader.statements(Some(&mut scope), header.keywords(), |statement| ops.push(statement))?;
+        reader.statements(Some(&mut scope), |statement| ops.push(statement))?;
         (header.listing.inputs, header.listing.outputs) = ports;
     } else {
-        let mut statements = skia::initializers(&header.named_immutables);
-        reader.statements(None, &[], |statement| {
+        let mut statements = Vec::new();
+        reader.statements(None, |statement| {
             statements.push(statement);
             Ok(())
         })?;
         if statements.is_empty() {
             return Err(Fault::invalid(reader.cursor.at(), "the listing has no ops"));
         }
-        skia::infer(statements, &mut header.listing)?.into_iter().try_for_each(|statement| ops.push(statement))?;
+        let statements = skia::infer(statements, &header.named_immutables, &mut header.listing)?;
+        statements.into_iter().try_for_each(|statement| ops.push(statement))?;
     }
     header.listing.instructions = std::mem::take(&mut ops.instructions);
     header.listing.check().map_err(|flaw| locate(flaw, &header, &ops))?;
@@ -146,7 +153,6 @@ impl<'a> Reader<'a> {
     fn statements(
         &mut self,
         mut scope: Option<&mut Scope>,
-        mut keywords: &[&'static str],
         mut take: impl FnMut(Statement<'a>) -> Parsed<()>,
     ) -> Parsed<()> {
         let mut count = 0;
@@ -158,10 +164,10 @@ impl<'a> Reader<'a> {
             if count == limits::INLINED_INSTRUCTIONS {
                 return Err(Fault::new(at, Error::limit(format!("the listing is past the limit of {count} ops"))));
             }
-            let mut statement = statement::read(&mut self.cursor, scope.as_deref_mut(), keywords)?;
+            let mut statement = statement::read(&mut self.cursor, scope.as_deref_mut())?;
             statement.place = Some(Arc::new(Place { input_line: Some(self.line), ..self.place.clone() }));
             take(statement)?;
-            (count, keywords) = (count + 1, &[]);
+            count += 1;
         }
         Ok(())
     }

@@ -18,7 +18,7 @@ pub(super) enum Written<'a> {
 pub(super) enum RunEnd {
     /// No operand follows after a comma.
     LastName,
-    /// One does, so the run ends once it has this many slots; or, if that is unknown, where the slots stop being adjacent.
+    /// One does, so the run ends once it has this many slots, or where the slots stop being adjacent.
     Length(Option<u32>),
 }
 
@@ -122,10 +122,14 @@ pub(super) fn immediate(cursor: &mut Cursor, decimal: Decimal) -> Parsed<u32> {
     }
 }
 
-/// `+16 (label 1 at #22)`, of which only `label 1` counts.
-pub(super) fn branch_target(cursor: &mut Cursor) -> Parsed<u32> {
+/// `+16 (label 1 at #22)`, of which only `label 1` counts. Before Skia had labels it wrote `+16 (#22)`, which gives
+/// [`Arg::Number`].
+pub(super) fn branch_target(cursor: &mut Cursor) -> Parsed<Arg> {
     cursor.take_while(|c| c.is_ascii_digit() || matches!(c, '+' | '-'));
     let bracketed = cursor.eat("(");
+    if bracketed && let Some(line) = cursor.number_after("#")? {
+        return cursor.expect(")").map(|()| Arg::Number(line));
+    }
     cursor.expect("label")?;
     let label = cursor.number()?;
     if cursor.eat("at") {
@@ -133,7 +137,7 @@ pub(super) fn branch_target(cursor: &mut Cursor) -> Parsed<u32> {
         cursor.number()?;
     }
     cursor.expect(if bracketed { ")" } else { "" })?;
-    Ok(label)
+    Ok(Arg::Label(label))
 }
 
 pub(super) fn swizzle(cursor: &mut Cursor) -> Parsed<Vec<u32>> {

@@ -111,9 +111,7 @@ pub(super) fn read_name<'a>(cursor: &mut Cursor<'a>, dialect: Dialect) -> Parsed
         let name = &text[..text.len() - rest.len()];
         let after = match rest.chars().next() {
             Some('.') => Some(&rest[1..]).filter(|member| member.starts_with(is_word_char)),
-            Some('[') if name.is_empty() => {
-                split_while(&rest[1..], |c| is_word_char(c) || c == '$').1.strip_prefix(']')
-            }
+            Some('[') if name.is_empty() => after_label(&rest[1..]),
             Some('[') => {
                 split_while(&rest[1..], |c| c.is_ascii_digit()).1.strip_prefix(']').filter(|_| !rest.starts_with("[]"))
             }
@@ -126,6 +124,12 @@ pub(super) fn read_name<'a>(cursor: &mut Cursor<'a>, dialect: Dialect) -> Parsed
             None => return Ok(cursor.take(name.len())),
         }
     }
+}
+
+/// Skia puts names of its own in brackets: `[main]`, `[for-loop continue mask 0]`.
+fn after_label(text: &str) -> Option<&str> {
+    let (label, after) = split_while(text, |c| is_word_char(c) || matches!(c, '$' | '-' | ' '));
+    after.strip_prefix(']').filter(|_| label.starts_with(|c: char| !c.is_ascii_digit()))
 }
 
 /// Skia once named a constant by its expression, as in `int2(1)(0)`. None if the brackets hold a range of slots.

@@ -5,7 +5,7 @@ use super::operand::{self, Decimal};
 use super::path::{Piece, read_name};
 use super::types::{self, Home};
 use crate::listing::*;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, limits};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
@@ -277,6 +277,10 @@ impl<'a> Header<'a> {
                 if self.listing.immutables.insert(span.start, bits).is_some() {
                     return Err(Fault::invalid(piece.at, format!("`i{}` is given twice", span.start)));
                 }
+            }
+            None if self.named_immutables.len() == limits::LISTING_SLOTS as usize => {
+                let message = format!("this is past the limit of {} immutable slots", limits::LISTING_SLOTS);
+                return Err(Fault::new(piece.at, Error::limit(message)));
             }
             None if self.listing.dialect == Dialect::Skia => self.named_immutables.push((piece, bits)),
             _ => return Err(cursor.expected("one immutable slot, such as `i0`")),

@@ -22,12 +22,7 @@ pub(super) struct Statement<'a> {
     pub place: Option<Arc<Place>>,
 }
 
-/// `others` are the words besides ops that could stand here.
-pub(super) fn read<'a>(
-    cursor: &mut Cursor<'a>,
-    mut scope: Option<&mut Scope>,
-    others: &[&'static str],
-) -> Parsed<Statement<'a>> {
+pub(super) fn read<'a>(cursor: &mut Cursor<'a>, mut scope: Option<&mut Scope>) -> Parsed<Statement<'a>> {
     let start = *cursor;
     let name = cursor.word();
     let mut farthest: Option<Fault> = None;
@@ -47,12 +42,18 @@ pub(super) fn read<'a>(
             Err(_) => {}
         }
     }
-    Err(match farthest {
-        Some(fault) => Fault::new(fault.at, fault.error.within(name)),
-        None if name.is_empty() || start.sees_digit() => start.expected("an op"),
-        None => Fault::invalid(start.at(), format!("there is no op {}", shown(name)))
-            .suggesting(name, spelling::names().chain(others.iter().copied())),
-    })
+    Err(farthest.map_or_else(|| unknown(start, &[]), |fault| Fault::new(fault.at, fault.error.within(name))))
+}
+
+/// `others` are the words besides ops that could stand here.
+pub(super) fn unknown(cursor: Cursor, others: &[&'static str]) -> Fault {
+    let name = cursor.peek_word();
+    if name.is_empty() || cursor.sees_digit() {
+        return cursor.expected("an op");
+    }
+    let message =
+        format!("{} is not an op{}", shown(name), if others.is_empty() { "" } else { " or a keyword of this section" });
+    Fault::invalid(cursor.at(), message).suggesting(name, spelling::names().chain(others.iter().copied()))
 }
 
 impl<'a> Statement<'a> {
@@ -82,10 +83,8 @@ impl<'a> Statement<'a> {
             }
             template = rest;
         }
-        for index in 1..row.operands.len() {
-            if self.operands[index].0 == self.at {
-                self.operands[index] = self.operands[0].clone();
-            }
+        for index in (1..row.operands.len()).filter(|&index| !row.shows(index)) {
+            self.operands[index] = self.operands[0].clone();
         }
         cursor.expect(template)
     }
@@ -103,7 +102,7 @@ impl<'a> Statement<'a> {
             Operand::Immediate => Arg::Immediate(operand::immediate(cursor, decimal(row.op, ty))?),
             Operand::Number => Arg::Number(cursor.number()?),
             Operand::Label if row.op == Op::Label => Arg::Label(cursor.number()?),
-            Operand::Label => Arg::Label(operand::branch_target(cursor)?),
+            Operand::Label => operand::branch_target(cursor)?,
             Operand::Swizzle => Arg::Components(operand::swizzle(cursor)?),
             Operand::Shuffle => Arg::Components(operand::shuffle(cursor)?),
             Operand::Image => resource(cursor, scope)?,

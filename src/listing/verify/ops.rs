@@ -7,7 +7,6 @@ use super::layout::{self, Word};
 use super::{Checked, Flaw, Site};
 use crate::error::{bail, ensure};
 use crate::limits;
-use crate::listing::print::{Hole, next_hole};
 use crate::listing::*;
 use crate::{Error, Result};
 
@@ -133,7 +132,7 @@ impl OpCheck<'_> {
             if let Some(len) = operand.size().and_then(|size| size.slots(ty, width)) {
                 self.require_len(index, len)?;
             }
-            self.require(*arg == args[0] || is_shown(row, index), index, "the op works in place")?;
+            self.require(*arg == args[0] || row.shows(index), index, "the op works in place")?;
         }
         for (index, (key, arg)) in (args.len()..).zip(options) {
             self.require(row.options.contains(key), index, "the op has no such option")?;
@@ -316,12 +315,6 @@ impl OpCheck<'_> {
             }
         }
     }
-}
-
-/// An operand that the row's text leaves out is the same as the first.
-fn is_shown(row: &Row, operand: usize) -> bool {
-    let mut holes = std::iter::successors(next_hole(row.text), |(_, _, rest)| next_hole(rest));
-    holes.any(|(_, hole, _)| hole == Hole::Operand(operand) || hole == Hole::Matrix(operand))
 }
 
 fn describe(operand: Operand) -> &'static str {

@@ -1,14 +1,14 @@
 //! What the runs of slots show about each name in them.
 //!
-//! Skia names only the leaves of a type: scalars, vectors and matrices. In `a(3), b, c(0)`, `a` ends with its slot 3, `b`
-//! lies right after it, and the width of the op gives the size of `b`.
+//! Skia names only the leaves of a type: scalars, vectors and matrices. In `a(3), b, c(0)`, `a` ends with its slot 3,
+//! `b` lies right after it, and the width of the op gives the size of `b`.
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use crate::listing::parse::cursor::{Fault, Parsed, shown};
 use crate::listing::parse::path::{self, Piece, Span, Step};
 use crate::listing::without_subscript;
+use crate::{Error, limits};
 
 /// The most names of unknown size that make a run worth another look. Skia copies four slots at a time.
 const FEW: usize = 4;
@@ -66,13 +66,15 @@ struct Run {
 pub(super) struct Leaves<'a> {
     /// In the order in which they are first mentioned.
     pub all: Vec<Leaf<'a>>,
+    /// Then subscripts mean nothing, and no size may be guessed, as the job's values must land in the right slots.
+    are_uniforms: bool,
     ids: FxHashMap<&'a str, usize>,
     runs: Vec<Run>,
     pending: Vec<usize>,
     /// For each leaf, the first that differs from it only in its indices; and at that one, the size of any of them.
     first_alike: Vec<usize>,
     alike_sizes: FxHashMap<usize, u32>,
-    alike: IndexMap<(Vec<Step<'a>>, &'a str), usize, FxBuildHasher>,
+    alike: FxHashMap<(Vec<Step<'a>>, &'a str), usize>,
 }
 
 impl Leaf<'_> {
@@ -91,6 +93,10 @@ impl Leaf<'_> {
 }
 
 impl<'a> Leaves<'a> {
+    pub fn of_uniforms() -> Self {
+        Self { are_uniforms: true, ..Self::default() }
+    }
+
     pub fn span_of(&self, name: &str) -> Span {
         let leaf = &self.all[self.ids[name]];
         Span { start: leaf.start, len: leaf.size.unwrap_or(0) }
@@ -132,7 +138,10 @@ impl<'a> Leaves<'a> {
         if let Some(&id) = self.ids.get(piece.name) {
             return Ok(id);
         }
-        let (id, path) = (self.all.len(), without_subscript(piece.name));
+        let (id, path) = (self.all.len(), if self.are_uniforms { piece.name } else { without_subscript(piece.name) });
+        if id == limits::LISTING_SLOTS as usize {
+            return Err(Fault::new(piece.at, Error::limit(format!("the listing is past the limit of {id} slots"))));
+        }
         let steps = path::steps(path, piece.at, |_| false)?;
         let unindexed = steps.iter().map(|&step| if let Step::Index(_) = step { Step::Index(0) } else { step });
         self.first_alike.push(*self.alike.entry((unindexed.collect(), &piece.name[path.len()..])).or_insert(id));
@@ -188,8 +197,8 @@ impl<'a> Leaves<'a> {
         }
     }
 
-    /// Gives a size to every leaf that a run holds whole. `may_guess` allows any that leaves the ops' meaning the same.
-    pub fn solve(&mut self, may_guess: bool) -> Parsed<()> {
+    /// Gives a size to every leaf that a run holds whole. Where several would do the same, it picks one.
+    pub fn solve(&mut self) -> Parsed<()> {
         for run in &mut self.runs {
             run.unknown = run.leaves.iter().filter(|&&id| self.all[id].size.is_none()).count();
         }
@@ -209,7 +218,7 @@ impl<'a> Leaves<'a> {
                     self.propagate();
                 }
             }
-            self.guess(index, may_guess)?;
+            self.guess(index)?;
             self.propagate();
         }
         match self.all.iter().find(|leaf| leaf.is_named_whole && leaf.size.is_none()) {
@@ -240,12 +249,12 @@ impl<'a> Leaves<'a> {
         if count == 1 || slack == 0 {
             unknown.into_iter().for_each(|id| self.set_size(id, self.all[id].least_size + slack));
         } else if unknown.iter().all(|&id| self.first_alike[id] == self.first_alike[first]) {
-            let total = unknown.iter().fold(slack, |total, &id| total + self.all[id].least_size);
+            let total = unknown.iter().fold(slack, |total, &id| total.saturating_add(self.all[id].least_size));
             unknown.into_iter().for_each(|id| self.set_size(id, total / count));
         }
     }
 
-    fn guess(&mut self, index: usize, may_guess: bool) -> Parsed<()> {
+    fn guess(&mut self, index: usize) -> Parsed<()> {
         self.deduce(index);
         let (unknown, mut slack) = self.slack(index);
         let (Some(&first), Some(&last)) = (unknown.first(), unknown.last()) else { return Ok(()) };
@@ -255,7 +264,7 @@ impl<'a> Leaves<'a> {
             is_moved |= leaf.moves_with_next;
             is_cut |= leaf.ends_run || leaf.starts_run && position > 0;
         }
-        if !may_guess || is_moved && is_cut {
+        if self.are_uniforms || is_moved && is_cut {
             return Err(open_size(self.runs[index].at, &self.all[first]));
         }
         for id in unknown {

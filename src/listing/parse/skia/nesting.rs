@@ -8,7 +8,7 @@ use crate::listing::parse::cursor::{Fault, Parsed, shown};
 use crate::listing::parse::path::Step;
 use crate::listing::{Form, Member, Scalar, Shape};
 
-/// Decides the sizes that names alone don't give. `group` are leaves that differ at most in their indices up to `depth`.
+/// Decides the sizes that names alone don't give. Up to `depth`, the leaves in `group` differ only in indices.
 pub(super) trait Extents {
     fn leaf_size(&self, group: &[&Leaf]) -> u32;
 

@@ -15,8 +15,7 @@ pub(super) fn lay_out(leaves: &mut Leaves) -> Parsed<Option<Resource>> {
     if leaves.all.is_empty() {
         return Ok(None);
     }
-    // The job's values must land in the right slots, so no size may be guessed.
-    leaves.solve(false)?;
+    leaves.solve()?;
     let all = &leaves.all;
     let block = nesting::shape(all, &all.iter().collect::<Vec<_>>(), 0, &Roomy(all))?;
     let mut walker = Walker::default();

@@ -15,7 +15,7 @@ use crate::listing::{Scalar, Shape, Variable, without_subscript};
 use crate::{Error, limits};
 
 pub(super) fn lay_out(leaves: &mut Leaves) -> Parsed<Vec<Variable>> {
-    leaves.solve(true)?;
+    leaves.solve()?;
     for leaf in leaves.all.iter_mut().filter(|leaf| leaf.size.is_none()) {
         let size = leaf.likely_size();
         let is_open = leaf.indexed_at.is_some() && !leaf.is_named_throughout(size);

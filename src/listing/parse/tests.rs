@@ -1,0 +1,100 @@
+//! Every spelling of every row is printed and read back.
+
+use super::spelling::{self, Spelling};
+use crate::listing::*;
+
+const DECLARATIONS: &str = "
+    [shader]
+    stage = fragment
+    [resources]
+    uniform 0:0 params: array<float, 8, stride 4> storage 0:1 words: array<int, stride 4> storage 0:2 longs: long
+    sampled_image 0:3 picture: 2d float
+    storage_image 0:4 counts: 2d uint r32_uint
+    [variables]
+    x: array<float, 64>
+    [immutable slots]
+    i0 = 1.0  i1 = 0  i2 = 0  i3 = 0  i4 = 0  i5 = 0xFFFFFFFF
+    label label 7
+";
+
+fn free_size(row: &Row, index: usize, ty: Type, width: u32) -> u32 {
+    match (row.op, index) {
+        (Op::Math(_), _) => width * width * ty.slots(),
+        (Op::Move(_), _) => width,
+        (Op::Image(ImageOp::Sample | ImageOp::Gather | ImageOp::Fetch), 0) => 4,
+        _ => 2,
+    }
+}
+
+fn example(&Spelling { row, ty, width }: &Spelling) -> Instruction {
+    let width = width.unwrap_or(if row.operands.contains(&Operand::Swizzle) { 3 } else { 6 });
+    let arg = |(index, &operand): (usize, &Operand)| {
+        let len = operand.size().map(|size| size.slots(ty, width).unwrap_or_else(|| free_size(row, index, ty, width)));
+        let slots = |space, start| Arg::Slots(Slots { space, start, len: len.unwrap() });
+        match operand {
+            Operand::In(_) if row.shows(index) => slots(Space::Stack, 40 * index as u32),
+            Operand::Out(_) | Operand::In(_) | Operand::Table(_) => slots(Space::Variable, 1),
+            Operand::Uniform(_) => slots(Space::Buffer(0), 1),
+            Operand::Immutable(_) => slots(Space::Immutable, 0),
+            Operand::Field(_) => slots(Space::Buffer(ty.slots()), 0),
+            Operand::Immediate => Arg::Immediate(0x4049_0FDB),
+            Operand::Number => Arg::Number(4),
+            Operand::Label => Arg::Label(if row.op == Op::Label { 8 } else { 7 }),
+            Operand::Swizzle | Operand::Shuffle => Arg::Components((0..width).rev().collect()),
+            Operand::Image => {
+                Arg::Resource(3 + u32::from(matches!(row.op, Op::Image(ImageOp::Write | ImageOp::Atomic))))
+            }
+            Operand::Combine => Arg::Combine(Combine::Max),
+            Operand::Text if row.op == Op::Printf => Arg::Text("a; \"b\"\n".into()),
+            Operand::Text => Arg::Text("Trace(x) when $0 is true".into()),
+        }
+    };
+    let args = row.operands.iter().enumerate().map(arg).collect();
+    Instruction { row, ty, width, args, options: Vec::new(), place: None }
+}
+
+#[test]
+fn every_op_reads_back_as_it_was_printed() {
+    let declarations: Listing = DECLARATIONS.parse().unwrap();
+    for spelling in spelling::names().flat_map(spelling::of).filter(|spelling| spelling.row.op != Op::Invoke) {
+        let (mut listing, written) = (declarations.clone(), example(spelling));
+        listing.instructions.push(written.clone());
+        listing.verify().unwrap();
+        let text = listing.to_string();
+        let read = text.parse::<Listing>().unwrap_or_else(|error| panic!("{error}\n{text}")).instructions.remove(1);
+        assert!(std::ptr::eq(read.row, written.row), "{text}");
+        assert_eq!((read.ty, read.width, read.args), (written.ty, written.width, written.args), "{text}");
+    }
+}
+
+#[test]
+fn each_op_knows_its_line_and_its_source() {
+    let text = "; a.frag:1\n[shader]\nstage = vertex\nbarrier\n; in f\nbarrier ; b.frag:2
+
+        ; C:/a.frag:14: x = y ? 1:2;\nbarrier";
+    let places: Vec<_> =
+        text.parse::<Listing>().unwrap().instructions.into_iter().map(|it| it.place.unwrap()).collect();
+    let source = SourceLine { file: "C:/a.frag".into(), line: 14, text: "x = y ? 1:2;".into() };
+    assert_eq!(*places[0], Place { function: None, source: None, input_line: Some(4) });
+    assert_eq!(*places[1], Place { function: Some("f".into()), source: None, input_line: Some(6) });
+    assert_eq!(*places[2], Place { function: None, source: Some(source), input_line: Some(9) });
+}
+
+#[test]
+fn the_verifier_refuses_what_no_text_can_say() {
+    let valid: Listing = format!("{DECLARATIONS} add_2_floats $0..1 += $2..3").parse().unwrap();
+    let damages: [fn(&mut Instruction); 7] = [
+        |op| op.width = 0,
+        |op| op.ty = Type::Uint,
+        |op| drop(op.args.pop()),
+        |op| op.args[1] = Arg::Slots(Slots::stack(4, 2)),
+        |op| op.args[2] = Arg::Slots(Slots::stack(u32::MAX, 2)),
+        |op| op.args[2] = Arg::Slots(Slots { space: Space::Variable, start: 63, len: 2 }),
+        |op| op.options.push((Key::Lod, Arg::Slots(Slots::stack(0, 1)))),
+    ];
+    for damage in damages {
+        let mut listing = valid.clone();
+        damage(&mut listing.instructions[1]);
+        assert!(listing.verify().is_err(), "{:?}", listing.instructions[1]);
+    }
+}
