@@ -23,6 +23,8 @@ pub(crate) enum Expr {
     Concat(Vec<Expr>),
     /// Those slots of the operand, in that order.
     Pick(Box<Expr>, Vec<u32>),
+    /// All the slots of the operand, combined into one by [`Math::And`] or [`Math::Or`].
+    Reduce(Math, Box<Expr>),
     Apply(Box<Apply>),
 }
 
@@ -134,6 +136,15 @@ impl Expr {
         Self::math(Math::Mix, Type::Int, [self.pick((0..len).map(|slot| slot / each).collect()), no, yes])
     }
 
+    pub fn reduce(op: Math, slots: Expr) -> Self {
+        match slots.words() {
+            _ if slots.len() == 1 => slots,
+            Some(words) if op == Math::And => Self::word(words.iter().fold(u32::MAX, |all, word| all & word)),
+            Some(words) => Self::word(words.iter().fold(0, |any, word| any | word)),
+            None => Expr::Reduce(op, Box::new(slots)),
+        }
+    }
+
     /// The whole value, `count` times over.
     pub fn repeated(self, count: u32) -> Self {
         let len = self.len();
@@ -143,6 +154,7 @@ impl Expr {
     pub fn part(self, start: u32, len: u32) -> Self {
         match self {
             _ if start == 0 && len == self.len() => self,
+            _ if len == 0 => Self::splat(0, 0),
             Expr::Constant(words) => Expr::Constant(words[start as usize..][..len as usize].into()),
             Expr::Read(run) => Expr::Read(run.part(start, len)),
             Expr::Uniform(slots) => Expr::Uniform(slots.part(start, len)),
@@ -166,7 +178,7 @@ impl Expr {
                 }
                 Expr::Apply(Box::new(Apply { len, width: len, ..*apply }))
             }
-            Expr::Apply(_) => Expr::Pick(Box::new(self), (start..start + len).collect()),
+            Expr::Apply(_) | Expr::Reduce(..) => Expr::Pick(Box::new(self), (start..start + len).collect()),
         }
     }
 
@@ -247,6 +259,7 @@ impl Expr {
             Expr::Table { len, .. } => *len,
             Expr::Concat(parts) => parts.iter().map(Expr::len).sum(),
             Expr::Pick(_, slots) => slots.len() as u32,
+            Expr::Reduce(..) => 1,
             Expr::Apply(apply) => apply.len,
         }
     }
@@ -263,7 +276,7 @@ impl Expr {
 
     pub fn children(&self) -> impl Iterator<Item = &Expr> {
         let (single, parts, values): (Option<&Expr>, &[Expr], &[(Option<Key>, Expr)]) = match self {
-            Expr::Indexed(_, only) | Expr::Table { offset: only, .. } | Expr::Pick(only, _) => (Some(only), &[], &[]),
+            Expr::Indexed(_, only) | Expr::Table { offset: only, .. } | Expr::Pick(only, _) | Expr::Reduce(_, only) => (Some(only), &[], &[]),
             Expr::Concat(parts) => (None, parts, &[]),
             Expr::Apply(apply) => (None, &[], &apply.values),
             Expr::Constant(_) | Expr::Read(_) | Expr::Uniform(_) => (None, &[], &[]),
@@ -306,6 +319,7 @@ impl Expr {
                 offset => Expr::Table { values, start, len, offset: Box::new(offset) },
             },
             Expr::Concat(parts) => Self::concat(parts.into_iter().map(inner)),
+            Expr::Reduce(op, operand) => Self::reduce(op, inner(*operand)),
             Expr::Pick(operand, slots) => inner(*operand).pick(slots),
             Expr::Apply(mut apply) => {
                 apply.values.iter_mut().for_each(|(_, value)| value.rewrite(replace));

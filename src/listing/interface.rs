@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{Scalar, Shape, Slots};
+use crate::{Error, Result};
+use super::{Number, Scalar, Shape, Slots};
 use crate::resource::{Dim, ImageType, Texel};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +31,29 @@ pub(crate) struct SpecConstant {
     pub scalar: Scalar,
     /// As in memory, zero-extended; true is 1.
     pub bits: u64,
+}
+
+impl SpecConstant {
+    fn has_key(&self, key: &str) -> bool {
+        key == self.name || key.parse() == Ok(self.id)
+    }
+
+    /// The bits of the last value that is given for this constant, by id or by name.
+    pub fn given(&self, values: &[(String, Number)]) -> Result<Option<u64>> {
+        let value = values.iter().rfind(|(key, _)| self.has_key(key));
+        let located = |error: Error| error.within(format!("specialization constant {}, `{}`", self.id, self.name));
+        value.map(|(_, number)| self.scalar.encode(*number).map_err(located)).transpose()
+    }
+
+    /// As in Vulkan, an id that the shader lacks is ignored. A name that it lacks is a mistake.
+    pub fn check_keys(constants: &[Self], values: &[(String, Number)]) -> Result<()> {
+        let is_known = |key: &str| key.parse::<u32>().is_ok() || constants.iter().any(|it| it.has_key(key));
+        match values.iter().find(|(key, _)| !is_known(key)) {
+            Some((key, _)) => Err(Error::invalid(format!("the shader has no specialization constant `{key}`"))
+                .suggesting(key, constants.iter().map(|constant| &constant.name))),
+            None => Ok(()),
+        }
+    }
 }
 
 /// An input or output: the variable slots that are filled before the first op, or read after the last.

@@ -61,6 +61,7 @@ impl Lowering<'_> {
             }
             Expr::Concat(parts) => parts.iter().for_each(|part| _ = self.value(part)),
             Expr::Pick(operand, picked) => self.pick(result, operand, picked),
+            Expr::Reduce(op, operand) => self.reduce(*op, operand),
             Expr::Apply(apply) => self.apply(result, apply),
         }
         self.height = result.start;
@@ -88,6 +89,17 @@ impl Lowering<'_> {
         let whole = to.len > LONGEST_SPLIT_COPY && !matches!(from.space, Space::Buffer(_));
         for (offset, part) in chunks(to, if whole { to.len } else { 4 }) {
             self.emit(Op::Move(op), part.len, vec![Arg::Slots(part), Arg::Slots(from.part(offset, part.len))]);
+        }
+    }
+
+    /// Folds the upper half onto the slots below it until one is left.
+    fn reduce(&mut self, op: Math, operand: &Expr) {
+        let mut slots = self.value(operand);
+        while slots.len > 1 {
+            let half = slots.len / 2;
+            let (lower, upper) = (slots.part(slots.len - 2 * half, half), slots.part(slots.len - half, half));
+            self.emit(Op::Math(op), half, [lower, lower, upper].map(Arg::Slots).to_vec());
+            slots.len -= half;
         }
     }
 

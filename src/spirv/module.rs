@@ -1,0 +1,197 @@
+//! An index of a module: what defines each id, its names and decorations, and the blocks of its functions.
+
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use rspirv::dr::Operand;
+use rustc_hash::FxHashMap;
+use spirv::{AddressingModel, Capability, Decoration, ExecutionModel, Op};
+
+use super::instruction::{Id, Inst};
+use super::read::Stream;
+use crate::error::{bail, ensure};
+use crate::listing::identifier;
+use crate::{Error, Result};
+
+pub(crate) struct EntryPoint {
+    pub name: String,
+    /// `fragment`, `vertex`, `compute`, or SPIR-V's name for another stage.
+    pub stage: String,
+    pub(super) instruction: usize,
+}
+
+pub(crate) fn entry_points(stream: &Stream) -> Vec<EntryPoint> {
+    let instructions = stream.instructions.iter().enumerate().map(|(index, raw)| Inst::new(raw, index));
+    let entry = |inst: Inst| {
+        let stage = match inst.operands.first() {
+            Some(Operand::ExecutionModel(ExecutionModel::GLCompute)) => "compute".to_owned(),
+            Some(Operand::ExecutionModel(ExecutionModel::Fragment)) => "fragment".to_owned(),
+            Some(Operand::ExecutionModel(ExecutionModel::Vertex)) => "vertex".to_owned(),
+            other => other.map(Operand::to_string).unwrap_or_default(),
+        };
+        EntryPoint { name: inst.string(2).to_owned(), stage, instruction: inst.index }
+    };
+    instructions.filter(|inst| inst.op == Op::EntryPoint).map(entry).collect()
+}
+
+/// An id, or one member of a struct.
+pub(super) type Target = (Id, Option<u32>);
+
+pub(super) struct Module<'m> {
+    pub stream: &'m Stream,
+    /// The instruction that defines each id.
+    definitions: Vec<Option<u32>>,
+    names: FxHashMap<Target, &'m str>,
+    /// Each decoration with its operands.
+    decorations: FxHashMap<Target, Vec<Inst<'m>>>,
+    /// The instructions outside functions.
+    pub globals: Vec<Inst<'m>>,
+    pub functions: IndexMap<Id, Function<'m>>,
+}
+
+pub(super) struct Function<'m> {
+    pub header: Inst<'m>,
+    pub parameters: Vec<Inst<'m>>,
+    /// The instructions of each block, from its label to its terminator.
+    pub blocks: IndexMap<Id, Range<usize>, rustc_hash::FxBuildHasher>,
+    pub instructions: Range<usize>,
+}
+
+impl<'m> Module<'m> {
+    pub fn new(stream: &'m Stream) -> Result<Self> {
+        let mut module = Self {
+            stream,
+            definitions: vec![None; stream.bound as usize],
+            names: FxHashMap::default(),
+            decorations: FxHashMap::default(),
+            globals: Vec::new(),
+            functions: IndexMap::new(),
+        };
+        let (mut function, mut label) = (None, None);
+        for index in 0..stream.instructions.len() {
+            module.add(module.inst(index), &mut function, &mut label).map_err(|error| stream.locate(error, index))?;
+        }
+        if function.is_some() {
+            let error = Error::invalid("the module is cut off: its last function has no OpFunctionEnd");
+            return Err(stream.locate(error, stream.instructions.len() - 1));
+        }
+        for inst in module.range(0..stream.instructions.len()) {
+            if let Some(id) = inst.ids().find(|&id| module.definition(id).is_none()) {
+                return Err(module.error_at(inst, format!("{} is never defined; is the module cut off?", stream.id_name(id))));
+            }
+        }
+        Ok(module)
+    }
+
+    fn add(&mut self, inst: Inst<'m>, open: &mut Option<Function<'m>>, label: &mut Option<Inst<'m>>) -> Result<()> {
+        self.definitions[inst.result() as usize] = (inst.result() != 0).then_some(inst.index as u32);
+        let Some(function) = open else {
+            if inst.op == Op::Function {
+                let (blocks, instructions) = (IndexMap::default(), inst.index..inst.index);
+                *open = Some(Function { header: inst, parameters: Vec::new(), blocks, instructions });
+                return Ok(());
+            }
+            return self.add_global(inst);
+        };
+        match (inst.op, *label) {
+            (Op::Label | Op::FunctionEnd | Op::Function, Some(_)) => bail!("the block before this has no terminator"),
+            (Op::Label, None) => *label = Some(inst),
+            (Op::FunctionParameter, None) if function.blocks.is_empty() => function.parameters.push(inst),
+            (Op::FunctionEnd, None) => {
+                function.instructions.end = inst.index;
+                self.functions.extend(open.take().map(|function| (function.header.result(), function)));
+            }
+            (Op::Line | Op::NoLine | Op::ExtInst | Op::ExtInstWithForwardRefsKHR | Op::Nop, None) => {}
+            (_, None) => bail!("this instruction is outside every block"),
+            (op, Some(start)) if rspirv::grammar::reflect::is_block_terminator(op) => {
+                function.blocks.insert(start.result(), start.index..inst.index + 1);
+                *label = None;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_global(&mut self, inst: Inst<'m>) -> Result<()> {
+        match (inst.op, inst.operands.first()) {
+            (Op::Name, _) => _ = self.names.insert((inst.id(0)?, None), inst.string(1)),
+            (Op::MemberName, _) => _ = self.names.insert((inst.id(0)?, Some(inst.literal(1)?)), inst.string(2)),
+            (Op::Decorate | Op::DecorateId | Op::DecorateString, _) => {
+                self.decorations.entry((inst.id(0)?, None)).or_default().push(inst.skip(1));
+            }
+            (Op::MemberDecorate | Op::MemberDecorateString, _) => {
+                self.decorations.entry((inst.id(0)?, Some(inst.literal(1)?))).or_default().push(inst.skip(2));
+            }
+            (Op::GroupDecorate | Op::GroupMemberDecorate, _) => {
+                const LARGEST_GROUP: usize = 64;
+                let group = self.decorations.get(&(inst.id(0)?, None)).cloned().unwrap_or_default();
+                ensure!(group.len() <= LARGEST_GROUP, "a group has more than {LARGEST_GROUP} decorations");
+                let of_members = inst.op == Op::GroupMemberDecorate;
+                for at in (1..inst.operands.len()).step_by(1 + usize::from(of_members)) {
+                    let member = of_members.then(|| inst.literal(at + 1)).transpose()?;
+                    self.decorations.entry((inst.id(at)?, member)).or_default().extend(&group);
+                }
+            }
+            (Op::Capability, Some(Operand::Capability(capability))) if is_refused(*capability) => {
+                return Err(Error::unsupported(format!("the capability {capability:?} is not supported")));
+            }
+            (Op::MemoryModel, Some(Operand::AddressingModel(model))) if *model != AddressingModel::Logical => {
+                return Err(Error::unsupported(format!("physical pointers ({model:?}) are not supported")));
+            }
+            _ => self.globals.push(inst),
+        }
+        Ok(())
+    }
+
+    pub fn inst(&self, index: usize) -> Inst<'m> {
+        Inst::new(&self.stream.instructions[index], index)
+    }
+
+    pub fn range(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = Inst<'m>> + use<'m> {
+        let instructions = &self.stream.instructions;
+        range.map(move |index| Inst::new(&instructions[index], index))
+    }
+
+    pub fn definition(&self, id: Id) -> Option<Inst<'m>> {
+        Some(self.inst((*self.definitions.get(id as usize)?)? as usize))
+    }
+
+    pub fn error_at(&self, inst: Inst, message: String) -> Error {
+        self.stream.locate(Error::invalid(message), inst.index)
+    }
+
+    /// The name from `OpName` or `OpMemberName`, made fit for a listing.
+    pub fn name(&self, target: Target) -> Option<String> {
+        identifier(self.names.get(&target)?)
+    }
+
+    /// The operands of a decoration, if the target has it.
+    pub fn decoration(&self, target: Target, wanted: Decoration) -> Option<Inst<'m>> {
+        let mut decorations = self.decorations.get(&target)?.iter();
+        decorations.find(|it| it.operands.first() == Some(&Operand::Decoration(wanted))).map(|it| it.skip(1))
+    }
+
+    pub fn has(&self, target: Target, wanted: Decoration) -> bool {
+        self.decoration(target, wanted).is_some()
+    }
+
+    pub fn number(&self, target: Target, wanted: Decoration) -> Option<u32> {
+        self.decoration(target, wanted)?.literal(0).ok()
+    }
+
+    pub fn built_in(&self, target: Target) -> Option<spirv::BuiltIn> {
+        match self.decoration(target, Decoration::BuiltIn)?.operands {
+            [Operand::BuiltIn(built_in)] => Some(*built_in),
+            _ => None,
+        }
+    }
+}
+
+/// Other capabilities are let through, and refused at the first instruction or type that needs them.
+fn is_refused(capability: Capability) -> bool {
+    use Capability::*;
+    matches!(capability, Kernel | Addresses | GenericPointer | PhysicalStorageBufferAddresses | RayTracingKHR | RayTracingNV)
+        || matches!(capability, RayQueryKHR | RayTracingProvisionalKHR | RayQueryProvisionalKHR)
+        || matches!(capability, WorkgroupMemoryExplicitLayoutKHR | Int64ImageEXT | UntypedPointersKHR)
+        || matches!(capability, FragmentShaderSampleInterlockEXT | FragmentShaderPixelInterlockEXT)
+}
