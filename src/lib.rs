@@ -7,11 +7,14 @@ mod kernel;
 mod limits;
 mod listing;
 mod lower;
+mod module;
 mod opt;
+mod stack;
 mod resource;
 mod source;
 mod spirv;
 
 pub use error::{Error, ErrorKind, Result};
 pub use listing::{Listing, Number};
+pub use module::{Language, Module, Settings};
 pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape};

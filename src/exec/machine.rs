@@ -12,7 +12,14 @@ pub(crate) enum Memory<'a> {
     Shared(&'a [AtomicU32]),
 }
 
-impl Memory<'_> {
+impl<'a> Memory<'a> {
+    #[allow(unsafe_code)]
+    pub fn shared(words: &'a mut [u32]) -> Self {
+        const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
+        // SAFETY: the two types have the same size and alignment, and the borrow is exclusive for as long as this lives.
+        Memory::Shared(unsafe { &*(std::ptr::from_mut(words) as *const [AtomicU32]) })
+    }
+
     /// An index past the end reads the last word.
     pub fn load(self, index: u32) -> u32 {
         match self {

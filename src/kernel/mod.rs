@@ -5,6 +5,7 @@
 //! every other branch goes forward.
 
 mod builder;
+pub(crate) mod lift;
 pub(crate) mod math;
 mod passes;
 mod prim;

@@ -33,6 +33,8 @@ pub(crate) const FORMAT_VERSION: u32 = 1;
 /// `Display` prints its text, and `FromStr` reads that back, or a listing that Skia wrote.
 #[derive(Clone, Debug)]
 pub struct Listing {
+    /// The file that it was read or translated from, for messages.
+    pub(crate) path: Option<std::path::PathBuf>,
     pub(crate) dialect: Dialect,
     pub(crate) stage: Stage,
     pub(crate) entry: String,
@@ -156,6 +158,15 @@ impl Instruction {
         self.args.iter().find_map(|arg| if let Arg::Label(label) = arg { Some(*label) } else { None })
     }
 
+    /// The slots whose values a trace shows after this op: what it wrote, or stored somewhere else.
+    pub fn shown(&self) -> Option<Slots> {
+        let is_store = matches!(self.op(), Op::Move(MoveOp::ToIndirect | MoveOp::SwizzleToIndirect) | Op::Memory(MemoryOp::Store));
+        match self.args.get(1) {
+            Some(Arg::Slots(value)) if is_store => Some(*value),
+            _ => self.written().next(),
+        }
+    }
+
     /// The slots that this writes. For an indirect store they are where an offset of zero leads.
     pub fn written(&self) -> impl Iterator<Item = Slots> {
         self.row.operands.iter().zip(&self.args).filter_map(|pair| match pair {
@@ -176,6 +187,11 @@ impl Listing {
         &self.entry
     }
 
+    /// `fragment`, `vertex` or `compute`.
+    pub fn stage_name(&self) -> &'static str {
+        self.stage.name()
+    }
+
     pub(crate) fn variable_at(&self, slot: u32) -> Option<&Variable> {
         let after = self.variables.partition_point(|variable| variable.start <= slot);
         self.variables[..after].last().filter(|variable| slot - variable.start < variable.shape.slots())
@@ -193,6 +209,40 @@ impl Listing {
             Space::Stack | Space::Unnamed => None,
         };
         end.unwrap_or(0).max(base.end())
+    }
+
+    /// The type of the first of these variable slots. Other slots have none, and count as floats.
+    pub(crate) fn scalar_of(&self, slots: Slots) -> Scalar {
+        let variable = self.variable_at(slots.start).filter(|_| slots.space == Space::Variable);
+        variable.and_then(|it| it.shape.cell(slots.start - it.start)).map_or(Scalar::Float(32), |cell| cell.scalar)
+    }
+
+    /// What a run gives: the output ports, or without slots, Skia's `src`.
+    pub(crate) fn results(&self) -> impl Iterator<Item = (PortKey, Scalar, Option<Slots>)> {
+        let src = (PortKey::Location { location: 0, index: 0, component: 0 }, Scalar::Float(32), None);
+        let ports = self.outputs.iter().map(|port| (port.key, self.scalar_of(port.slots), Some(port.slots)));
+        ports.chain((self.dialect == Dialect::Skia).then_some(src))
+    }
+
+    /// The component of the port, if it is of the lowest output location, which a picture shows.
+    pub(crate) fn colour_component(&self, key: PortKey) -> Option<u32> {
+        match (key, self.results().map(|(key, ..)| key).min()?) {
+            (PortKey::Location { location, index: 0, component }, PortKey::Location { location: lowest, .. }) => {
+                (location == lowest).then_some(component)
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds the place of an instruction to an error: its line of source if that is known, or else of the input.
+    pub(crate) fn locate(&self, mut error: crate::Error, at: usize) -> crate::Error {
+        let place = self.instructions[at].place.as_deref().cloned().unwrap_or_default();
+        error = match (&place.source, &self.path) {
+            (Some(source), _) => error.in_file(&*source.file).at_line(source.line),
+            (None, path) => path.iter().fold(place.input_line.into_iter().fold(error, crate::Error::at_line), crate::Error::in_file),
+        };
+        let function = place.function.map(|name| format!("function `{name}`, ")).unwrap_or_default();
+        error.within(format!("{function}op #{} of the listing", at + 1))
     }
 
     pub(crate) fn uses(&self, wanted: impl Fn(&Instruction) -> bool) -> bool {

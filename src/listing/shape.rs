@@ -269,6 +269,14 @@ impl Shape {
         Some(Cell { scalar, byte_offset: offset.saturating_add(within) })
     }
 
+    pub fn has_unsized_array(&self) -> bool {
+        match self.form() {
+            Form::Numbers(_) => false,
+            Form::Array { element, length, .. } => length.is_none() || element.has_unsized_array(),
+            Form::Struct(members) => members.iter().any(|member| member.shape.has_unsized_array()),
+        }
+    }
+
     /// Whether every number lies at a multiple of its size, or of 4 for the wide ones.
     pub fn is_aligned(&self) -> bool {
         self.alignment().is_some()

@@ -41,6 +41,7 @@ pub(crate) fn lower(program: Program, divergence: &Divergence) -> Result<Listing
     }
     let port = |&(key, run): &(_, Run)| Port { key, slots: lowering.slots_of(run) };
     Ok(Listing {
+        path: None,
         dialect: Dialect::Declared,
         stage: program.stage,
         entry: program.entry,

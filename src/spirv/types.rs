@@ -203,11 +203,3 @@ pub(super) fn same_numbers(a: &Shape, b: &Shape) -> bool {
 pub(super) fn same_scalar(a: Scalar, b: Scalar) -> bool {
     a == b || a.is_integer() && b.is_integer() && a.bits() == b.bits()
 }
-
-pub(super) fn has_unsized_array(shape: &Shape) -> bool {
-    match shape.form() {
-        Form::Numbers(_) => false,
-        Form::Array { element, length, .. } => length.is_none() || has_unsized_array(element),
-        Form::Struct(members) => members.iter().any(|member| has_unsized_array(&member.shape)),
-    }
-}

@@ -199,7 +199,7 @@ impl Translator<'_, '_> {
 }
 
 fn check_size(shape: &Shape) -> Result<()> {
-    crate::error::ensure!(!super::types::has_unsized_array(shape), "only a buffer can hold an array without a length");
+    crate::error::ensure!(!shape.has_unsized_array(), "only a buffer can hold an array without a length");
     if shape.slots() > limits::VARIABLE_SLOTS {
         let (slots, limit) = (shape.slots(), limits::VARIABLE_SLOTS);
         return Err(Error::limit(format!("a value of {slots} slots is past the limit of {limit}")));

@@ -1,0 +1,226 @@
+//! One run of a kernel: its threads, and each group's requests, budget and reports.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use super::atomics;
+use super::machine::{Executable, Machine, Memory};
+use crate::kernel::Vector;
+use crate::kernel::lift::{Fault, Lifted, Request, TRACED_SLOTS, row};
+
+/// Loop rounds between two looks at the budget and at whether to stop.
+const FUEL: u64 = 1 << 14;
+pub(crate) const MOST_MESSAGES: usize = 1_000_000;
+pub(crate) const MOST_STEPS: usize = 100_000;
+
+pub(crate) type Progress = dyn Fn(usize, usize) + Send + Sync;
+
+pub(crate) struct Launch<'a> {
+    pub lifted: &'a Lifted,
+    pub executable: &'a dyn Executable,
+    pub job_values: Vec<Vector>,
+    pub memories: Vec<Memory<'a>>,
+    pub threads: usize,
+    /// Loop rounds for each group of lanes.
+    pub budget: u64,
+    pub cancel: Option<&'a AtomicBool>,
+    pub progress: Option<&'a Progress>,
+    /// The invocation whose steps are kept.
+    pub traced: Option<u64>,
+    /// The slots that the request of each instruction brings.
+    pub reported_slots: &'a (dyn Fn(usize) -> u32 + Sync),
+    pub events: Mutex<Events>,
+}
+
+/// What an invocation reported at an instruction.
+pub(crate) struct Event {
+    pub invocation: u64,
+    pub instruction: usize,
+    pub values: Vec<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct Events {
+    pub messages: Vec<Event>,
+    /// Of each kind, the first of the lowest invocation.
+    pub faults: Vec<(Fault, Event)>,
+    pub steps: Vec<Event>,
+}
+
+/// Why a run ended early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Halt {
+    Budget { head: usize, invocation: u64 },
+    Cancelled,
+    TooManyMessages,
+    TooManySteps,
+    /// An earlier task has failed.
+    Overtaken,
+}
+
+/// Hands out tasks in order, and keeps the failure of the earliest.
+pub(super) struct Queue<'a, I> {
+    launch: &'a Launch<'a>,
+    tasks: Mutex<std::iter::Enumerate<I>>,
+    count: usize,
+    first_failed: AtomicUsize,
+    failure: Mutex<Option<Halt>>,
+}
+
+/// Says whether a task should give up.
+#[derive(Clone, Copy)]
+pub(super) struct Ticket<'a> {
+    number: usize,
+    first_failed: &'a AtomicUsize,
+}
+
+/// A group of lanes, and what is left of its budget.
+pub(super) struct Group<'a> {
+    pub machine: Box<dyn Machine + 'a>,
+    memories: Vec<Memory<'a>>,
+    lanes: usize,
+    /// Beyond the machine's own fuel.
+    reserve: u64,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<I: Iterator> Queue<'_, I> {
+    /// Runs tasks until there are none left.
+    pub fn drain(&self, mut run: impl FnMut(I::Item, Ticket) -> Result<(), Halt>) {
+        while self.first_failed.load(Relaxed) == usize::MAX {
+            let Some((number, task)) = lock(&self.tasks).next() else { break };
+            let ticket = Ticket { number, first_failed: &self.first_failed };
+            self.launch.progress.iter().for_each(|progress| progress(number, self.count));
+            if let Err(halt) = self.launch.may_go_on(ticket).and_then(|()| run(task, ticket)) {
+                let mut failure = lock(&self.failure);
+                if self.first_failed.fetch_min(number, Relaxed) > number {
+                    *failure = Some(halt);
+                }
+            }
+        }
+    }
+}
+
+impl<'a> Launch<'a> {
+    /// Calls `worker` on each thread, the caller's among them.
+    pub(super) fn spread<I: ExactSizeIterator + Send>(&'a self, tasks: I, worker: impl Fn(&Queue<I>) + Sync) -> Result<(), Halt> {
+        let (count, first_failed) = (tasks.len(), AtomicUsize::new(usize::MAX));
+        let queue = Queue { launch: self, tasks: Mutex::new(tasks.enumerate()), count, first_failed, failure: Mutex::new(None) };
+        super::threads::on_each(self.threads.min(count), || worker(&queue));
+        lock(&queue.failure).map_or(Ok(()), Err)
+    }
+
+    fn may_go_on(&self, ticket: Ticket) -> Result<(), Halt> {
+        if self.cancel.is_some_and(|cancel| cancel.load(Relaxed)) {
+            return Err(Halt::Cancelled);
+        }
+        if ticket.first_failed.load(Relaxed) < ticket.number { Err(Halt::Overtaken) } else { Ok(()) }
+    }
+
+    pub(super) fn group(&self, memories: Vec<Memory<'a>>) -> Group<'a> {
+        Group { machine: self.executable.machine(&self.job_values, &memories), memories, lanes: self.executable.lanes(), reserve: 0 }
+    }
+
+    /// Runs a group from its start. Returns whether it waits at a barrier. `invocation` gives each lane's number.
+    #[inline]
+    pub(super) fn start(&self, group: &mut Group, ticket: Ticket, invocation: &dyn Fn(usize) -> u64) -> Result<bool, Halt> {
+        group.reserve = self.budget;
+        group.refuel(0);
+        match group.machine.start() {
+            None => Ok(false),
+            request => self.serve(group, request, ticket, invocation),
+        }
+    }
+
+    pub(super) fn resume(&self, group: &mut Group, ticket: Ticket, invocation: &dyn Fn(usize) -> u64) -> Result<bool, Halt> {
+        let request = group.machine.resume();
+        self.serve(group, request, ticket, invocation)
+    }
+
+    fn serve(&self, group: &mut Group, mut next: Option<u32>, ticket: Ticket, invocation: &dyn Fn(usize) -> u64) -> Result<bool, Halt> {
+        // Once the budget is spent: the outermost loop that is still turning, and how much longer to look for it.
+        let mut suspect: Option<(Range<usize>, u64)> = None;
+        let mut looks = FUEL;
+        let blame = |(range, invocation): (Range<usize>, u64)| Halt::Budget { head: range.start, invocation };
+        while let Some(number) = next {
+            let (lanes, rows) = (group.lanes, group.machine.rows());
+            match self.lifted.requests[number as usize] {
+                Request::Fuel(..) if group.reserve > 0 => {
+                    self.may_go_on(ticket)?;
+                    group.refuel(1);
+                }
+                Request::Fuel(head, last) => {
+                    if suspect.as_ref().is_none_or(|(inner, _)| head < inner.start && inner.end <= last) {
+                        suspect = Some((head..last, invocation(requesters(rows, lanes).next().unwrap_or(0))));
+                    }
+                    *group.machine.fuel() = 0;
+                    looks -= 1;
+                    if looks == 0 {
+                        break;
+                    }
+                }
+                Request::Barrier if suspect.is_none() => return Ok(true),
+                Request::Barrier => break,
+                request @ (Request::Atomic { memory, .. } | Request::StoreBits(memory)) => {
+                    atomics::serve(request, group.memories[usize::from(memory.index)], rows, lanes);
+                }
+                request => self.record(request, rows, lanes, invocation)?,
+            }
+            next = group.machine.resume();
+        }
+        suspect.map(blame).map_or(Ok(false), Err)
+    }
+
+    fn record(&self, request: Request, rows: &[u32], lanes: usize, invocation: &dyn Fn(usize) -> u64) -> Result<(), Halt> {
+        let events = &mut *lock(&self.events);
+        for lane in requesters(rows, lanes) {
+            let values = |count: u32| (0..count).map(|at| rows[(row::VALUES + at) as usize * lanes + lane]).collect();
+            let event = |instruction, count| Event { invocation: invocation(lane), instruction, values: values(count) };
+            match request {
+                Request::Printf(_) if events.messages.len() == MOST_MESSAGES => return Err(Halt::TooManyMessages),
+                Request::Printf(at) => events.messages.push(event(at, (self.reported_slots)(at))),
+                Request::Step(_) if self.traced != Some(invocation(lane)) => {}
+                Request::Step(_) if events.steps.len() == MOST_STEPS => return Err(Halt::TooManySteps),
+                Request::Step(at) => events.steps.push(event(at, 3 + (self.reported_slots)(at).min(TRACED_SLOTS))),
+                Request::Fault(at, fault) if events.faults.iter().all(|(kind, it)| *kind != fault || it.invocation > invocation(lane)) => {
+                    events.faults.retain(|(kind, _)| *kind != fault);
+                    events.faults.push((fault, event(at, 0)));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The lanes that a request is for.
+pub(super) fn requesters(rows: &[u32], lanes: usize) -> impl Iterator<Item = usize> {
+    (0..lanes).filter(|&lane| rows[lane] >> 31 == 1)
+}
+
+impl Group<'_> {
+    /// `owed` is the round that was begun without fuel.
+    fn refuel(&mut self, owed: i32) {
+        let fuel = self.reserve.min(FUEL);
+        self.reserve -= fuel;
+        *self.machine.fuel() = fuel as i32 - owed;
+    }
+
+    /// Fills a row, unless the kernel has none that far.
+    #[inline]
+    pub fn fill(&mut self, row: u32, word: impl Fn(usize) -> u32) {
+        if let Some(words) = self.machine.rows().get_mut(row as usize * self.lanes..(row as usize + 1) * self.lanes) {
+            words.iter_mut().enumerate().for_each(|(lane, it)| *it = word(lane));
+        }
+    }
+
+    /// Copies a lane's rows from [`row::VALUES`] on.
+    pub fn copy_values(&mut self, lane: usize, to: &mut [u8]) {
+        let words = self.machine.rows().iter().skip(row::VALUES as usize * self.lanes + lane).step_by(self.lanes);
+        to.as_chunks_mut().0.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+    }
+}

@@ -1,0 +1,235 @@
+//! Typed values, and their bytes in a buffer.
+
+use std::fmt;
+
+use serde::de::{self, Deserialize, Deserializer};
+use serde::{Serialize, Serializer};
+
+use crate::error::{bail, ensure};
+use crate::listing::{Form, Shape, without_subscript};
+use crate::{Error, Number, Result, limits};
+
+/// A number, or a list or struct of values. Numbers, arrays and vectors convert with `into`.
+///
+/// In JSON it is a number, a boolean, `"NaN"`, `"Infinity"`, `"-Infinity"`, a list or an object.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// A scalar.
+    Number(Number),
+    /// A vector, matrix or array. As an input it may be flat or nested.
+    List(Vec<Value>),
+    /// Members by name.
+    Struct(Vec<(String, Value)>),
+}
+
+impl<T: Into<Number>> From<T> for Value {
+    fn from(number: T) -> Self {
+        Value::Number(number.into())
+    }
+}
+
+impl<T: Into<Value>, const N: usize> From<[T; N]> for Value {
+    fn from(items: [T; N]) -> Self {
+        Value::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl<T: Into<Value>> From<Vec<T>> for Value {
+    fn from(items: Vec<T>) -> Self {
+        Value::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl Value {
+    /// Every number in it, in order.
+    pub fn numbers(&self) -> Vec<Number> {
+        match self {
+            Value::Number(number) => vec![*number],
+            Value::List(items) => items.iter().flat_map(Value::numbers).collect(),
+            Value::Struct(members) => members.iter().flat_map(|(_, value)| value.numbers()).collect(),
+        }
+    }
+
+    /// Writes it into a buffer, which grows if it must. `is_exact` is false for Skia's uniforms, whose size is a guess.
+    pub(super) fn write(&self, shape: &Shape, offset: usize, bytes: &mut Vec<u8>, is_exact: bool) -> Result<()> {
+        let into = |part: crate::listing::Part, value: &Value, bytes: &mut Vec<u8>| {
+            value.write(part.shape, offset + part.byte_offset as usize, bytes, is_exact)
+        };
+        match (self, shape.form()) {
+            (Value::Struct(members), _) if members.iter().any(|(name, _)| name == WRAPPED) => {}
+            (_, _) if let Some(inner) = wrapped(shape) => return into(inner, self, bytes),
+            _ => {}
+        }
+        match (self, shape.form()) {
+            (Value::Struct(members), Form::Struct(known)) => members.iter().try_for_each(|(name, value)| match shape.member(name) {
+                Some(part) => into(part, value, bytes),
+                None if !is_exact => Ok(()),
+                None => Err(Error::invalid(format!("there is no member `{name}`")).suggesting(name, known.iter().map(|it| &it.name))),
+            })?,
+            (Value::Struct(_), _) => bail!("a struct is given for {shape}"),
+            (Value::List(items), Form::Array { .. } | Form::Struct(_)) if items.iter().any(|it| !matches!(it, Value::Number(_))) => {
+                ensure!(!is_exact || items.len() <= shape.part_count() as usize, "{} values are too many for {shape}", items.len());
+                items.iter().zip((0..).map_while(|index| shape.part(index))).try_for_each(|(item, part)| into(part, item, bytes))?;
+            }
+            _ => {
+                let (numbers, mut slot) = (self.numbers(), 0);
+                for &number in &numbers {
+                    let Some(cell) = shape.cell(slot) else {
+                        ensure!(!is_exact, "{} numbers are too many for {shape}", numbers.len());
+                        break;
+                    };
+                    let (start, size) = (offset + cell.byte_offset as usize, cell.scalar.bytes() as usize);
+                    grow(bytes, start + size)?;
+                    bytes[start..][..size].copy_from_slice(&cell.scalar.encode(number)?.to_le_bytes()[..size]);
+                    slot += cell.scalar.slots();
+                }
+            }
+        }
+        // The last element of a run-time array counts only if its padding is there too.
+        if let Form::Array { length: None, stride, .. } = shape.form() {
+            grow(bytes, offset + bytes.len().saturating_sub(offset).next_multiple_of(*stride as usize))?;
+        }
+        Ok(())
+    }
+
+    /// Reads the value at the start of `bytes`. What is missing is zero.
+    pub(crate) fn read(shape: &Shape, bytes: &[u8]) -> Self {
+        let from = |offset: u32| bytes.get(offset as usize..).unwrap_or(&[]);
+        let parts = |count: u32| (0..count).filter_map(|index| shape.part(index)).map(|part| Value::read(part.shape, from(part.byte_offset)));
+        match shape.form() {
+            _ if let Some(inner) = wrapped(shape) => Value::read(inner.shape, from(inner.byte_offset)),
+            Form::Struct(members) => Value::Struct(members.iter().map(|it| it.name.clone()).zip(parts(shape.part_count())).collect()),
+            Form::Array { length, stride, .. } => Value::List(parts(length.unwrap_or(bytes.len() as u32 / stride.max(&1))).collect()),
+            Form::Numbers(numbers) => {
+                let number = |component: u32| {
+                    let own = from(numbers.byte_offset(component)).iter().take(numbers.scalar.bytes() as usize);
+                    Value::Number(numbers.scalar.decode(own.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))))
+                };
+                let column = |column: u32| Value::List((0..numbers.rows).map(|row| number(column * numbers.rows + row)).collect());
+                match (numbers.columns, numbers.rows) {
+                    (1, 1) => number(0),
+                    (1, _) => column(0),
+                    _ => Value::List((0..numbers.columns).map(column).collect()),
+                }
+            }
+        }
+    }
+}
+
+/// Tint wraps each buffer in a struct with one member of this name, which people need not mention.
+const WRAPPED: &str = "inner";
+
+fn wrapped(shape: &Shape) -> Option<crate::listing::Part<'_>> {
+    shape.member(WRAPPED).filter(|_| shape.part_count() == 1)
+}
+
+fn grow(bytes: &mut Vec<u8>, len: usize) -> Result<()> {
+    if len as u64 > limits::RESOURCE_BYTES {
+        return Err(Error::limit(format!("the buffer would be past the limit of {} bytes", limits::RESOURCE_BYTES)));
+    }
+    bytes.resize(len.max(bytes.len()), 0);
+    Ok(())
+}
+
+/// Follows a path such as `lights[1].range` or `.x`, and returns what it names and that part's byte offset.
+pub(super) fn follow(shape: &Shape, path: &str) -> Option<(Shape, usize)> {
+    if path.is_empty() {
+        return Some((shape.clone(), 0));
+    }
+    let step = || match path.strip_prefix('[') {
+        Some(rest) => rest.split_once(']').and_then(|(index, rest)| Some((index.trim().parse().ok()?, rest))),
+        None => {
+            let path = path.strip_prefix('.').unwrap_or(path);
+            let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
+            Some((shape.member(name).map(|part| part.index).or_else(|| Some("xyzw".find(name).filter(|_| name.len() == 1 && shape.numbers().is_some())? as u32))?, rest))
+        }
+    };
+    let direct = step().and_then(|(index, rest)| match shape.numbers() {
+        Some(it) if it.columns > 1 && (it.row_major || index >= it.columns) => None,
+        Some(it) if it.columns > 1 => Some((Shape::vector(it.scalar, it.rows), it.byte_offset(index * it.rows), rest)),
+        Some(it) => (index < it.rows).then(|| (Shape::vector(it.scalar, 1), it.byte_offset(index), rest)),
+        None if path.starts_with('[') && matches!(shape.form(), Form::Struct(_)) => None,
+        None => shape.part(index).map(|part| (part.shape.clone(), part.byte_offset, rest)),
+    });
+    let (inner, offset, rest) = direct.or_else(|| wrapped(shape).map(|part| (part.shape.clone(), part.byte_offset, path)))?;
+    follow(&inner, rest).map(|(found, further)| (found, offset as usize + further))
+}
+
+/// The names that a path into the shape may start with.
+pub(super) fn member_names(shape: &Shape) -> Vec<String> {
+    match (wrapped(shape), shape.form()) {
+        (Some(inner), _) => member_names(inner.shape),
+        (_, Form::Struct(members)) => members.iter().map(|member| without_subscript(&member.name).to_owned()).collect(),
+        _ => Vec::new(),
+    }
+}
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            _ if self.as_f64().is_nan() => serializer.serialize_str("NaN"),
+            _ if self.as_f64().is_infinite() => serializer.serialize_str(if self.as_f64() > 0.0 { "Infinity" } else { "-Infinity" }),
+            Number::Bool(truth) => serializer.serialize_bool(truth),
+            Number::Int(integer) if integer < 0 => serializer.serialize_i64(integer as i64),
+            Number::Int(integer) => serializer.serialize_u64(integer as u64),
+            Number::Float(float) => serializer.serialize_f32(float),
+            Number::Double(double) => serializer.serialize_f64(double),
+        }
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Value::Number(number) => number.serialize(serializer),
+            Value::List(items) => serializer.collect_seq(items),
+            Value::Struct(members) => serializer.collect_map(members.iter().map(|(name, value)| (name, value))),
+        }
+    }
+}
+
+struct ValueVisitor;
+
+impl<'de> de::Visitor<'de> for ValueVisitor {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a number, a boolean, or a list or object of those")
+    }
+
+    fn visit_bool<E>(self, truth: bool) -> Result<Value, E> {
+        Ok(truth.into())
+    }
+
+    fn visit_i64<E>(self, integer: i64) -> Result<Value, E> {
+        Ok(integer.into())
+    }
+
+    fn visit_u64<E>(self, integer: u64) -> Result<Value, E> {
+        Ok(integer.into())
+    }
+
+    fn visit_f64<E>(self, real: f64) -> Result<Value, E> {
+        Ok(real.into())
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Value, E> {
+        let special = text.parse::<f64>().ok().filter(|_| matches!(text, "NaN" | "Infinity" | "-Infinity"));
+        special.map(Value::from).ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self))
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Value::List)
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut members: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| members.next_entry().transpose()).collect::<Result<_, _>>().map(Value::Struct)
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ValueVisitor)
+    }
+}
