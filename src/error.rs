@@ -103,8 +103,9 @@ impl Error {
         self
     }
 
-    /// Says what stands at the place: an instruction, a binding, a key.
-    pub(crate) fn within(mut self, context: impl Into<String>) -> Self {
+    /// Says what stands at the place, such as a binding or a key, unless the error already does.
+    #[must_use]
+    pub fn within(mut self, context: impl Into<String>) -> Self {
         self.0.context.get_or_insert_with(|| context.into());
         self
     }
@@ -156,6 +157,12 @@ impl fmt::Display for Details {
             Some(help) => write!(f, "\n  help: {}", printable(help)),
             None => Ok(()),
         }
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        Self::new(ErrorKind::Io, cause.to_string())
     }
 }
 

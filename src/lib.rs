@@ -1,20 +1,48 @@
-//! Translates SPIR-V shaders to Skia Raster Pipeline listings and runs them on the CPU.
+//! Translates SPIR-V shaders to listings in the format of Skia's Raster Pipeline, and runs those on the CPU.
+//!
+//! A [`Module`] is a shader file. It translates to a [`Listing`], which prints, and which a [`Shader`] runs on a
+//! [`Job`]. The results have the same bits on every machine.
+//!
+//! ```
+//! use spv2rp::{Job, Module, Settings, Shader};
+//!
+//! let listing = Module::load("spirv-fixtures/sunset.spvasm")?.translate(&Settings::default())?;
+//! println!("{listing}");
+//!
+//! let shader = Shader::new(listing);
+//! let mut job = Job::new().size(64, 36).set("resolution", [64, 36]).set("time", 1.5);
+//! let picture = shader.draw(&mut job)?;
+//! assert_eq!((picture.width(), picture.height()), (64, 36));
+//!
+//! let output = shader.run(&mut job)?;
+//! let top_left = output.values("location:0")?.next().flatten().expect("it is not discarded");
+//! assert_eq!(top_left[3].as_f64(), 1.0);
+//! # Ok::<(), spv2rp::Error>(())
+//! ```
+//!
+//! Turn the default feature `cli` off to build without the command line's crates.
 
 mod error;
 mod exec;
 mod ir;
+mod job;
 mod kernel;
 mod limits;
 mod listing;
 mod lower;
 mod module;
 mod opt;
-mod stack;
 mod resource;
+mod shader;
 mod source;
 mod spirv;
+mod stack;
 
 pub use error::{Error, ErrorKind, Result};
-pub use listing::{Listing, Number};
+pub use exec::Backend;
+pub use job::{DEFAULT_MAX_ITERATIONS, Job, Value};
+pub use kernel::lift::Fault;
+pub use listing::{Description, Listing, Number};
 pub use module::{Language, Module, Settings};
-pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape};
+pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape, save};
+pub use shader::{Finding, Invocation, Message, Output, Shader, Site, Step, Trace};

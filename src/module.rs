@@ -135,7 +135,8 @@ fn choices(streams: &[Stream]) -> Vec<(String, &Stream, EntryPoint)> {
     entries.for_each(|(stream, entry)| by_name.entry(entry.name.clone()).or_default().push((stream, entry)));
     let mut choices = Vec::new();
     for (name, alike) in by_name {
-        let (count, stages) = (alike.len(), alike.iter().map(|(_, it)| &it.stage).collect::<rustc_hash::FxHashSet<_>>().len());
+        let (count, stages) =
+            (alike.len(), alike.iter().map(|(_, it)| &it.stage).collect::<rustc_hash::FxHashSet<_>>().len());
         choices.extend(alike.into_iter().zip(1..).map(|((stream, entry), number)| match count {
             1 => (name.clone(), stream, entry),
             _ if count == stages => (format!("{name}:{}", entry.stage), stream, entry),
@@ -177,7 +178,8 @@ impl Listing {
         for constant @ SpecConstant { id, name, scalar, bits } in &self.constants {
             if let Some(other) = constant.given(&settings.constants)?.filter(|given| given != bits) {
                 let (made, given) = (scalar.decode(*bits), scalar.decode(other));
-                let message = format!("the listing was made with specialization constant {id} (`{name}`) = {made}, not {given}");
+                let message =
+                    format!("the listing was made with specialization constant {id} (`{name}`) = {made}, not {given}");
                 return Err(Error::invalid(message).with_help(again));
             }
         }

@@ -20,8 +20,13 @@ pub(super) fn serve(request: Request, memory: Memory, rows: &mut [u32], lanes: u
         let old = match request {
             Request::Atomic { combine, ty, compares, .. } => {
                 let width = u64::MAX >> (64 - 32 * ty.slots());
-                let change = |old| if compares && old != pair(3) & width { old } else { combined(combine, ty, old, pair(0) & width) };
-                words.get(value(2) as usize..).and_then(|rest| rest.get(..ty.slots() as usize)).map_or(0, |cells| update(cells, change))
+                let change = |old| {
+                    if compares && old != pair(3) & width { old } else { combined(combine, ty, old, pair(0) & width) }
+                };
+                words
+                    .get(value(2) as usize..)
+                    .and_then(|rest| rest.get(..ty.slots() as usize))
+                    .map_or(0, |cells| update(cells, change))
             }
             _ => {
                 let change = |old: u64| u64::from(old as u32 & !value(2) | value(0) & value(2));

@@ -19,7 +19,12 @@ pub enum Backend {
 impl Backend {
     /// Returns the code and the back end that made it. `wanted_lanes` is the most that one group can use.
     pub(crate) fn compile(self, kernel: &Kernel, wanted_lanes: usize) -> (Box<dyn Executable>, Backend) {
-        // The native back end goes here.
+        #[cfg(target_arch = "x86_64")]
+        if self == Backend::Native
+            && let Some(native) = super::native::compile(kernel, wanted_lanes)
+        {
+            return (Box::new(native), Backend::Native);
+        }
         (Box::new(portable::Plan::new(kernel, wanted_lanes)), Backend::Portable)
     }
 }

@@ -43,7 +43,11 @@ pub(crate) fn run(launch: &Launch, size: [u32; 2], region: Region, out: &mut [u8
         true => ([left & !3, top & !1], [0, 1].map(|axis| ((end[axis] - 1) | [3, 1][axis]).min((size[axis] - 1) | 1))),
         false => (region.origin, end.map(|end| end - 1)),
     };
-    let band_rows = if width as usize * height as usize >= FEWEST_SHARED_PIXELS { tile.size[1] } else { (last[1] - first[1] + 1).next_multiple_of(tile.size[1]) };
+    let band_rows = if width as usize * height as usize >= FEWEST_SHARED_PIXELS {
+        tile.size[1]
+    } else {
+        (last[1] - first[1] + 1).next_multiple_of(tile.size[1])
+    };
     let mut rest = out;
     let bands = (first[1]..last[1] + 1).step_by(band_rows as usize).map(|y| {
         let rows = (y + band_rows).min(end[1]).saturating_sub(y.max(top));
@@ -59,7 +63,9 @@ pub(crate) fn run(launch: &Launch, size: [u32; 2], region: Region, out: &mut [u8
                     group.fill(row::X, |lane| place(lane)[0].min(last[0]));
                     group.fill(row::Y, |lane| place(lane)[1].min(last[1]));
                     if needs.exact_lanes {
-                        group.fill(row::IN_USE, |lane| u32::from(place(lane)[0] <= last[0] && place(lane)[1] <= last[1]).wrapping_neg());
+                        group.fill(row::IN_USE, |lane| {
+                            u32::from(place(lane)[0] <= last[0] && place(lane)[1] <= last[1]).wrapping_neg()
+                        });
                         group.fill(row::HELPER, |lane| u32::from(!is_drawn(place(lane))).wrapping_neg());
                     }
                     let invocation = |lane: usize| {
@@ -69,7 +75,9 @@ pub(crate) fn run(launch: &Launch, size: [u32; 2], region: Region, out: &mut [u8
                         if launch.traced.is_some() && !is_drawn([x, y]) { u64::MAX } else { number }
                     };
                     launch.start(&mut group, ticket, &invocation)?;
-                    let at = |[x, y]: [u32; 2]| (y - band_top.max(top)) as usize * row_bytes + (x - left) as usize * pixel_bytes;
+                    let at = |[x, y]: [u32; 2]| {
+                        (y - band_top.max(top)) as usize * row_bytes + (x - left) as usize * pixel_bytes
+                    };
                     let lanes = tile.offsets[0].len();
                     if pixel_bytes == 4 && is_drawn([x, y]) && is_drawn(place(lanes - 1)) {
                         copy_tile(&mut group, &tile, &mut band[at([x, y])..], row_bytes);
@@ -92,7 +100,8 @@ fn copy_tile(group: &mut Group, tile: &Tile, to: &mut [u8], row_bytes: usize) {
     for (vector, first) in words.as_chunks::<VECTOR_LANES>().0.iter().zip((0..lanes).step_by(VECTOR_LANES)) {
         let at = tile.offsets[1][first] as usize * row_bytes + tile.offsets[0][first] as usize * 4;
         for (row, order) in [[0, 1, 4, 5], [2, 3, 6, 7]].into_iter().enumerate() {
-            to[at + row * row_bytes..][..16].copy_from_slice(order.map(|lane| vector[lane].to_le_bytes()).as_flattened());
+            to[at + row * row_bytes..][..16]
+                .copy_from_slice(order.map(|lane| vector[lane].to_le_bytes()).as_flattened());
         }
     }
 }

@@ -51,7 +51,10 @@ pub(crate) struct Events {
 /// Why a run ended early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Halt {
-    Budget { head: usize, invocation: u64 },
+    Budget {
+        head: usize,
+        invocation: u64,
+    },
     Cancelled,
     TooManyMessages,
     TooManySteps,
@@ -107,9 +110,19 @@ impl<I: Iterator> Queue<'_, I> {
 
 impl<'a> Launch<'a> {
     /// Calls `worker` on each thread, the caller's among them.
-    pub(super) fn spread<I: ExactSizeIterator + Send>(&'a self, tasks: I, worker: impl Fn(&Queue<I>) + Sync) -> Result<(), Halt> {
+    pub(super) fn spread<I: ExactSizeIterator + Send>(
+        &'a self,
+        tasks: I,
+        worker: impl Fn(&Queue<I>) + Sync,
+    ) -> Result<(), Halt> {
         let (count, first_failed) = (tasks.len(), AtomicUsize::new(usize::MAX));
-        let queue = Queue { launch: self, tasks: Mutex::new(tasks.enumerate()), count, first_failed, failure: Mutex::new(None) };
+        let queue = Queue {
+            launch: self,
+            tasks: Mutex::new(tasks.enumerate()),
+            count,
+            first_failed,
+            failure: Mutex::new(None),
+        };
         super::threads::on_each(self.threads.min(count), || worker(&queue));
         lock(&queue.failure).map_or(Ok(()), Err)
     }
@@ -122,12 +135,22 @@ impl<'a> Launch<'a> {
     }
 
     pub(super) fn group(&self, memories: Vec<Memory<'a>>) -> Group<'a> {
-        Group { machine: self.executable.machine(&self.job_values, &memories), memories, lanes: self.executable.lanes(), reserve: 0 }
+        Group {
+            machine: self.executable.machine(&self.job_values, &memories),
+            memories,
+            lanes: self.executable.lanes(),
+            reserve: 0,
+        }
     }
 
     /// Runs a group from its start. Returns whether it waits at a barrier. `invocation` gives each lane's number.
     #[inline]
-    pub(super) fn start(&self, group: &mut Group, ticket: Ticket, invocation: &dyn Fn(usize) -> u64) -> Result<bool, Halt> {
+    pub(super) fn start(
+        &self,
+        group: &mut Group,
+        ticket: Ticket,
+        invocation: &dyn Fn(usize) -> u64,
+    ) -> Result<bool, Halt> {
         group.reserve = self.budget;
         group.refuel(0);
         match group.machine.start() {
@@ -136,12 +159,23 @@ impl<'a> Launch<'a> {
         }
     }
 
-    pub(super) fn resume(&self, group: &mut Group, ticket: Ticket, invocation: &dyn Fn(usize) -> u64) -> Result<bool, Halt> {
+    pub(super) fn resume(
+        &self,
+        group: &mut Group,
+        ticket: Ticket,
+        invocation: &dyn Fn(usize) -> u64,
+    ) -> Result<bool, Halt> {
         let request = group.machine.resume();
         self.serve(group, request, ticket, invocation)
     }
 
-    fn serve(&self, group: &mut Group, mut next: Option<u32>, ticket: Ticket, invocation: &dyn Fn(usize) -> u64) -> Result<bool, Halt> {
+    fn serve(
+        &self,
+        group: &mut Group,
+        mut next: Option<u32>,
+        ticket: Ticket,
+        invocation: &dyn Fn(usize) -> u64,
+    ) -> Result<bool, Halt> {
         // Once the budget is spent: the outermost loop that is still turning, and how much longer to look for it.
         let mut suspect: Option<(Range<usize>, u64)> = None;
         let mut looks = FUEL;
@@ -175,7 +209,13 @@ impl<'a> Launch<'a> {
         suspect.map(blame).map_or(Ok(false), Err)
     }
 
-    fn record(&self, request: Request, rows: &[u32], lanes: usize, invocation: &dyn Fn(usize) -> u64) -> Result<(), Halt> {
+    fn record(
+        &self,
+        request: Request,
+        rows: &[u32],
+        lanes: usize,
+        invocation: &dyn Fn(usize) -> u64,
+    ) -> Result<(), Halt> {
         let events = &mut *lock(&self.events);
         for lane in requesters(rows, lanes) {
             let values = |count: u32| (0..count).map(|at| rows[(row::VALUES + at) as usize * lanes + lane]).collect();
@@ -186,7 +226,9 @@ impl<'a> Launch<'a> {
                 Request::Step(_) if self.traced != Some(invocation(lane)) => {}
                 Request::Step(_) if events.steps.len() == MOST_STEPS => return Err(Halt::TooManySteps),
                 Request::Step(at) => events.steps.push(event(at, 3 + (self.reported_slots)(at).min(TRACED_SLOTS))),
-                Request::Fault(at, fault) if events.faults.iter().all(|(kind, it)| *kind != fault || it.invocation > invocation(lane)) => {
+                Request::Fault(at, fault)
+                    if events.faults.iter().all(|(kind, it)| *kind != fault || it.invocation > invocation(lane)) =>
+                {
                     events.faults.retain(|(kind, _)| *kind != fault);
                     events.faults.push((fault, event(at, 0)));
                 }

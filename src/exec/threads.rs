@@ -22,3 +22,9 @@ fn pool_of(helpers: usize) -> Option<Arc<ThreadPool>> {
     }
     pool.clone()
 }
+
+/// Asking the system reads several files, so it is asked once.
+pub(crate) fn cores() -> usize {
+    static CORES: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+}

@@ -276,7 +276,9 @@ impl Expr {
 
     pub fn children(&self) -> impl Iterator<Item = &Expr> {
         let (single, parts, values): (Option<&Expr>, &[Expr], &[(Option<Key>, Expr)]) = match self {
-            Expr::Indexed(_, only) | Expr::Table { offset: only, .. } | Expr::Pick(only, _) | Expr::Reduce(_, only) => (Some(only), &[], &[]),
+            Expr::Indexed(_, only) | Expr::Table { offset: only, .. } | Expr::Pick(only, _) | Expr::Reduce(_, only) => {
+                (Some(only), &[], &[])
+            }
             Expr::Concat(parts) => (None, parts, &[]),
             Expr::Apply(apply) => (None, &[], &apply.values),
             Expr::Constant(_) | Expr::Read(_) | Expr::Uniform(_) => (None, &[], &[]),

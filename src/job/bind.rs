@@ -15,7 +15,11 @@ pub(crate) enum Store<'a> {
     Borrowed(&'a [u32]),
     InPlace(&'a mut [u32]),
     /// `len` is in bytes. If they are a copy of the caller's, they go back there after the run.
-    Owned { words: Vec<u32>, len: usize, origin: Option<&'a mut [u8]> },
+    Owned {
+        words: Vec<u32>,
+        len: usize,
+        origin: Option<&'a mut [u8]>,
+    },
     Image(Image),
     /// Each thread has its own, of this many words for a workgroup.
     Workgroup(usize),
@@ -64,24 +68,33 @@ fn owner(listing: &Listing, index: usize) -> Owner {
 /// `("lights", 2, ".range")` for `lights[2].range`.
 fn split_element(key: &str) -> (&str, Option<u32>, &str) {
     let (name, rest) = key.split_at(key.find(['.', '[']).unwrap_or(key.len()));
-    let indexed = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')).and_then(|(index, rest)| Some((index.parse().ok()?, rest)));
+    let indexed = rest
+        .strip_prefix('[')
+        .and_then(|rest| rest.split_once(']'))
+        .and_then(|(index, rest)| Some((index.parse().ok()?, rest)));
     indexed.map_or((name, None, rest), |(index, rest)| (name, Some(index), rest))
 }
 
-impl Listing {
-    /// The resource and element that a key names. None for a binding that the shader doesn't use.
-    pub(crate) fn resource_named(&self, key: &str) -> Result<Option<(usize, u32)>> {
+impl Resource {
+    /// The resource and element that a key names. None for a binding that none of them has.
+    pub(crate) fn find<'r>(all: impl Iterator<Item = &'r Resource> + Clone, key: &str) -> Result<Option<(usize, u32)>> {
         let (name, element, rest) = split_element(key);
-        let binding = name.split_once(':').and_then(|(set, binding)| Some(Binding { set: set.parse().ok()?, binding: binding.parse().ok()? }));
-        let is_named = |it: &Resource| binding.map_or_else(|| it.root_names().contains(&name), |binding| it.binding == Some(binding));
-        match self.resources.iter().position(is_named) {
+        let binding = name
+            .split_once(':')
+            .and_then(|(set, binding)| Some(Binding { set: set.parse().ok()?, binding: binding.parse().ok()? }));
+        let is_named = |it: &Resource| {
+            binding.map_or_else(|| it.root_names().contains(&name), |binding| it.binding == Some(binding))
+        };
+        match all.clone().position(is_named) {
             Some(index) if rest.is_empty() => Ok(Some((index, element.unwrap_or(0)))),
             None if binding.is_some() && rest.is_empty() => Ok(None),
             _ => Err(Error::invalid(format!("`{key}` is neither SET:BINDING nor a resource of the shader"))
-                .suggesting(name, self.resources.iter().flat_map(Resource::root_names))),
+                .suggesting(name, all.flat_map(Resource::root_names))),
         }
     }
+}
 
+impl Listing {
     /// The resources, elements and parts that a name may mean. Those that it names in full hide the others.
     fn fields_named(&self, key: &str) -> Vec<(usize, u32, Shape, usize)> {
         let buffers = self.resources.iter().enumerate().filter_map(|(index, it)| Some((index, it, it.buffer()?)));
@@ -104,7 +117,9 @@ impl Listing {
 
     fn settable_names(&self) -> Vec<String> {
         let buffers = self.resources.iter().filter_map(|it| Some((it, it.shape()?)));
-        let names = buffers.flat_map(|(it, shape)| value::member_names(shape).into_iter().chain([without_subscript(&it.name).to_owned()]));
+        let names = buffers.flat_map(|(it, shape)| {
+            value::member_names(shape).into_iter().chain([without_subscript(&it.name).to_owned()])
+        });
         names.filter(|name| !name.is_empty()).chain(inputs::names(self)).collect()
     }
 }
@@ -114,21 +129,32 @@ impl<'a> Bindings<'a> {
         let mut elements = Elements::new();
         elements.entry((Owner::PushConstants, 0)).or_default().bytes = Some(Source::Read(&job.push_constants));
         for (key, given) in &mut job.resources {
-            if let Some((index, element)) = listing.resource_named(key)? {
+            if let Some((index, element)) = Resource::find(listing.resources.iter(), key)? {
                 let entry = elements.entry((owner(listing, index), element)).or_default();
                 entry.take(listing, index, key, given).map_err(|error| error.within(format!("binding {key}")))?;
             }
         }
-        let mut stage_inputs: Vec<(&str, std::borrow::Cow<Input>)> = job.inputs.iter().map(|(key, it)| (&**key, std::borrow::Cow::Borrowed(it))).collect();
+        let mut stage_inputs: Vec<(&str, std::borrow::Cow<Input>)> =
+            job.inputs.iter().map(|(key, it)| (&**key, std::borrow::Cow::Borrowed(it))).collect();
         for (key, value) in &job.values {
             match &listing.fields_named(key)[..] {
                 [(index, element, shape, offset)] => {
-                    elements.entry((owner(listing, *index), *element)).or_default().values.push((key, value, shape.clone(), *offset));
+                    elements.entry((owner(listing, *index), *element)).or_default().values.push((
+                        key,
+                        value,
+                        shape.clone(),
+                        *offset,
+                    ));
                 }
-                [] if inputs::ports_named(listing, key).is_some() => stage_inputs.push((key, std::borrow::Cow::Owned(Input::Constant(value.clone())))),
+                [] if inputs::ports_named(listing, key).is_some() => {
+                    stage_inputs.push((key, std::borrow::Cow::Owned(Input::Constant(value.clone()))))
+                }
                 [] => unknown_name(listing, key, &job.values)?,
                 several => {
-                    let names: Vec<_> = several.iter().map(|(index, ..)| format!("`{}.{key}`", listing.resources[*index].name)).collect();
+                    let names: Vec<_> = several
+                        .iter()
+                        .map(|(index, ..)| format!("`{}.{key}`", listing.resources[*index].name))
+                        .collect();
                     bail!("`{key}` could be {}", names.join(" or "));
                 }
             }
@@ -139,11 +165,22 @@ impl<'a> Bindings<'a> {
             words.push(bits);
             words
         });
-        let mut bindings = Self { stores: vec![owned(Vec::new()), owned(immutables)], bound: Vec::new(), feeds: vec![Feed::Zero; listing.inputs.len()] };
+        let mut bindings = Self {
+            stores: vec![owned(Vec::new()), owned(immutables)],
+            bound: Vec::new(),
+            feeds: vec![Feed::Zero; listing.inputs.len()],
+        };
         let mut total = 0;
         for (index, resource) in listing.resources.iter().enumerate() {
-            let described = || format!("binding {}`{}`", resource.binding.map(|it| format!("{it}, ")).unwrap_or_default(), resource.root_names().join("`, `"));
-            let bound = bindings.bind(listing, index, &mut elements, &mut total).map_err(|error| error.within(described()))?;
+            let described = || {
+                format!(
+                    "binding {}`{}`",
+                    resource.binding.map(|it| format!("{it}, ")).unwrap_or_default(),
+                    resource.root_names().join("`, `")
+                )
+            };
+            let bound =
+                bindings.bind(listing, index, &mut elements, &mut total).map_err(|error| error.within(described()))?;
             bindings.bound.push(bound);
         }
         let mut parameters = job.workgroups.to_vec();
@@ -158,34 +195,62 @@ impl<'a> Bindings<'a> {
     }
 
     /// `total` counts the bytes of zeros and copies so far.
-    fn bind(&mut self, listing: &Listing, index: usize, elements: &mut Elements<'a>, total: &mut u64) -> Result<Vec<Bound>> {
+    fn bind(
+        &mut self,
+        listing: &Listing,
+        index: usize,
+        elements: &mut Elements<'a>,
+        total: &mut u64,
+    ) -> Result<Vec<Bound>> {
         let (resource, owner_key) = (&listing.resources[index], owner(listing, index));
-        let sharers = || listing.resources.iter().enumerate().filter(|(other, _)| owner(listing, *other) == owner_key).map(|(_, it)| it);
-        let given = elements.keys().filter(|(key, _)| *key == owner_key).map(|(_, element)| element.saturating_add(1)).max().unwrap_or(1);
+        let sharers = || {
+            listing
+                .resources
+                .iter()
+                .enumerate()
+                .filter(|(other, _)| owner(listing, *other) == owner_key)
+                .map(|(_, it)| it)
+        };
+        let given = elements
+            .keys()
+            .filter(|(key, _)| *key == owner_key)
+            .map(|(_, element)| element.saturating_add(1))
+            .max()
+            .unwrap_or(1);
         let count = match resource.count {
             Count::Single => 1,
             Count::Array(count) => count,
             Count::Unbounded => given.min(limits::RESOURCES),
         };
-        ensure!(given <= count || sharers().count() > 1, "the job gives {given} elements, but there is room for {count}");
+        ensure!(
+            given <= count || sharers().count() > 1,
+            "the job gives {given} elements, but there is room for {count}"
+        );
         let constant = !sharers().any(Resource::is_writable);
         let fixed = sharers().filter_map(Resource::shape).map(Shape::fixed_bytes).max().unwrap_or(0) as usize;
         let bind_element = |number: u32| {
             let element = elements.entry((owner_key, number)).or_default();
-            let image = resource.image().map(|ty| element.image.map_or(Ok(Image::blank(ty)), |image| image.check(ty).map(|()| image.clone()))).transpose()?;
-            let (layout, sampler) = (image.as_ref().map(|image| image.layout().clone()), element.sampler.unwrap_or_default());
+            let image = resource
+                .image()
+                .map(|ty| element.image.map_or(Ok(Image::blank(ty)), |image| image.check(ty).map(|()| image.clone())))
+                .transpose()?;
+            let (layout, sampler) =
+                (image.as_ref().map(|image| image.layout().clone()), element.sampler.unwrap_or_default());
             let is_shared = resource.shape().is_some() || element.image.is_some() && image.is_some();
             if let Some(memory) = element.memory.filter(|_| is_shared) {
                 return Ok(Bound { memory, layout, sampler });
             }
             let store = match (&resource.kind, image) {
                 (ResourceKind::Buffer(BufferKind::Workgroup, _), _) => Store::Workgroup(fixed.div_ceil(4)),
-                (ResourceKind::Buffer(..), _) => element.buffer(fixed, constant, listing.dialect == Dialect::Declared, total)?,
+                (ResourceKind::Buffer(..), _) => {
+                    element.buffer(fixed, constant, listing.dialect == Dialect::Declared, total)?
+                }
                 (_, Some(image)) if constant => Store::Image(image),
                 (_, Some(image)) => owned(image.words().to_vec()),
                 _ => return Ok(Bound { memory: crate::kernel::lift::PARAMETERS, layout, sampler }),
             };
-            let index = u16::try_from(self.stores.len()).map_err(|_| Error::limit("the job is past the limit of 65535 buffers and images"))?;
+            let index = u16::try_from(self.stores.len())
+                .map_err(|_| Error::limit("the job is past the limit of 65535 buffers and images"))?;
             self.stores.push(store);
             let memory = MemoryId { index, constant };
             element.memory = Some(memory).filter(|_| is_shared).or(element.memory);
@@ -214,17 +279,26 @@ fn owned<'a>(mut words: Vec<u32>) -> Store<'a> {
 impl<'a> Element<'a> {
     fn take(&mut self, listing: &Listing, index: usize, key: &'a str, given: &'a mut Given) -> Result<()> {
         let resource = &listing.resources[index];
-        let sharers = || (0..listing.resources.len()).filter(|&other| owner(listing, other) == owner(listing, index)).map(|it| &listing.resources[it]);
+        let sharers = || {
+            (0..listing.resources.len())
+                .filter(|&other| owner(listing, other) == owner(listing, index))
+                .map(|it| &listing.resources[it])
+        };
         let (kind, is_buffer) = (resource.kind_name().replace('_', " "), sharers().any(|it| it.shape().is_some()));
         ensure!(given.bytes.is_none() || is_buffer, "the job gives a buffer, but the shader declares: {kind}");
-        ensure!(given.image.is_none() || sharers().any(|it| it.image().is_some()), "the job gives an image, but the shader declares: {kind}");
+        ensure!(
+            given.image.is_none() || sharers().any(|it| it.image().is_some()),
+            "the job gives an image, but the shader declares: {kind}"
+        );
         ensure!(given.sampler.is_none() || !is_buffer, "the job gives a sampler, but the shader declares: {kind}");
         self.image = given.image.as_ref().or(self.image);
         self.sampler = given.sampler.or(self.sampler);
         match &mut given.bytes {
             Some(Bytes::Read(bytes)) => self.bytes = Some(Source::Read(bytes)),
             Some(Bytes::InPlace(bytes)) => self.bytes = Some(Source::InPlace(bytes)),
-            Some(Bytes::Typed(value)) => self.values.extend(resource.shape().map(|shape| (key, &*value, shape.clone(), 0))),
+            Some(Bytes::Typed(value)) => {
+                self.values.extend(resource.shape().map(|shape| (key, &*value, shape.clone(), 0)))
+            }
             None => {}
         }
         Ok(())
@@ -232,13 +306,16 @@ impl<'a> Element<'a> {
 
     /// A buffer is at least as long as the fixed part of its block.
     fn buffer(&mut self, fixed: usize, constant: bool, is_exact: bool, total: &mut u64) -> Result<Store<'a>> {
-        let fits = |bytes: &[u8]| self.values.is_empty() && bytes.len() >= fixed.max(4) && bytemuck::try_cast_slice::<u8, u32>(bytes).is_ok();
+        let fits = |bytes: &[u8]| {
+            self.values.is_empty() && bytes.len() >= fixed.max(4) && bytemuck::try_cast_slice::<u8, u32>(bytes).is_ok()
+        };
         let source = self.bytes.take().unwrap_or(Source::Read(&[]));
         let len = match &source {
             Source::Read(bytes) => bytes.len(),
             Source::InPlace(bytes) => bytes.len(),
         };
-        let too_large = || Error::limit(format!("the job's buffers are past the limit of {} bytes", limits::RESOURCE_BYTES));
+        let too_large =
+            || Error::limit(format!("the job's buffers are past the limit of {} bytes", limits::RESOURCE_BYTES));
         let (mut bytes, origin) = match source {
             _ if len as u64 > limits::RESOURCE_BYTES => return Err(too_large()),
             Source::Read(bytes) if constant && fits(bytes) => return Ok(Store::Borrowed(bytemuck::cast_slice(bytes))),

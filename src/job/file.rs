@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
+use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserializer};
-use serde::Deserialize;
 
 use super::inputs::Input;
 use super::{Bytes, Given, Job, Value};
@@ -88,7 +88,8 @@ impl Job<'_> {
     /// Reads a job file, and the buffers and images that it names.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let job = Self::from_json(&source::read_file(path, limits::FILE_BYTES)?, path.parent().unwrap_or(Path::new("")));
+        let job =
+            Self::from_json(&source::read_file(path, limits::FILE_BYTES)?, path.parent().unwrap_or(Path::new("")));
         job.map(|job| Self { path: Some(path.to_owned()), ..job }).map_err(|error| error.in_file(path))
     }
 
@@ -97,14 +98,17 @@ impl Job<'_> {
         let text = source::text(bytes)?;
         ensure!(!text.trim_start().starts_with('['), "a job is a JSON object, but this is a list");
         let mut reader = serde_json::Deserializer::from_str(&text);
-        let file: JobFile = serde_path_to_error::deserialize(&mut reader).map_err(|it| json_error(it.inner(), &it.path().to_string()))?;
+        let file: JobFile = serde_path_to_error::deserialize(&mut reader)
+            .map_err(|it| json_error(it.inner(), &it.path().to_string()))?;
         reader.end().map_err(|error| json_error(&error, ""))?;
 
         let mut job = Job::new();
         job.shader = file.shader.map(|shader| folder.join(shader));
         job.settings = Settings { entry: file.entry, constants: Vec::new() };
         for (key, value) in file.spec_constants {
-            let Value::Number(number) = value else { bail!("the specialization constant `{key}` must be a number or a boolean") };
+            let Value::Number(number) = value else {
+                bail!("the specialization constant `{key}` must be a number or a boolean")
+            };
             job.settings.constants.push((key, number));
         }
         job.size = file.size.unwrap_or(job.size);
@@ -116,7 +120,12 @@ impl Job<'_> {
             let input = Input::from_json(value).map_err(|error| error.within(format!("input `{key}`")))?;
             job.inputs.insert(key, input);
         }
-        match file.push_constants.map(|it| it.load(folder)).transpose().map_err(|error| error.within("push_constants"))? {
+        match file
+            .push_constants
+            .map(|it| it.load(folder))
+            .transpose()
+            .map_err(|error| error.within("push_constants"))?
+        {
             Some(Bytes::Read(bytes)) => job.push_constants = bytes.into_owned(),
             Some(_) => bail!("push constants take `hex` or `file`; set their members by name in `uniforms`"),
             None => {}
@@ -139,7 +148,11 @@ impl BindingFile {
             let image = if mipmaps { image.with_mipmaps()? } else { image };
             samples.into_iter().try_fold(image, Image::with_samples)
         });
-        Ok(Given { bytes: self.buffer.map(|it| it.load(folder)).transpose()?, image: image.transpose()?, sampler: self.sampler })
+        Ok(Given {
+            bytes: self.buffer.map(|it| it.load(folder)).transpose()?,
+            image: image.transpose()?,
+            sampler: self.sampler,
+        })
     }
 }
 
@@ -147,7 +160,9 @@ impl BytesFile {
     fn load<'a>(self, folder: &Path) -> Result<Bytes<'a>> {
         Ok(match (self.hex, self.file, self.value) {
             (Some(hex), None, None) => Bytes::Read(decode_hex(&hex)?.into()),
-            (None, Some(file), None) => Bytes::Read(source::read_file(&folder.join(file), limits::RESOURCE_BYTES)?.into()),
+            (None, Some(file), None) => {
+                Bytes::Read(source::read_file(&folder.join(file), limits::RESOURCE_BYTES)?.into())
+            }
             (None, None, Some(value)) => Bytes::Typed(value),
             _ => bail!("a buffer takes exactly one of `hex`, `file` and `value`"),
         })
@@ -162,8 +177,15 @@ impl Image {
 }
 
 fn decode_hex(text: &str) -> Result<Vec<u8>> {
-    let digit = |(at, c): (usize, char)| c.to_digit(16).ok_or_else(|| Error::invalid(format!("{c:?} at character {} is not a hex digit", at + 1)));
-    let digits: Vec<u8> = text.chars().enumerate().filter(|(_, c)| !c.is_whitespace()).map(|it| Ok(digit(it)? as u8)).collect::<Result<_>>()?;
+    let digit = |(at, c): (usize, char)| {
+        c.to_digit(16).ok_or_else(|| Error::invalid(format!("{c:?} at character {} is not a hex digit", at + 1)))
+    };
+    let digits: Vec<u8> = text
+        .chars()
+        .enumerate()
+        .filter(|(_, c)| !c.is_whitespace())
+        .map(|it| Ok(digit(it)? as u8))
+        .collect::<Result<_>>()?;
     ensure!(digits.len().is_multiple_of(2), "there are {} hex digits, but each byte takes two", digits.len());
     Ok(digits.chunks(2).map(|pair| pair[0] << 4 | pair[1]).collect())
 }

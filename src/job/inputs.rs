@@ -39,7 +39,12 @@ pub(super) fn ports_named(listing: &Listing, key: &str) -> Option<Vec<(usize, us
     });
     let each = |port: &Port| listing.scalar_of(port.slots).slots();
     if let Some(wanted) = key.strip_prefix("location:").and_then(|number| number.parse::<u32>().ok()) {
-        return Some(located.filter(|it| it.2 == wanted).map(|(index, port, _, component)| (index, (component / each(port)) as usize)).collect());
+        return Some(
+            located
+                .filter(|it| it.2 == wanted)
+                .map(|(index, port, _, component)| (index, (component / each(port)) as usize))
+                .collect(),
+        );
     }
     let is_named = |port: &Port| {
         let name = listing.slots_text(port.slots);
@@ -47,10 +52,13 @@ pub(super) fn ports_named(listing: &Listing, key: &str) -> Option<Vec<(usize, us
         rest.is_some_and(|rest| without_subscript(rest).is_empty() || rest.starts_with(['.', '[', '(']))
     };
     let mut next = 0;
-    let found: Vec<_> = located.filter(|it| is_named(it.1)).map(|(index, port, ..)| {
-        next += (port.slots.len / each(port)) as usize;
-        (index, next - (port.slots.len / each(port)) as usize)
-    }).collect();
+    let found: Vec<_> = located
+        .filter(|it| is_named(it.1))
+        .map(|(index, port, ..)| {
+            next += (port.slots.len / each(port)) as usize;
+            (index, next - (port.slots.len / each(port)) as usize)
+        })
+        .collect();
     Some(found).filter(|found| !found.is_empty())
 }
 
@@ -60,7 +68,14 @@ pub(super) fn names(listing: &Listing) -> impl Iterator<Item = String> {
 }
 
 /// Appends the input's words to `parameters`, and notes in `feeds` where they are.
-pub(super) fn feed(listing: &Listing, key: &str, input: &Input, vertices: u32, parameters: &mut Vec<u32>, feeds: &mut [Feed]) -> Result<()> {
+pub(super) fn feed(
+    listing: &Listing,
+    key: &str,
+    input: &Input,
+    vertices: u32,
+    parameters: &mut Vec<u32>,
+    feeds: &mut [Feed],
+) -> Result<()> {
     let Some(ports) = ports_named(listing, key) else {
         return Err(Error::invalid(format!("the shader has no input `{key}`")).suggesting(key, names(listing)));
     };
@@ -69,7 +84,11 @@ pub(super) fn feed(listing: &Listing, key: &str, input: &Input, vertices: u32, p
         Input::Linear(parts) => (Feed::Linear, parts),
         Input::PerVertex(values) => {
             ensure!(listing.stage == Stage::Vertex || ports.is_empty(), "only a vertex shader takes `values`");
-            ensure!(values.len() >= vertices as usize || ports.is_empty(), "there are {} values for {vertices} vertices", values.len());
+            ensure!(
+                values.len() >= vertices as usize || ports.is_empty(),
+                "there are {} values for {vertices} vertices",
+                values.len()
+            );
             (Feed::PerVertex, values)
         }
     };
@@ -80,7 +99,11 @@ pub(super) fn feed(listing: &Listing, key: &str, input: &Input, vertices: u32, p
         let (slots, scalar) = (listing.inputs[index].slots, listing.scalar_of(listing.inputs[index].slots));
         let count = (slots.len / scalar.slots()) as usize;
         // The steps of a half are summed as floats, and only the sum is rounded.
-        let stored = if matches!(input, Input::Linear(_)) && scalar.is_float() && scalar.bits() == 16 { crate::listing::Scalar::Float(32) } else { scalar };
+        let stored = if matches!(input, Input::Linear(_)) && scalar.is_float() && scalar.bits() == 16 {
+            crate::listing::Scalar::Float(32)
+        } else {
+            scalar
+        };
         (feeds[index], room) = (make(parameters.len() as u32), room.max(first + count));
         for (numbers, at) in values.iter().flat_map(|numbers| (first..first + count).map(move |at| (numbers, at))) {
             parameters.extend(stored.slot_words(stored.encode(numbers.get(at).copied().unwrap_or(Number::Int(0)))?));

@@ -45,7 +45,7 @@ pub struct Job<'a> {
     pub(crate) max_iterations: u64,
     pub(crate) diagnose: bool,
     pub(crate) cancel: Option<Arc<AtomicBool>>,
-    pub(crate) progress: Option<Box<Progress>>,
+    pub(crate) progress: Option<Arc<Progress>>,
 }
 
 /// What a job has for one resource.
@@ -147,7 +147,13 @@ impl<'a> Job<'a> {
 
     /// Makes an input `origin + x * per_x + y * per_y`, for the pixel's column and row or the vertex's index.
     #[must_use]
-    pub fn gradient(mut self, name: &str, origin: impl Into<Value>, per_x: impl Into<Value>, per_y: impl Into<Value>) -> Self {
+    pub fn gradient(
+        mut self,
+        name: &str,
+        origin: impl Into<Value>,
+        per_x: impl Into<Value>,
+        per_y: impl Into<Value>,
+    ) -> Self {
         self.inputs.insert(name.to_owned(), inputs::Input::Linear([origin.into(), per_x.into(), per_y.into()]));
         self
     }
@@ -217,6 +223,6 @@ impl<'a> Job<'a> {
     /// Calls `report`, from any thread, with the number of tasks begun and their total.
     #[must_use]
     pub fn on_progress(self, report: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
-        Self { progress: Some(Box::new(report)), ..self }
+        Self { progress: Some(Arc::new(report)), ..self }
     }
 }

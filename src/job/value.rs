@@ -62,15 +62,27 @@ impl Value {
             _ => {}
         }
         match (self, shape.form()) {
-            (Value::Struct(members), Form::Struct(known)) => members.iter().try_for_each(|(name, value)| match shape.member(name) {
-                Some(part) => into(part, value, bytes),
-                None if !is_exact => Ok(()),
-                None => Err(Error::invalid(format!("there is no member `{name}`")).suggesting(name, known.iter().map(|it| &it.name))),
-            })?,
+            (Value::Struct(members), Form::Struct(known)) => {
+                members.iter().try_for_each(|(name, value)| match shape.member(name) {
+                    Some(part) => into(part, value, bytes),
+                    None if !is_exact => Ok(()),
+                    None => Err(Error::invalid(format!("there is no member `{name}`"))
+                        .suggesting(name, known.iter().map(|it| &it.name))),
+                })?
+            }
             (Value::Struct(_), _) => bail!("a struct is given for {shape}"),
-            (Value::List(items), Form::Array { .. } | Form::Struct(_)) if items.iter().any(|it| !matches!(it, Value::Number(_))) => {
-                ensure!(!is_exact || items.len() <= shape.part_count() as usize, "{} values are too many for {shape}", items.len());
-                items.iter().zip((0..).map_while(|index| shape.part(index))).try_for_each(|(item, part)| into(part, item, bytes))?;
+            (Value::List(items), Form::Array { .. } | Form::Struct(_))
+                if items.iter().any(|it| !matches!(it, Value::Number(_))) =>
+            {
+                ensure!(
+                    !is_exact || items.len() <= shape.part_count() as usize,
+                    "{} values are too many for {shape}",
+                    items.len()
+                );
+                items
+                    .iter()
+                    .zip((0..).map_while(|index| shape.part(index)))
+                    .try_for_each(|(item, part)| into(part, item, bytes))?;
             }
             _ => {
                 let (numbers, mut slot) = (self.numbers(), 0);
@@ -96,17 +108,25 @@ impl Value {
     /// Reads the value at the start of `bytes`. What is missing is zero.
     pub(crate) fn read(shape: &Shape, bytes: &[u8]) -> Self {
         let from = |offset: u32| bytes.get(offset as usize..).unwrap_or(&[]);
-        let parts = |count: u32| (0..count).filter_map(|index| shape.part(index)).map(|part| Value::read(part.shape, from(part.byte_offset)));
+        let parts = |count: u32| {
+            (0..count).filter_map(|index| shape.part(index)).map(|part| Value::read(part.shape, from(part.byte_offset)))
+        };
         match shape.form() {
             _ if let Some(inner) = wrapped(shape) => Value::read(inner.shape, from(inner.byte_offset)),
-            Form::Struct(members) => Value::Struct(members.iter().map(|it| it.name.clone()).zip(parts(shape.part_count())).collect()),
-            Form::Array { length, stride, .. } => Value::List(parts(length.unwrap_or(bytes.len() as u32 / stride.max(&1))).collect()),
+            Form::Struct(members) => {
+                Value::Struct(members.iter().map(|it| it.name.clone()).zip(parts(shape.part_count())).collect())
+            }
+            Form::Array { length, stride, .. } => {
+                Value::List(parts(length.unwrap_or(bytes.len() as u32 / stride.max(&1))).collect())
+            }
             Form::Numbers(numbers) => {
                 let number = |component: u32| {
                     let own = from(numbers.byte_offset(component)).iter().take(numbers.scalar.bytes() as usize);
                     Value::Number(numbers.scalar.decode(own.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))))
                 };
-                let column = |column: u32| Value::List((0..numbers.rows).map(|row| number(column * numbers.rows + row)).collect());
+                let column = |column: u32| {
+                    Value::List((0..numbers.rows).map(|row| number(column * numbers.rows + row)).collect())
+                };
                 match (numbers.columns, numbers.rows) {
                     (1, 1) => number(0),
                     (1, _) => column(0),
@@ -142,7 +162,12 @@ pub(super) fn follow(shape: &Shape, path: &str) -> Option<(Shape, usize)> {
         None => {
             let path = path.strip_prefix('.').unwrap_or(path);
             let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
-            Some((shape.member(name).map(|part| part.index).or_else(|| Some("xyzw".find(name).filter(|_| name.len() == 1 && shape.numbers().is_some())? as u32))?, rest))
+            Some((
+                shape.member(name).map(|part| part.index).or_else(|| {
+                    Some("xyzw".find(name).filter(|_| name.len() == 1 && shape.numbers().is_some())? as u32)
+                })?,
+                rest,
+            ))
         }
     };
     let direct = step().and_then(|(index, rest)| match shape.numbers() {
@@ -152,7 +177,8 @@ pub(super) fn follow(shape: &Shape, path: &str) -> Option<(Shape, usize)> {
         None if path.starts_with('[') && matches!(shape.form(), Form::Struct(_)) => None,
         None => shape.part(index).map(|part| (part.shape.clone(), part.byte_offset, rest)),
     });
-    let (inner, offset, rest) = direct.or_else(|| wrapped(shape).map(|part| (part.shape.clone(), part.byte_offset, path)))?;
+    let (inner, offset, rest) =
+        direct.or_else(|| wrapped(shape).map(|part| (part.shape.clone(), part.byte_offset, path)))?;
     follow(&inner, rest).map(|(found, further)| (found, offset as usize + further))
 }
 
@@ -169,7 +195,9 @@ impl Serialize for Number {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match *self {
             _ if self.as_f64().is_nan() => serializer.serialize_str("NaN"),
-            _ if self.as_f64().is_infinite() => serializer.serialize_str(if self.as_f64() > 0.0 { "Infinity" } else { "-Infinity" }),
+            _ if self.as_f64().is_infinite() => {
+                serializer.serialize_str(if self.as_f64() > 0.0 { "Infinity" } else { "-Infinity" })
+            }
             Number::Bool(truth) => serializer.serialize_bool(truth),
             Number::Int(integer) if integer < 0 => serializer.serialize_i64(integer as i64),
             Number::Int(integer) => serializer.serialize_u64(integer as u64),

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::{Error, Result};
 use super::{Number, Scalar, Shape, Slots};
 use crate::resource::{Dim, ImageType, Texel};
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stage {

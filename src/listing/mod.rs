@@ -2,6 +2,7 @@
 //!
 //! [`table`] describes every op, and the printer, the parser and the verifier all read it.
 
+mod describe;
 mod interface;
 mod names;
 mod number;
@@ -18,6 +19,7 @@ mod verify;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use describe::Description;
 pub(crate) use interface::*;
 pub(crate) use names::{UniqueNames, identifier, without_subscript};
 pub use number::Number;
@@ -158,11 +160,13 @@ impl Instruction {
         self.args.iter().find_map(|arg| if let Arg::Label(label) = arg { Some(*label) } else { None })
     }
 
-    /// The slots whose values a trace shows after this op: what it wrote, or stored somewhere else.
+    /// The slots whose values a trace shows after this op: what it wrote, printed, or stored somewhere else.
     pub fn shown(&self) -> Option<Slots> {
-        let is_store = matches!(self.op(), Op::Move(MoveOp::ToIndirect | MoveOp::SwizzleToIndirect) | Op::Memory(MemoryOp::Store));
-        match self.args.get(1) {
-            Some(Arg::Slots(value)) if is_store => Some(*value),
+        let is_store =
+            matches!(self.op(), Op::Move(MoveOp::ToIndirect | MoveOp::SwizzleToIndirect) | Op::Memory(MemoryOp::Store));
+        match (self.args.get(1), self.option(Key::Values)) {
+            (_, Some(Arg::Slots(values))) => Some(*values),
+            (Some(Arg::Slots(value)), _) if is_store => Some(*value),
             _ => self.written().next(),
         }
     }
@@ -190,6 +194,16 @@ impl Listing {
     /// `fragment`, `vertex` or `compute`.
     pub fn stage_name(&self) -> &'static str {
         self.stage.name()
+    }
+
+    /// Whether it is of a fragment shader with an output at a location, which [`crate::Shader::draw`] needs.
+    pub fn makes_picture(&self) -> bool {
+        self.stage == Stage::Fragment && self.results().any(|(key, ..)| matches!(key, PortKey::Location { .. }))
+    }
+
+    /// Whether it calls `debugPrintfEXT`, whose messages only [`crate::Shader::run`] returns.
+    pub fn prints(&self) -> bool {
+        self.uses(|instruction| instruction.op() == Op::Printf)
     }
 
     pub(crate) fn variable_at(&self, slot: u32) -> Option<&Variable> {
@@ -239,7 +253,9 @@ impl Listing {
         let place = self.instructions[at].place.as_deref().cloned().unwrap_or_default();
         error = match (&place.source, &self.path) {
             (Some(source), _) => error.in_file(&*source.file).at_line(source.line),
-            (None, path) => path.iter().fold(place.input_line.into_iter().fold(error, crate::Error::at_line), crate::Error::in_file),
+            (None, path) => {
+                path.iter().fold(place.input_line.into_iter().fold(error, crate::Error::at_line), crate::Error::in_file)
+            }
         };
         let function = place.function.map(|name| format!("function `{name}`, ")).unwrap_or_default();
         error.within(format!("{function}op #{} of the listing", at + 1))

@@ -241,7 +241,7 @@ fn immediate(bits: u32, with_reading: bool) -> String {
 
 impl Place {
     /// `blur.frag:14: sum += weight;`, or `in main`.
-    fn comment(&self) -> Option<String> {
+    pub(crate) fn comment(&self) -> Option<String> {
         let text = match (&self.source, &self.function) {
             (Some(SourceLine { file, line, text }), _) if text.is_empty() => format!("{file}:{line}"),
             (Some(SourceLine { file, line, text }), _) => format!("{file}:{line}: {text}"),

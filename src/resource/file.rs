@@ -6,6 +6,11 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
+/// Writes a file whole or not at all, as every other function here that saves one does.
+pub fn save(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
+    write_atomically(path.as_ref(), |out| std::io::Write::write_all(out, bytes))
+}
+
 /// Linux gives up after as many.
 const MOST_LINKS: usize = 40;
 

@@ -17,6 +17,7 @@ mod srgb;
 #[cfg(test)]
 mod tests;
 
+pub use file::save;
 pub(crate) use file::write_atomically;
 pub use format::Format;
 pub(crate) use format::{Channel, Numeric};

@@ -6,14 +6,14 @@ mod report;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use output::Output;
-pub use report::{Finding, Invocation, Message, Step, Trace};
+pub use report::{Finding, Invocation, Message, Site, Step, Trace};
 
 use crate::error::ensure;
 use crate::exec::{self, Events, Executable, Halt, Launch, Memory, Region};
 use crate::job::{Bindings, Store};
 use crate::kernel::lift::{self, Lifted, Setup, Target, Watch};
 use crate::kernel::{MemoryId, VECTOR_LANES};
-use crate::listing::{Key, Op, PortKey, Stage};
+use crate::listing::Stage;
 use crate::{Backend, Error, ErrorKind, Job, Listing, Picture, Result, limits};
 
 /// Kernels that are kept for later runs.
@@ -68,6 +68,7 @@ struct Ran<'a> {
     bindings: Bindings<'a>,
     events: Events,
     halt: Option<Halt>,
+    is_diagnosed: bool,
 }
 
 impl Shader {
@@ -119,9 +120,11 @@ impl Shader {
     /// Follows one pixel, vertex or compute invocation, op by op.
     pub fn trace(&self, job: &mut Job, invocation: Invocation) -> Result<Trace> {
         let (number, budget) = (self.extent(job)?.number_of(invocation)?, job.max_iterations);
-        let only = if let Invocation::Pixel(origin) = invocation { Some(Region { origin, size: [1; 2] }) } else { None };
+        let only =
+            if let Invocation::Pixel(origin) = invocation { Some(Region { origin, size: [1; 2] }) } else { None };
         let whole = std::mem::replace(&mut job.region, only);
-        let ran = self.execute(job, Target::Values, Watch::Steps, Some(number)).map(|ran| (ran.events, ran.halt, ran.extent));
+        let ran =
+            self.execute(job, Target::Values, Watch::Steps, Some(number)).map(|ran| (ran.events, ran.halt, ran.extent));
         job.region = whole;
         let (events, halt, extent) = ran?;
         self.refuse(halt.filter(|halt| !matches!(halt, Halt::TooManySteps)), extent, budget)?;
@@ -129,9 +132,8 @@ impl Shader {
     }
 
     fn check_drawable(&self) -> Result<()> {
-        let has_colour = self.listing.results().any(|(key, ..)| matches!(key, PortKey::Location { .. }));
         ensure!(self.listing.stage == Stage::Fragment, "a {} shader makes no picture", self.listing.stage.name());
-        ensure!(has_colour, "the shader has no output at a location, so it makes no picture");
+        ensure!(self.listing.makes_picture(), "the shader has no output at a location, so it makes no picture");
         Ok(())
     }
 
@@ -140,9 +142,14 @@ impl Shader {
             Stage::Fragment => {
                 let region = job.region.unwrap_or(Region { origin: [0; 2], size: job.size });
                 if job.size.iter().any(|&side| side > limits::IMAGE_SIDE) {
-                    return Err(Error::limit(format!("a picture's side is past the limit of {} pixels", limits::IMAGE_SIDE)));
+                    return Err(Error::limit(format!(
+                        "a picture's side is past the limit of {} pixels",
+                        limits::IMAGE_SIDE
+                    )));
                 }
-                let fits = (0..2).all(|axis| region.origin[axis].checked_add(region.size[axis]).is_some_and(|end| end <= job.size[axis]));
+                let fits = (0..2).all(|axis| {
+                    region.origin[axis].checked_add(region.size[axis]).is_some_and(|end| end <= job.size[axis])
+                });
                 ensure!(fits, "the region is not inside the picture of {}x{}", job.size[0], job.size[1]);
                 ensure!(!region.size.contains(&0), "the size must be at least 1x1");
                 Extent::Pixels(job.size, region)
@@ -164,20 +171,25 @@ impl Shader {
         let words = if target == Target::Pixels { 1 } else { output::words_per_invocation(listing) };
         let size = if let Extent::Workgroups(..) = extent { 0 } else { extent.count() * 4 * words as u64 };
         if size > limits::RUN_BYTES {
-            let message = format!("the outputs would take {size} bytes, which is past the limit of {}", limits::RUN_BYTES);
+            let message =
+                format!("the outputs would take {size} bytes, which is past the limit of {}", limits::RUN_BYTES);
             return Err(in_job(Error::limit(message).with_help("run a part at a time, with --region")));
         }
         let (budget, cancel, progress) = (job.max_iterations, job.cancel.clone(), job.progress.clone());
         let mut bindings = Bindings::new(listing, job).map_err(in_job)?;
         let setup = Setup { bound: bindings.bound.clone(), inputs: bindings.feeds.clone(), target, watch };
-        let compiled = self.compiled(setup, extent.count().clamp(VECTOR_LANES as u64, 1024).next_power_of_two() as usize)?;
+        let compiled =
+            self.compiled(setup, extent.count().clamp(VECTOR_LANES as u64, 1024).next_power_of_two() as usize)?;
 
         let mut shared = Vec::new();
-        let writable: Vec<MemoryId> = bindings.bound.iter().flatten().map(|it| it.memory).filter(|it| !it.constant).collect();
         let mut is_writable = vec![false; bindings.stores.len()];
-        writable.iter().for_each(|id| is_writable[usize::from(id.index)] = true);
-        let memory = |(index, store): (usize, &'_ mut Store)| index_memory(index, store, &is_writable, &mut shared);
-        let memories: Vec<Memory> = bindings.stores.iter_mut().enumerate().map(memory).collect();
+        bindings.bound.iter().flatten().for_each(|it| is_writable[usize::from(it.memory.index)] |= !it.memory.constant);
+        let memories: Vec<Memory> = bindings
+            .stores
+            .iter_mut()
+            .enumerate()
+            .map(|(index, store)| memory_of(index, store, &is_writable, &mut shared))
+            .collect();
         let launch = Launch {
             lifted: &compiled.lifted,
             executable: &*compiled.executable,
@@ -188,7 +200,7 @@ impl Shader {
             cancel: cancel.as_deref(),
             progress: progress.as_deref(),
             traced,
-            reported_slots: &|at| reported_slots(listing, at),
+            reported_slots: &|at| listing.instructions[at].shown().map_or(0, |slots| slots.len),
             events: Mutex::default(),
         };
         let mut bytes = vec![0; size as usize];
@@ -196,7 +208,9 @@ impl Shader {
             _ if extent.count() == 0 => Ok(()),
             Extent::Pixels(size, region) => exec::fragments::run(&launch, size, region, &mut bytes),
             Extent::Vertices(count) => exec::vertices::run(&launch, count, &mut bytes),
-            Extent::Workgroups(grid, size) => exec::workgroups::run(&launch, grid, size.iter().product::<u32>() as usize, &shared),
+            Extent::Workgroups(grid, size) => {
+                exec::workgroups::run(&launch, grid, size.iter().product::<u32>() as usize, &shared)
+            }
         };
         let events = launch.events.into_inner().unwrap_or_else(PoisonError::into_inner);
         for store in &mut bindings.stores {
@@ -204,7 +218,7 @@ impl Shader {
                 origin.copy_from_slice(&bytemuck::cast_slice(words)[..origin.len()]);
             }
         }
-        Ok(Ran { extent, bytes, bindings, events, halt: outcome.err() })
+        Ok(Ran { extent, bytes, bindings, events, halt: outcome.err(), is_diagnosed: watch == Watch::Faults })
     }
 
     fn compiled(&self, setup: Setup, wanted_lanes: usize) -> Result<Arc<Compiled>> {
@@ -214,9 +228,13 @@ impl Shader {
         }
         let lifted = lift::lift(&self.listing, &setup)?;
         let lane_bytes = 4 * (lifted.kernel.local_words as usize + lifted.kernel.rows());
-        let together = if let Stage::Compute { workgroup } = self.listing.stage { workgroup.iter().product() } else { 1u32 };
+        let together =
+            if let Stage::Compute { workgroup } = self.listing.stage { workgroup.iter().product() } else { 1u32 };
         if lane_bytes as u64 * u64::from(together) > limits::RUN_BYTES / 4 {
-            return Err(Error::limit(format!("a workgroup's private arrays are past the limit of {} bytes", limits::RUN_BYTES / 4)));
+            return Err(Error::limit(format!(
+                "a workgroup's private arrays are past the limit of {} bytes",
+                limits::RUN_BYTES / 4
+            )));
         }
         let lanes = wanted_lanes.min((GROUP_BYTES / lane_bytes).max(VECTOR_LANES).next_power_of_two());
         let (executable, backend) = self.backend.compile(&lifted.kernel, lanes);
@@ -232,17 +250,27 @@ impl Shader {
         Err(match halt {
             None => return Ok(()),
             Some(Halt::Budget { head, invocation }) => {
-                let error = Error::new(ErrorKind::LoopBudget, format!("the loop never ends at {}", extent.invocation(invocation)));
+                let error = Error::new(
+                    ErrorKind::LoopBudget,
+                    format!("the loop never ends at {}", extent.invocation(invocation)),
+                );
                 let help = format!("loops ran {budget} times; raise --max-iterations if that is meant");
                 self.listing.locate(error.with_help(help), head)
             }
-            Some(Halt::TooManyMessages) => Error::limit(format!("the shader printed more than the limit of {} messages", exec::MOST_MESSAGES)),
+            Some(Halt::TooManyMessages) => {
+                Error::limit(format!("the shader printed more than the limit of {} messages", exec::MOST_MESSAGES))
+            }
             Some(_) => Error::new(ErrorKind::Cancelled, "the run was cancelled"),
         })
     }
 }
 
-fn index_memory<'s>(index: usize, store: &'s mut Store, is_writable: &[bool], shared: &mut Vec<(MemoryId, usize)>) -> Memory<'s> {
+fn memory_of<'s>(
+    index: usize,
+    store: &'s mut Store,
+    is_writable: &[bool],
+    shared: &mut Vec<(MemoryId, usize)>,
+) -> Memory<'s> {
     let words: &mut [u32] = match store {
         Store::Borrowed(words) => return Memory::Constant(words),
         Store::Image(image) => return Memory::Constant(image.words()),
@@ -254,11 +282,6 @@ fn index_memory<'s>(index: usize, store: &'s mut Store, is_writable: &[bool], sh
         Store::Owned { words, .. } => words,
     };
     if is_writable[index] { Memory::shared(words) } else { Memory::Constant(words) }
-}
-
-fn reported_slots(listing: &Listing, at: usize) -> u32 {
-    let instruction = &listing.instructions[at];
-    instruction.shown().map_or(0, |slots| slots.len)
 }
 
 impl Extent {

@@ -5,8 +5,9 @@ use std::path::Path;
 use indexmap::IndexMap;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::{Extent, Finding, Message, Ran};
+use super::{Extent, Finding, Invocation, Message, Ran};
 use crate::error::ensure;
+use crate::exec::Region;
 use crate::job::Store;
 use crate::listing::{BufferKind, Count, Listing, PortKey, Resource, Scalar};
 use crate::{Error, Number, Picture, Result, Value};
@@ -42,12 +43,8 @@ impl Output {
     pub(super) fn new(listing: &Listing, Ran { extent, bytes, bindings, mut events, is_diagnosed, .. }: Ran) -> Self {
         let (mut columns, mut word): (IndexMap<String, Column>, usize) = (IndexMap::new(), 1);
         for (key, scalar, slots) in listing.results() {
-            let (name, first) = match key {
-                PortKey::Location { location, index: 0, component } => (format!("location:{location}"), component),
-                PortKey::Location { location, index, component } => (format!("location:{location}:{index}"), component),
-                PortKey::BuiltIn(built_in) => (format!("builtin:{built_in:?}"), 0),
-            };
-            let column = columns.entry(name).or_default();
+            let first = if let PortKey::Location { component, .. } = key { component } else { 0 };
+            let column = columns.entry(key.job_key()).or_default();
             column.names.extend(slots.map(|slots| listing.slots_text(slots)));
             for component in (0..slots.map_or(4, |slots| slots.len)).step_by(scalar.slots() as usize) {
                 let at = ((first + component) / scalar.slots()) as usize;
@@ -56,20 +53,28 @@ impl Output {
                 word += scalar.slots() as usize;
             }
         }
-        let is_reported = |it: &Resource| it.is_writable() && it.buffer().is_none_or(|(kind, _)| kind != BufferKind::Workgroup);
-        let written = listing.resources.iter().zip(&bindings.bound).filter(|(it, _)| is_reported(it)).filter_map(|(resource, elements)| {
-            let contents = elements.iter().map(|bound| match (&bindings.stores[usize::from(bound.memory.index)], &bound.layout) {
-                (Store::Owned { words, .. }, Some(layout)) => Some(layout.first_level_bytes(words)),
-                (Store::Owned { words, len, origin: None }, None) => Some(bytemuck::cast_slice(words)[..*len].to_vec()),
-                _ => None,
-            });
-            Some((resource.clone(), contents.collect::<Option<_>>()?))
-        });
+        let is_reported =
+            |it: &Resource| it.is_writable() && it.buffer().is_none_or(|(kind, _)| kind != BufferKind::Workgroup);
+        let written = listing.resources.iter().zip(&bindings.bound).filter(|(it, _)| is_reported(it)).filter_map(
+            |(resource, elements)| {
+                let contents = elements.iter().map(|bound| {
+                    match (&bindings.stores[usize::from(bound.memory.index)], &bound.layout) {
+                        (Store::Owned { words, .. }, Some(layout)) => Some(layout.first_level_bytes(words)),
+                        (Store::Owned { words, len, origin: None }, None) => {
+                            Some(bytemuck::cast_slice(words)[..*len].to_vec())
+                        }
+                        _ => None,
+                    }
+                });
+                Some((resource.clone(), contents.collect::<Option<_>>()?))
+            },
+        );
         let written = written.collect();
         events.messages.sort_by_key(|event| event.invocation);
         events.faults.sort_by_key(|(fault, event)| (event.invocation, *fault));
         let messages = events.messages.into_iter().map(|event| Message::new(listing, extent, event)).collect();
-        let findings = is_diagnosed.then(|| events.faults.iter().map(|(fault, event)| Finding::new(listing, extent, *fault, event)).collect());
+        let findings = is_diagnosed
+            .then(|| events.faults.iter().map(|(fault, event)| Finding::new(listing, extent, *fault, event)).collect());
         Self { extent, bytes, stride: 4 * word, columns, written, messages, findings }
     }
 
@@ -82,9 +87,11 @@ impl Output {
     ///
     /// `key` is one of [`Output::keys`] or the output's name in the shader.
     pub fn values(&self, key: &str) -> Result<impl ExactSizeIterator<Item = Option<Vec<Number>>>> {
-        let found = self.columns.get(key).or_else(|| self.columns.values().find(|it| it.names.iter().any(|name| name == key)));
+        let found =
+            self.columns.get(key).or_else(|| self.columns.values().find(|it| it.names.iter().any(|name| name == key)));
         let known = self.columns.iter().flat_map(|(key, column)| column.names.iter().chain([key]));
-        let column = found.ok_or_else(|| Error::invalid(format!("the shader has no output `{key}`")).suggesting(key, known))?;
+        let column =
+            found.ok_or_else(|| Error::invalid(format!("the shader has no output `{key}`")).suggesting(key, known))?;
         Ok(self.items(column))
     }
 
@@ -92,7 +99,8 @@ impl Output {
         self.bytes.chunks(self.stride).map(|bytes| {
             let word = |at: usize| bytes.as_chunks().0.get(at).map_or(0, |bytes| u32::from_le_bytes(*bytes));
             let zero = column.components.iter().flatten().next().map_or(Number::Int(0), |(scalar, _)| scalar.decode(0));
-            let read = |(scalar, at): (Scalar, usize)| scalar.read_slots(&[word(at), word(at + 1)][..scalar.slots() as usize]);
+            let read =
+                |(scalar, at): (Scalar, usize)| scalar.read_slots(&[word(at), word(at + 1)][..scalar.slots() as usize]);
             (word(0) == 0).then(|| column.components.iter().map(|component| component.map_or(zero, read)).collect())
         })
     }
@@ -101,14 +109,19 @@ impl Output {
     pub fn resources(&self) -> impl Iterator<Item = String> {
         self.written.iter().flat_map(|(resource, elements)| {
             let name = if resource.name.is_empty() { key_of(resource) } else { resource.name.clone() };
-            (0..elements.len()).map(move |at| if resource.count == Count::Single { name.clone() } else { format!("{name}[{at}]") })
+            (0..elements.len())
+                .map(move |at| if resource.count == Count::Single { name.clone() } else { format!("{name}[{at}]") })
         })
     }
 
     fn resource(&self, key: &str) -> Result<(&Resource, &[u8])> {
         let found = Resource::find(self.written.iter().map(|(resource, _)| resource), key).ok().flatten();
-        let found = found.and_then(|(at, element)| Some((&self.written[at].0, &**self.written[at].1.get(element as usize)?)));
-        found.ok_or_else(|| Error::invalid(format!("`{key}` is not a buffer or image that the shader can write")).suggesting(key, self.resources()))
+        let found =
+            found.and_then(|(at, element)| Some((&self.written[at].0, &**self.written[at].1.get(element as usize)?)));
+        found.ok_or_else(|| {
+            Error::invalid(format!("`{key}` is not a buffer or image that the shader can write"))
+                .suggesting(key, self.resources())
+        })
     }
 
     /// The final bytes of a storage buffer, or of level 0 of a storage image, by name or `SET:BINDING`.
@@ -119,12 +132,20 @@ impl Output {
     /// A storage buffer as typed values, by member name.
     pub fn buffer(&self, key: &str) -> Result<Value> {
         let (resource, bytes) = self.resource(key)?;
-        resource.shape().map(|shape| Value::read(shape, bytes)).ok_or_else(|| Error::invalid(format!("`{key}` is an image, not a buffer")))
+        resource
+            .shape()
+            .map(|shape| Value::read(shape, bytes))
+            .ok_or_else(|| Error::invalid(format!("`{key}` is an image, not a buffer")))
     }
 
-    /// Writes [`Output::bytes`] to a file, whole or not at all.
-    pub fn save_bytes(&self, key: &str, path: impl AsRef<Path>) -> Result<()> {
-        crate::save(path, self.bytes(key)?)
+    /// The pixel or vertex that an item of [`Output::values`] is for.
+    pub fn invocation(&self, index: usize) -> Invocation {
+        match self.extent {
+            Extent::Pixels(_, Region { origin: [x, y], size: [width, _] }) => {
+                Invocation::Pixel([x + index as u32 % width, y + index as u32 / width])
+            }
+            _ => Invocation::Vertex(index as u32),
+        }
     }
 
     /// What `debugPrintfEXT` printed, in the order of the invocations.
@@ -139,18 +160,26 @@ impl Output {
 
     /// The lowest output location as RGBA. Components that it lacks are 0, and 1 for alpha.
     fn colours(&self) -> Result<impl Iterator<Item = f32>> {
-        let lowest = self.columns.iter().filter_map(|(key, it)| Some((key.strip_prefix("location:")?.parse::<u32>().ok()?, it))).min_by_key(|it| it.0);
+        let lowest = self
+            .columns
+            .iter()
+            .filter_map(|(key, it)| Some((key.strip_prefix("location:")?.parse::<u32>().ok()?, it)))
+            .min_by_key(|it| it.0);
         ensure!(matches!(self.extent, Extent::Pixels(..)), "only a fragment shader makes a picture");
-        let (_, column) = lowest.ok_or_else(|| Error::invalid("the shader has no output at a location, so it makes no picture"))?;
+        let (_, column) =
+            lowest.ok_or_else(|| Error::invalid("the shader has no output at a location, so it makes no picture"))?;
         Ok(self.items(column).flat_map(|item| {
-            let channel = |at: usize| item.as_ref().map_or(0.0, |it| it.get(at).map_or(f32::from(at == 3), |it| it.as_f64() as f32));
+            let channel = |at: usize| {
+                item.as_ref().map_or(0.0, |it| it.get(at).map_or(f32::from(at == 3), |it| it.as_f64() as f32))
+            };
             [0, 1, 2, 3].map(channel)
         }))
     }
 
     /// The picture that [`crate::Shader::draw`] would give.
     pub fn picture(&self) -> Result<Picture> {
-        let ([width, height], byte) = (self.extent.picture_size(), |it: f32| it.clamp(0.0, 1.0).mul_add(255.0, 0.5) as u8);
+        let ([width, height], byte) =
+            (self.extent.picture_size(), |it: f32| it.clamp(0.0, 1.0).mul_add(255.0, 0.5) as u8);
         Ok(Picture::new(width, height, self.colours()?.map(byte).collect()))
     }
 
@@ -191,10 +220,16 @@ impl Serialize for Output {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let binding = |(resource, elements): &(Resource, Vec<Vec<u8>>)| {
             let mut all = elements.iter().map(|bytes| serde_json::json!({ "hex": hex(bytes) }));
-            (key_of(resource), if resource.count == Count::Single { all.next().unwrap_or_default() } else { all.collect() })
+            (
+                key_of(resource),
+                if resource.count == Count::Single { all.next().unwrap_or_default() } else { all.collect() },
+            )
         };
         let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("outputs", &Entries(|| self.columns.iter().map(|(key, column)| (key, Items(|| self.items(column))))))?;
+        map.serialize_entry(
+            "outputs",
+            &Entries(|| self.columns.iter().map(|(key, column)| (key, Items(|| self.items(column))))),
+        )?;
         map.serialize_entry("bindings", &self.written.iter().map(binding).collect::<IndexMap<_, _>>())?;
         if !self.messages.is_empty() {
             map.serialize_entry("messages", &self.messages)?;

@@ -7,7 +7,9 @@ use serde::Serialize;
 use super::Extent;
 use crate::error::{bail, printable};
 use crate::exec::Event;
-use crate::listing::{Arg, Instruction, Listing, Math, MoveOp, Op, Printer, Scalar, Slots, Space, Type, printf, without_subscript};
+use crate::listing::{
+    Arg, Instruction, Listing, Math, MoveOp, Op, Printer, Scalar, Slots, Space, Type, printf, without_subscript,
+};
 use crate::{Fault, Number, Result};
 
 /// One run of a shader's entry point.
@@ -45,7 +47,9 @@ fn flatten(position: [u32; 3], sides: [u32; 3]) -> u64 {
 impl Extent {
     pub(super) fn invocation(self, number: u64) -> Invocation {
         match self {
-            Extent::Pixels([width, _], _) => Invocation::Pixel([number % u64::from(width), number / u64::from(width)].map(|it| it as u32)),
+            Extent::Pixels([width, _], _) => {
+                Invocation::Pixel([number % u64::from(width), number / u64::from(width)].map(|it| it as u32))
+            }
             Extent::Vertices(_) => Invocation::Vertex(number as u32),
             Extent::Workgroups(grid, size) => {
                 let each = u64::from(size.iter().product::<u32>());
@@ -57,15 +61,24 @@ impl Extent {
 
     pub(super) fn number_of(self, invocation: Invocation) -> Result<u64> {
         match (self, invocation) {
-            (Extent::Pixels([width, height], _), Invocation::Pixel([x, y])) if x < width && y < height => Ok(flatten([x, y, 0], [width, height, 1])),
+            (Extent::Pixels([width, height], _), Invocation::Pixel([x, y])) if x < width && y < height => {
+                Ok(flatten([x, y, 0], [width, height, 1]))
+            }
             (Extent::Vertices(count), Invocation::Vertex(index)) if index < count => Ok(index.into()),
-            (Extent::Workgroups(grid, size), Invocation::Global(id)) if (0..3).all(|axis| id[axis] / size[axis] < grid[axis]) => {
-                let (group, local) = ([0, 1, 2].map(|axis| id[axis] / size[axis]), [0, 1, 2].map(|axis| id[axis] % size[axis]));
+            (Extent::Workgroups(grid, size), Invocation::Global(id))
+                if (0..3).all(|axis| id[axis] / size[axis] < grid[axis]) =>
+            {
+                let (group, local) =
+                    ([0, 1, 2].map(|axis| id[axis] / size[axis]), [0, 1, 2].map(|axis| id[axis] % size[axis]));
                 Ok(flatten(group, grid) * u64::from(size.iter().product::<u32>()) + flatten(local, size))
             }
-            (Extent::Pixels([width, height], _), _) => bail!("there is no {invocation}: the job has {width}x{height} pixels"),
+            (Extent::Pixels([width, height], _), _) => {
+                bail!("there is no {invocation}: the job has {width}x{height} pixels")
+            }
             (Extent::Vertices(count), _) => bail!("there is no {invocation}: the job has {count} vertices"),
-            (Extent::Workgroups(grid, size), _) => bail!("there is no {invocation}: the job has {grid:?} workgroups of {size:?}"),
+            (Extent::Workgroups(grid, size), _) => {
+                bail!("there is no {invocation}: the job has {grid:?} workgroups of {size:?}")
+            }
         }
     }
 }
@@ -82,7 +95,11 @@ pub struct Message {
 
 impl Message {
     pub(super) fn new(listing: &Listing, extent: Extent, event: Event) -> Self {
-        let format = if let Some(Arg::Text(format)) = listing.instructions[event.instruction].args.first() { format } else { "" };
+        let format = if let Some(Arg::Text(format)) = listing.instructions[event.instruction].args.first() {
+            format
+        } else {
+            ""
+        };
         let text = printf::render(&printf::parse(format).unwrap_or_default(), event.values.into_iter());
         Self { invocation: extent.invocation(event.invocation), text }
     }
@@ -132,7 +149,11 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn new(listing: &Listing, extent: Extent, fault: Fault, event: &Event) -> Self {
-        Self { fault, invocation: extent.invocation(event.invocation), site: Site::new(listing, &Printer::new(listing), event.instruction) }
+        Self {
+            fault,
+            invocation: extent.invocation(event.invocation),
+            site: Site::new(listing, &Printer::new(listing), event.instruction),
+        }
     }
 }
 
@@ -153,7 +174,7 @@ impl fmt::Display for Finding {
     }
 }
 
-/// The ops that one invocation ran.
+/// The ops that one invocation ran. `Display` gives a line for each.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Trace {
@@ -180,19 +201,74 @@ pub struct Step {
 
 impl Step {
     /// Whether it wrote this variable, or a member or element of it.
-    pub fn writes(&self, name: &str) -> bool {
-        let is_part = |rest: &str| rest.trim_start_matches(|c| without_subscript(&String::from(c)).is_empty()).chars().next().is_none_or(|c| ".[(".contains(c));
+    fn writes(&self, name: &str) -> bool {
+        let is_part = |rest: &str| {
+            rest.trim_start_matches(|c| without_subscript(&String::from(c)).is_empty())
+                .chars()
+                .next()
+                .is_none_or(|c| ".[(".contains(c))
+        };
         self.target.split(", ").any(|target| target.strip_prefix(name).is_some_and(is_part))
     }
 }
 
+impl fmt::Display for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut last_place = None;
+        for Step { site, masks, values, .. } in &self.steps {
+            let place = site.source.clone().or_else(|| site.function.as_ref().map(|name| format!("in {name}")));
+            if let Some(text) = place.as_ref().filter(|_| place != last_place) {
+                writeln!(f, "; {text}")?;
+                last_place = place;
+            }
+            let masks: String =
+                masks.iter().zip(['C', 'L', 'R']).map(|(&on, letter)| if on { letter } else { '-' }).collect();
+            let values: Vec<String> = values.iter().map(Number::to_string).collect();
+            let line = format!(
+                "#{:<4} {masks}  {:<72} {}{}",
+                site.number,
+                site.op,
+                if values.is_empty() { "" } else { "-> " },
+                values.join(", ")
+            );
+            writeln!(f, "{}", line.trim_end())?;
+        }
+        if self.complete { Ok(()) } else { writeln!(f, "; the trace is cut off here, at its limit") }
+    }
+}
+
 impl Trace {
+    /// Keeps the steps that write one of these variables of the listing, or a part of one.
+    pub fn only(mut self, listing: &Listing, names: &[impl AsRef<str>]) -> Result<Self> {
+        let variables = listing.variables.iter().map(|variable| variable.name.as_str());
+        let known: Vec<&str> = variables
+            .chain(listing.resources.iter().flat_map(|it| it.root_names()))
+            .flat_map(|it| [without_subscript(it), it])
+            .collect();
+        let is_known = |name: &str| {
+            known.iter().any(|known| {
+                name.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+            })
+        };
+        if let Some(name) = names.iter().map(AsRef::as_ref).find(|name| !is_known(name)) {
+            let message = format!("the listing has no variable `{name}`; one that is constant or never read has none");
+            return Err(
+                crate::Error::invalid(message).suggesting(name, known.iter().collect::<indexmap::IndexSet<_>>())
+            );
+        }
+        self.steps.retain(|step| names.iter().any(|name| step.writes(name.as_ref())));
+        Ok(self)
+    }
+
     pub(super) fn new(listing: &Listing, events: Vec<Event>, complete: bool) -> Self {
         let (printer, mut types) = (Printer::new(listing), Types::default());
         let step = |Event { instruction: at, values, .. }| {
             let instruction = &listing.instructions[at];
-            let target = instruction.args.iter().find_map(|arg| if let Arg::Slots(slots) = arg { Some(*slots) } else { None });
-            let target = target.filter(|_| instruction.shown().is_some() && instruction.op() != Op::Printf).map(|first| instruction.written().next().unwrap_or(first));
+            let target =
+                instruction.args.iter().find_map(|arg| if let Arg::Slots(slots) = arg { Some(*slots) } else { None });
+            let target = target
+                .filter(|_| instruction.shown().is_some() && instruction.op() != Op::Printf)
+                .map(|first| instruction.written().next().unwrap_or(first));
             Step {
                 site: Site::new(listing, &printer, at),
                 masks: [0, 1, 2].map(|mask| values[mask] >> 31 == 1),
@@ -246,10 +322,18 @@ impl Types {
         while let Some(&word) = words.get(at) {
             let slot = shown.part(at as u32, 1);
             let is_declared = slot.space == Space::Variable && listing.dialect == crate::listing::Dialect::Declared;
-            let known = if is_declared || instruction.written().next() != Some(shown) { self.of(listing, slot) } else { self.made_by(listing, instruction, at as u32) };
+            let known = if is_declared || instruction.written().next() != Some(shown) {
+                self.of(listing, slot)
+            } else {
+                self.made_by(listing, instruction, at as u32)
+            };
             // Bits that would be a tiny float or a NaN are more likely a small integer.
             let guess = if (word as i32).unsigned_abs() < 1 << 20 { Scalar::Int(32) } else { Scalar::Float(32) };
-            let scalar = known.filter(|it| at + it.slots() as usize <= words.len() && (*it != Scalar::Bool || word == 0 || word == u32::MAX)).unwrap_or(guess);
+            let scalar = known
+                .filter(|it| {
+                    at + it.slots() as usize <= words.len() && (*it != Scalar::Bool || word == 0 || word == u32::MAX)
+                })
+                .unwrap_or(guess);
             for part in 0..scalar.slots() {
                 match known {
                     Some(_) => self.0.insert((slot.space, slot.start + part), scalar),

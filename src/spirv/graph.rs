@@ -39,7 +39,8 @@ pub(super) fn call_tree(module: &Module, entry: Inst) -> Result<IndexSet<Id>> {
     }
     if calls[NodeIndex::new(0)] > limits::INLINED_INSTRUCTIONS {
         let limit = limits::INLINED_INSTRUCTIONS;
-        let error = Error::limit(format!("with its calls inlined, the shader is past the limit of {limit} instructions"));
+        let error =
+            Error::limit(format!("with its calls inlined, the shader is past the limit of {limit} instructions"));
         return Err(module.stream.locate(error, entry.index));
     }
     Ok(reached)
@@ -75,7 +76,9 @@ pub(super) fn check_dominance(module: &Module, function: &Function) -> Result<()
         time += 1;
         match entered {
             Some(entered) => spans[node.index()] = Some(entered..time),
-            None => stack.extend([(node, Some(time))].into_iter().chain(tree.neighbors(node).map(|child| (child, None)))),
+            None => {
+                stack.extend([(node, Some(time))].into_iter().chain(tree.neighbors(node).map(|child| (child, None))))
+            }
         }
     }
     let is_available = |id: Id, block: Option<usize>| {

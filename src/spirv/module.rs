@@ -77,7 +77,9 @@ impl<'m> Module<'m> {
         }
         for inst in module.range(0..stream.instructions.len()) {
             if let Some(id) = inst.ids().find(|&id| module.definition(id).is_none()) {
-                return Err(module.error_at(inst, format!("{} is never defined; is the module cut off?", stream.id_name(id))));
+                return Err(
+                    module.error_at(inst, format!("{} is never defined; is the module cut off?", stream.id_name(id)))
+                );
             }
         }
         Ok(module)
@@ -190,8 +192,10 @@ impl<'m> Module<'m> {
 /// Other capabilities are let through, and refused at the first instruction or type that needs them.
 fn is_refused(capability: Capability) -> bool {
     use Capability::*;
-    matches!(capability, Kernel | Addresses | GenericPointer | PhysicalStorageBufferAddresses | RayTracingKHR | RayTracingNV)
-        || matches!(capability, RayQueryKHR | RayTracingProvisionalKHR | RayQueryProvisionalKHR)
+    matches!(
+        capability,
+        Kernel | Addresses | GenericPointer | PhysicalStorageBufferAddresses | RayTracingKHR | RayTracingNV
+    ) || matches!(capability, RayQueryKHR | RayTracingProvisionalKHR | RayQueryProvisionalKHR)
         || matches!(capability, WorkgroupMemoryExplicitLayoutKHR | Int64ImageEXT | UntypedPointersKHR)
         || matches!(capability, FragmentShaderSampleInterlockEXT | FragmentShaderPixelInterlockEXT)
 }

@@ -21,10 +21,27 @@ pub(super) enum Node<'m> {
     /// A block's instructions, without its merge instruction and terminator.
     Code(std::ops::Range<usize>),
     /// Sets the phis of one block as for coming from another.
-    Edge { from: Id, to: Id },
-    If { branch: Inst<'m>, negated: bool, then: Vec<Node<'m>>, otherwise: Vec<Node<'m>> },
-    Switch { branch: Inst<'m>, scope: ScopeId, cases: Vec<Case<'m>> },
-    Scope { merge: Inst<'m>, scope: ScopeId, kind: BlockKind, body: Vec<Node<'m>> },
+    Edge {
+        from: Id,
+        to: Id,
+    },
+    If {
+        branch: Inst<'m>,
+        negated: bool,
+        then: Vec<Node<'m>>,
+        otherwise: Vec<Node<'m>>,
+    },
+    Switch {
+        branch: Inst<'m>,
+        scope: ScopeId,
+        cases: Vec<Case<'m>>,
+    },
+    Scope {
+        merge: Inst<'m>,
+        scope: ScopeId,
+        kind: BlockKind,
+        body: Vec<Node<'m>>,
+    },
     Exit(ScopeId),
     /// A terminator that leaves the function.
     End(Inst<'m>),
@@ -46,8 +63,14 @@ pub(super) fn too_deep() -> Error {
 }
 
 pub(super) fn find<'m>(module: &Module<'m>, function: &Function<'m>) -> Result<Structure<'m>> {
-    let mut finder =
-        Finder { module, function, ends: FxHashMap::default(), exits: Vec::new(), visited: FxHashSet::default(), depth: 0 };
+    let mut finder = Finder {
+        module,
+        function,
+        ends: FxHashMap::default(),
+        exits: Vec::new(),
+        visited: FxHashSet::default(),
+        depth: 0,
+    };
     let mut body = Vec::new();
     finder.walk(function.blocks.keys().next().copied(), function.header, &mut body)?;
     Ok(Structure { body, scopes: finder.exits.len() as u32 })
@@ -129,11 +152,16 @@ impl<'m> Finder<'_, 'm> {
                 return Err(self.module.error_at(source, format!("{name} is not a block of this function")));
             };
             if !self.visited.insert(block) {
-                return Err(self.unstructured(source, "is reached in two ways, but no merge instruction names it", block));
+                return Err(self.unstructured(
+                    source,
+                    "is reached in two ways, but no merge instruction names it",
+                    block,
+                ));
             }
             source = self.module.inst(range.end - 1);
             let mut before = self.module.range(range.start..range.end - 1).rev();
-            let merge = before.find(|inst| !matches!(inst.op, Op::Line | Op::NoLine) && !self.module.is_non_semantic(*inst));
+            let merge =
+                before.find(|inst| !matches!(inst.op, Op::Line | Op::NoLine) && !self.module.is_non_semantic(*inst));
             let merge = merge.filter(|inst| matches!(inst.op, Op::SelectionMerge | Op::LoopMerge));
             let code = Node::Code(range.start + 1..merge.unwrap_or(source).index);
             next = match merge {
@@ -155,7 +183,9 @@ impl<'m> Finder<'_, 'm> {
     /// Handles a terminator that has no selection merge, and returns the block that it goes straight on to.
     fn terminator(&mut self, from: Id, branch: Inst<'m>, out: &mut Vec<Node<'m>>) -> Result<Option<Id>> {
         let to = match successors(branch).collect::<Vec<_>>()[..] {
-            _ if branch.op == Op::Switch => return Err(self.unstructured(branch, "switches with no OpSelectionMerge", from)),
+            _ if branch.op == Op::Switch => {
+                return Err(self.unstructured(branch, "switches with no OpSelectionMerge", from));
+            }
             [only] => only,
             [yes, no] if yes == no => yes,
             [yes, no] => {
@@ -181,7 +211,13 @@ impl<'m> Finder<'_, 'm> {
         Ok(Some(to))
     }
 
-    fn selection(&mut self, header: Id, merge: Inst<'m>, branch: Inst<'m>, out: &mut Vec<Node<'m>>) -> Result<Option<Id>> {
+    fn selection(
+        &mut self,
+        header: Id,
+        merge: Inst<'m>,
+        branch: Inst<'m>,
+        out: &mut Vec<Node<'m>>,
+    ) -> Result<Option<Id>> {
         let scope = self.new_scope();
         self.until(merge.id(0)?, scope, |finder| {
             let mut body = Vec::new();
@@ -202,7 +238,14 @@ impl<'m> Finder<'_, 'm> {
         Ok(self.after(scope))
     }
 
-    fn repeat(&mut self, header: Id, code: Node<'m>, merge: Inst<'m>, branch: Inst<'m>, out: &mut Vec<Node<'m>>) -> Result<Option<Id>> {
+    fn repeat(
+        &mut self,
+        header: Id,
+        code: Node<'m>,
+        merge: Inst<'m>,
+        branch: Inst<'m>,
+        out: &mut Vec<Node<'m>>,
+    ) -> Result<Option<Id>> {
         let (scope, iteration, continuing) = (self.new_scope(), self.new_scope(), self.new_scope());
         let (merge_block, continue_target) = (merge.id(0)?, merge.id(1)?);
         let body = self.until(merge_block, scope, |finder| {

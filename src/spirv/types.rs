@@ -16,7 +16,10 @@ pub(super) enum Type {
     /// Numbers, and arrays and structs of them, with their shape in a variable.
     Data(Shape),
     Pointer(StorageClass, Id),
-    Image { ty: ImageType, combined: bool },
+    Image {
+        ty: ImageType,
+        combined: bool,
+    },
     Sampler,
     /// An array of images or samplers.
     Handles,
@@ -43,7 +46,10 @@ impl<'a, 'm> Types<'a, 'm> {
         let name = || self.module.stream.id_name(id);
         match self.get(id)? {
             Type::Data(shape) => Ok(shape.clone()),
-            Type::Pointer(..) => Err(Error::unsupported(format!("{} is a pointer (capability VariablePointers), where only numbers are supported", name()))),
+            Type::Pointer(..) => Err(Error::unsupported(format!(
+                "{} is a pointer (capability VariablePointers), where only numbers are supported",
+                name()
+            ))),
             _ => bail!("{} is not a type of numbers", name()),
         }
     }
@@ -90,7 +96,9 @@ impl<'a, 'm> Types<'a, 'm> {
                 let members: Option<Vec<Member>> = inst.ids().zip(0..).map(member).collect::<Result<_>>()?;
                 members.map_or(Ok(Type::Other), |members| data(Form::Struct(members)))?
             }
-            (Op::TypePointer, [Operand::StorageClass(class), Operand::IdRef(pointee)]) => Type::Pointer(*class, *pointee),
+            (Op::TypePointer, [Operand::StorageClass(class), Operand::IdRef(pointee)]) => {
+                Type::Pointer(*class, *pointee)
+            }
             (Op::TypeSampler, _) => Type::Sampler,
             (Op::TypeImage, _) => Type::Image { ty: self.image(inst)?, combined: false },
             (Op::TypeSampledImage, _) => match self.get(inst.id(0)?)? {
@@ -124,9 +132,19 @@ impl<'a, 'm> Types<'a, 'm> {
         };
         let (arrayed, multisampled) = (inst.literal(3)? != 0, inst.literal(4)? != 0);
         let is_flat = matches!(dim, Dim::D2 | Dim::Subpass);
-        ensure!((is_flat || !multisampled) && (!arrayed || matches!(dim, Dim::D1 | Dim::D2 | Dim::Cube)), "Vulkan has no such image");
+        ensure!(
+            (is_flat || !multisampled) && (!arrayed || matches!(dim, Dim::D1 | Dim::D2 | Dim::Cube)),
+            "Vulkan has no such image"
+        );
         let format = (format != ImageFormat::Unknown).then(|| Format::from_spirv(format)).flatten();
-        Ok(ImageType { dim, arrayed, multisampled, storage: inst.literal(5)? == 2 && dim != Dim::Subpass, texel, format })
+        Ok(ImageType {
+            dim,
+            arrayed,
+            multisampled,
+            storage: inst.literal(5)? == 2 && dim != Dim::Subpass,
+            texel,
+            format,
+        })
     }
 
     /// The shape of a type in a buffer, by its decorations. `member` is the struct member that it is, or is inside.
@@ -142,9 +160,11 @@ impl<'a, 'm> Types<'a, 'm> {
         let missing = |what: &str| module.error_at(inst, format!("this type is in a buffer, but lacks {what}"));
         let shape = Shape::new(match plain.form() {
             Form::Numbers(numbers) if numbers.columns == 1 => return Ok(plain),
-            Form::Numbers(numbers) => {
-                Form::Numbers(Numbers { stride: stride.ok_or_else(|| missing("a MatrixStride"))?, row_major, ..*numbers })
-            }
+            Form::Numbers(numbers) => Form::Numbers(Numbers {
+                stride: stride.ok_or_else(|| missing("a MatrixStride"))?,
+                row_major,
+                ..*numbers
+            }),
             Form::Array { length, .. } => {
                 let stride = module.number((id, None), Decoration::ArrayStride).filter(|&stride| stride > 0);
                 let stride = stride.ok_or_else(|| missing("an ArrayStride"))?;
@@ -154,7 +174,11 @@ impl<'a, 'm> Types<'a, 'm> {
                 let lay_out = |((member, ty), index): ((&Member, Id), u32)| {
                     let offset = module.number((id, Some(index)), Decoration::Offset);
                     let offset = offset.ok_or_else(|| missing("an Offset on each member"))?;
-                    Ok(Member { name: member.name.clone(), shape: self.explicit_layout(ty, (id, Some(index)))?, offset })
+                    Ok(Member {
+                        name: member.name.clone(),
+                        shape: self.explicit_layout(ty, (id, Some(index)))?,
+                        offset,
+                    })
                 };
                 Form::Struct(members.iter().zip(inst.ids()).zip(0..).map(lay_out).collect::<Result<_>>()?)
             }
@@ -191,11 +215,15 @@ pub(super) fn packed_layout(shape: &Shape) -> Result<Shape> {
 pub(super) fn same_numbers(a: &Shape, b: &Shape) -> bool {
     match (a.form(), b.form()) {
         (a, b) if std::ptr::eq(a, b) => true,
-        (Form::Numbers(a), Form::Numbers(b)) => (a.rows, a.columns) == (b.rows, b.columns) && same_scalar(a.scalar, b.scalar),
+        (Form::Numbers(a), Form::Numbers(b)) => {
+            (a.rows, a.columns) == (b.rows, b.columns) && same_scalar(a.scalar, b.scalar)
+        }
         (Form::Array { element, length, .. }, Form::Array { element: other, length: other_length, .. }) => {
             length == other_length && same_numbers(element, other)
         }
-        (Form::Struct(a), Form::Struct(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_numbers(&a.shape, &b.shape)),
+        (Form::Struct(a), Form::Struct(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_numbers(&a.shape, &b.shape))
+        }
         _ => false,
     }
 }

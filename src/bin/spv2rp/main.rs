@@ -1,2 +1,62 @@
-//! The command line.
-fn main() {}
+//! The command line, with a file for each subcommand.
+
+mod bench;
+mod compilers;
+mod inspect;
+mod options;
+mod run;
+mod summary;
+mod terminal;
+mod trace;
+mod translate;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use spv2rp::ErrorKind;
+
+const EXAMPLES: &str = "\
+Examples:
+  spv2rp translate shader.spv --annotate               print the listing, with source lines
+  spv2rp run shader.spv --size 640x360 --set time=1.5 -o frame.png
+  spv2rp run --job case.job.json --format json         print exact values
+  spv2rp run --job case.job.json --diagnose            find the first NaN
+  spv2rp trace --job case.job.json --pixel 3,0         follow one pixel, op by op
+  spv2rp check --bless                                 write the golden files
+
+Exit status: 0 done, 1 bad input or a golden file differs, 2 bad usage, 3 a loop never ends.";
+
+/// Translates SPIR-V shaders to Skia Raster Pipeline listings, and runs those on the CPU.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+enum Command {
+    Translate(translate::Args),
+    Run(run::Args),
+    Inspect(inspect::Args),
+    Trace(trace::Args),
+    Bench(bench::Args),
+    /// Prints a completion script for a shell
+    #[command(after_help = "Example:\n  spv2rp completions bash > ~/.local/share/bash-completion/completions/spv2rp")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Translate(args) => translate::run(args),
+        Command::Run(args) => run::run(args),
+        Command::Inspect(args) => inspect::run(args),
+        Command::Trace(args) => trace::run(args),
+        Command::Bench(args) => bench::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "spv2rp", &mut script);
+            terminal::print(|out| out.write_all(&script))
+        }
+    };
+    outcome.unwrap_or_else(|error| {
+        terminal::complain("error", &error);
+        ExitCode::from(if error.kind() == ErrorKind::LoopBudget { 3 } else { 1 })
+    })
+}

@@ -15,7 +15,11 @@ impl<'b> Lift<'_, 'b> {
             Math::ClampIndex | Math::CheckIndex => {
                 let [index, count, stride] = [0, 1, 2].map(|at| operands[at][0]);
                 self.check(Fault::IndexOutOfRange, |_| !index.ult(count));
-                vec![if op == Math::ClampIndex { index.umin(count - 1) * stride } else { index.ult(count).select(index * stride, OUTSIDE) }]
+                vec![if op == Math::ClampIndex {
+                    index.umin(count - 1) * stride
+                } else {
+                    index.ult(count).select(index * stride, OUTSIDE)
+                }]
             }
             Math::Dot | Math::Refract | Math::Inverse | Math::MatrixMultiply => {
                 let whole = if ty == Type::Double { real::whole::<Double> } else { real::whole::<Float> };
@@ -23,8 +27,10 @@ impl<'b> Lift<'_, 'b> {
             }
             _ => (0..width)
                 .flat_map(|at| {
-                    let parts: Vec<&[Word]> = operands.iter().map(|all| &all[at * all.len() / width..][..all.len() / width]).collect();
-                    self.fused(op, instruction, at, &parts).map_or_else(|| component(op, ty, &parts), |sum| vec![sum.bits()])
+                    let parts: Vec<&[Word]> =
+                        operands.iter().map(|all| &all[at * all.len() / width..][..all.len() / width]).collect();
+                    self.fused(op, instruction, at, &parts)
+                        .map_or_else(|| component(op, ty, &parts), |sum| vec![sum.bits()])
                 })
                 .collect(),
         };
@@ -75,7 +81,9 @@ pub(super) fn component<'b>(op: Math, ty: Type, operands: &[&[Word<'b>]]) -> Vec
         (Type::Double, _, &[low, high]) => vec![Double { low, high }.to_float().bits()],
         (_, Math::ToLong, &[low]) => vec![low, if ty.is_signed() { low.sar(31) } else { low & 0 }],
         (_, Math::ToDouble, &[low, high]) => double(Double::from_long(Long { low, high }, ty.is_signed())),
-        (_, _, &[low, high]) => on_longs(op, ty.is_signed(), Long { low, high }, Long { low: second[0], high: second[second.len() - 1] }),
+        (_, _, &[low, high]) => {
+            on_longs(op, ty.is_signed(), Long { low, high }, Long { low: second[0], high: second[second.len() - 1] })
+        }
         (_, Math::Mix, _) => vec![first[0].select(operands[2][0], second[0])],
         _ => vec![on_words(op, ty.is_signed(), first[0], second[0])],
     })
@@ -170,7 +178,9 @@ fn on_longs<'b>(op: Math, signed: bool, a: Long<'b>, b: Long<'b>) -> Vec<Word<'b
         (Math::Shr, true) => a.sar(b.low),
         (Math::Shr, false) => a.shr(b.low),
         (Math::Abs, _) => a.abs(),
-        (Math::And | Math::Or | Math::Xor, _) => Long { low: on_words(op, signed, a.low, b.low), high: on_words(op, signed, a.high, b.high) },
+        (Math::And | Math::Or | Math::Xor, _) => {
+            Long { low: on_words(op, signed, a.low, b.low), high: on_words(op, signed, a.high, b.high) }
+        }
         (Math::Less, _) => return vec![less(a, b)],
         (Math::LessEqual, _) => return vec![!less(b, a)],
         (Math::Equal, _) => return vec![a.eq(b)],

@@ -3,7 +3,9 @@
 use super::{Bound, FIRST_LENGTH, Fault, Lift, PARAMETERS, Request, row, slots};
 use crate::kernel::math::{float, integer};
 use crate::kernel::{MemoryId, Op as KernelOp, Word};
-use crate::listing::{Arg, BufferKind, Cell, Form, Instruction, Key, MemoryOp, OUTSIDE, Resource, Scalar, Slots, Space};
+use crate::listing::{
+    Arg, BufferKind, Cell, Form, Instruction, Key, MemoryOp, OUTSIDE, Resource, Scalar, Slots, Space,
+};
 use crate::{Result, listing};
 
 /// Where one slot of a buffer is, in each lane.
@@ -28,7 +30,9 @@ impl<'a, 'b> Lift<'a, 'b> {
         let index = index.unwrap_or(b.word(0));
         self.check(Fault::IndexOutOfRange, |_| !index.ult(elements.len() as u32));
         let (mut merged, mut outcome) = (vec![b.word(0); results as usize], Ok(()));
-        for (number, bound) in (0..).zip(elements).filter(|(number, _)| index.constant().is_none_or(|only| only == *number)) {
+        for (number, bound) in
+            (0..).zip(elements).filter(|(number, _)| index.constant().is_none_or(|only| only == *number))
+        {
             let chosen = index.eq(number);
             merged = b.if_any(chosen, &merged, || match self.check_size().and_then(|()| work(self, bound, chosen)) {
                 Ok(values) => values.into_iter().zip(&merged).map(|(new, &old)| chosen.select(new, old)).collect(),
@@ -56,7 +60,8 @@ impl<'a, 'b> Lift<'a, 'b> {
         let cells: Vec<Cell> = (field.start..field.end()).filter_map(|slot| shape.cell(slot)).collect();
         let end_of = |cell: &Cell| cell.byte_offset.saturating_add(cell.scalar.bytes().min(4)).min(OUTSIDE + 1);
         let (b, fixed, moved) = (self.b, shape.fixed_bytes(), moved.unwrap_or(self.b.word(0)));
-        let base = if kind == BufferKind::Workgroup { self.get_row(row::SHARER) * fixed.div_ceil(4) } else { b.word(0) };
+        let base =
+            if kind == BufferKind::Workgroup { self.get_row(row::SHARER) * fixed.div_ceil(4) } else { b.word(0) };
         // A buffer holds at least its fixed part. Where that is all, one check does for the whole access.
         let is_sized = !shape.has_unsized_array();
         let last = cells.iter().map(end_of).max().unwrap_or(0);
@@ -110,9 +115,17 @@ impl<'a, 'b> Lift<'a, 'b> {
     }
 
     /// `operand` is the instruction's last.
-    pub(super) fn atomic(&mut self, instruction: &Instruction, memory: MemoryId, word: Word<'b>, lanes: Word<'b>) -> Vec<Word<'b>> {
-        let (operand, expected) = (self.operand(instruction, instruction.args.len() - 1), self.option(instruction, Key::Expected));
-        let combine = if let Arg::Combine(combine) = instruction.args[1] { combine } else { listing::Combine::Exchange };
+    pub(super) fn atomic(
+        &mut self,
+        instruction: &Instruction,
+        memory: MemoryId,
+        word: Word<'b>,
+        lanes: Word<'b>,
+    ) -> Vec<Word<'b>> {
+        let (operand, expected) =
+            (self.operand(instruction, instruction.args.len() - 1), self.option(instruction, Key::Expected));
+        let combine =
+            if let Arg::Combine(combine) = instruction.args[1] { combine } else { listing::Combine::Exchange };
         let request = Request::Atomic { memory, combine, ty: instruction.ty, compares: expected.is_some() };
         let mut values = vec![operand[0], operand[operand.len() - 1], word];
         values.extend(expected.unwrap_or_default());

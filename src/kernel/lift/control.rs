@@ -35,7 +35,15 @@ pub(super) struct Flow {
 impl Flow {
     pub fn new(listing: &Listing, loops: FxHashMap<usize, usize>) -> Self {
         let (labels, effort) = (labels(listing), 50_000 + listing.instructions.len());
-        Self { labels, loops, rolled: FxHashMap::default(), reachable: true, rolled_count: 0, decided: Vec::new(), effort }
+        Self {
+            labels,
+            loops,
+            rolled: FxHashMap::default(),
+            reachable: true,
+            rolled_count: 0,
+            decided: Vec::new(),
+            effort,
+        }
     }
 
     fn target(&self, instruction: &Instruction) -> Option<usize> {
@@ -51,7 +59,8 @@ fn labels(listing: &Listing) -> FxHashMap<u32, usize> {
 /// A loop runs from a label to the last branch back to it, or further if it must to hold a loop that starts inside it.
 pub(super) fn find_loops(listing: &Listing) -> Result<FxHashMap<usize, usize>> {
     let labels = labels(listing);
-    let branches = listing.instructions.iter().enumerate().filter_map(|(at, it)| Some((*labels.get(&it.label()?)?, at)));
+    let branches =
+        listing.instructions.iter().enumerate().filter_map(|(at, it)| Some((*labels.get(&it.label()?)?, at)));
     let ends: std::collections::BTreeMap<usize, usize> = branches.filter(|(head, at)| head < at).collect();
     // The outermost loops so far, from the last to the first, each with its depth.
     let mut outermost: Vec<(usize, usize, usize)> = Vec::new();
@@ -100,7 +109,8 @@ impl<'b> Lift<'_, 'b> {
             let mut cells: Vec<usize> = arrivals[1..].iter().flat_map(|it| it.state.differences(&self.state)).collect();
             cells.sort_unstable();
             cells.dedup();
-            let incoming: Vec<_> = arrivals.iter().map(|it| (it.edge, cells.iter().map(|&cell| it.state.get(cell)).collect())).collect();
+            let incoming: Vec<_> =
+                arrivals.iter().map(|it| (it.edge, cells.iter().map(|&cell| it.state.get(cell)).collect())).collect();
             cells.iter().zip(self.b.join(&incoming)).for_each(|(&cell, value)| self.state.set(cell, value));
             self.products.clear();
             self.flow.reachable = true;
@@ -114,7 +124,9 @@ impl<'b> Lift<'_, 'b> {
 
     fn goto(&mut self, target: usize) {
         match self.flow.rolled.get(&target) {
-            Some((head, cells)) => self.b.repeat(self.b.jump(), *head, cells.iter().map(|&cell| self.state.get(cell)).collect()),
+            Some((head, cells)) => {
+                self.b.repeat(self.b.jump(), *head, cells.iter().map(|&cell| self.state.get(cell)).collect())
+            }
             None => self.wait_for(target, self.b.jump()),
         }
         self.flow.reachable = false;
@@ -135,7 +147,9 @@ impl<'b> Lift<'_, 'b> {
             Condition::Always => return self.goto(target),
             Condition::AnyLaneOn => {
                 self.goto_if_none(on, next);
-                return if self.flow.reachable { self.goto(target) };
+                return if self.flow.reachable {
+                    self.goto(target)
+                };
             }
             Condition::NoLaneOn => on,
             Condition::AllLanesOn => self.in_use.and_not(on),
@@ -175,7 +189,8 @@ impl<'b> Lift<'_, 'b> {
         }
         let body = &self.listing.instructions[head..=last];
         let mut back_edges = body.iter().filter(|it| self.flow.target(it) == Some(head));
-        let stays_occupied = self.b.is_occupied(self.on()) && back_edges.all(|it| it.op() == Op::Branch(Condition::AnyLaneOn));
+        let stays_occupied =
+            self.b.is_occupied(self.on()) && back_edges.all(|it| it.op() == Op::Branch(Condition::AnyLaneOn));
         let cells = self.written_cells(body, !goals.is_empty());
         let (label, params) = self.b.begin_loop(cells.iter().map(|&cell| self.state.get(cell)).collect());
         cells.iter().zip(params).for_each(|(&cell, param)| self.state.set(cell, param));
@@ -202,12 +217,15 @@ impl<'b> Lift<'_, 'b> {
     /// Walks the loop round by round for as long as constants decide when it ends. If that fails, it undoes it all.
     fn unroll(&mut self, head: usize, last: usize) -> Result<bool> {
         let ends_loop = |target: &usize| !(head + 1..=last).contains(target);
-        let is_test = |it: &Instruction| it.op() == Op::Branch(Condition::NoLaneEquals) && self.flow.target(it).is_some_and(|it| ends_loop(&it));
+        let is_test = |it: &Instruction| {
+            it.op() == Op::Branch(Condition::NoLaneEquals) && self.flow.target(it).is_some_and(|it| ends_loop(&it))
+        };
         if last - head > MOST_UNROLLED_COST || !self.listing.instructions[head..=last].iter().any(is_test) {
             return Ok(false);
         }
         let (on, rolled_count) = (self.on().value, self.flow.rolled_count);
-        let (checkpoint, state, pending, requests) = (self.b.checkpoint(), self.state.clone(), self.pending.clone(), self.requests.len());
+        let (checkpoint, state, pending, requests) =
+            (self.b.checkpoint(), self.state.clone(), self.pending.clone(), self.requests.len());
         for _ in 0..=MOST_UNROLLED_ROUNDS {
             let Some(effort) = self.flow.effort.checked_sub(last - head) else { break };
             self.flow.effort = effort;
@@ -222,7 +240,10 @@ impl<'b> Lift<'_, 'b> {
             }
             self.arrive(head);
             let is_counted = self.flow.decided[decided..].iter().any(ends_loop) && self.on().value == on;
-            if !is_counted || self.flow.rolled_count > rolled_count || self.b.cost_since(checkpoint) > MOST_UNROLLED_COST {
+            if !is_counted
+                || self.flow.rolled_count > rolled_count
+                || self.b.cost_since(checkpoint) > MOST_UNROLLED_COST
+            {
                 break;
             }
         }
@@ -237,7 +258,9 @@ impl<'b> Lift<'_, 'b> {
         let mut ranges = Vec::from_iter(has_goals.then_some(cell::GOAL..cell::GOAL + 1));
         for instruction in body {
             let is_indirect = matches!(instruction.op(), Op::Move(MoveOp::ToIndirect | MoveOp::SwizzleToIndirect));
-            let reached = |slots: Slots| if is_indirect { Slots { len: self.listing.reach(slots) - slots.start, ..slots } } else { slots };
+            let reached = |slots: Slots| {
+                if is_indirect { Slots { len: self.listing.reach(slots) - slots.start, ..slots } } else { slots }
+            };
             ranges.extend(instruction.written().map(|slots| self.layout.cells(reached(slots))));
             ranges.push(match instruction.op() {
                 Op::Mask(MaskOp::Store(_)) => continue,

@@ -13,20 +13,33 @@ fn floats(words: Vec<Word>) -> Vec<Float> {
 
 impl<'a, 'b> Lift<'a, 'b> {
     pub(super) fn image(&mut self, op: ImageOp, instruction: &Instruction) -> Result<()> {
-        let named = instruction.args.iter().enumerate().find_map(|(at, arg)| if let Arg::Resource(it) = arg { Some((at, *it)) } else { None });
+        let named = instruction
+            .args
+            .iter()
+            .enumerate()
+            .find_map(|(at, arg)| if let Arg::Resource(it) = arg { Some((at, *it)) } else { None });
         let Some((at, resource)) = named else { return Ok(()) };
-        let (target, ty) = (instruction.written().next().unwrap_or(Slots::stack(0, 0)), self.listing.resources[resource as usize].image());
-        let coordinates = instruction.args.get(at + 1).map(|_| self.read(slots(instruction, at + 1))).unwrap_or_default();
+        let (target, ty) = (
+            instruction.written().next().unwrap_or(Slots::stack(0, 0)),
+            self.listing.resources[resource as usize].image(),
+        );
+        let coordinates =
+            instruction.args.get(at + 1).map(|_| self.read(slots(instruction, at + 1))).unwrap_or_default();
         let element = self.word_option(instruction, Key::Element);
         let results = self.for_element(resource, element, target.len, |this, bound: &'a Bound, chosen| {
-            let (ty, layout) = ty.zip(bound.layout.as_ref()).ok_or_else(|| Error::invalid("this resource is not an image"))?;
+            let (ty, layout) =
+                ty.zip(bound.layout.as_ref()).ok_or_else(|| Error::invalid("this resource is not an image"))?;
             let texture = Texture { ty: *ty, layout, memory: bound.memory };
             match (op, instruction.option(Key::Sampler)) {
                 (ImageOp::Sample | ImageOp::Gather | ImageOp::QueryLod, Some(&Arg::Resource(sampler))) => {
                     let element = this.word_option(instruction, Key::SamplerElement);
-                    this.for_element(sampler, element, target.len, |this, it, _| Ok(this.sample(op, instruction, &texture, &it.sampler, &coordinates)))
+                    this.for_element(sampler, element, target.len, |this, it, _| {
+                        Ok(this.sample(op, instruction, &texture, &it.sampler, &coordinates))
+                    })
                 }
-                (ImageOp::Sample | ImageOp::Gather | ImageOp::QueryLod, _) => Ok(this.sample(op, instruction, &texture, &bound.sampler, &coordinates)),
+                (ImageOp::Sample | ImageOp::Gather | ImageOp::QueryLod, _) => {
+                    Ok(this.sample(op, instruction, &texture, &bound.sampler, &coordinates))
+                }
                 _ => this.access(op, instruction, &texture, coordinates.clone(), chosen),
             }
         })?;
@@ -34,8 +47,16 @@ impl<'a, 'b> Lift<'a, 'b> {
         Ok(())
     }
 
-    fn sample(&self, op: ImageOp, instruction: &Instruction, texture: &Texture, sampler: &Sampler, coordinates: &[Word<'b>]) -> Vec<Word<'b>> {
-        let (option, number) = (|key| self.option(instruction, key), |key| self.word_option(instruction, key).map(Word::float));
+    fn sample(
+        &self,
+        op: ImageOp,
+        instruction: &Instruction,
+        texture: &Texture,
+        sampler: &Sampler,
+        coordinates: &[Word<'b>],
+    ) -> Vec<Word<'b>> {
+        let (option, number) =
+            (|key| self.option(instruction, key), |key| self.word_option(instruction, key).map(Word::float));
         let lod = match (number(Key::Lod), option(Key::Dx).zip(option(Key::Dy))) {
             (Some(level), _) => Lod::Explicit(level),
             (_, Some((dx, dy))) => Lod::Gradients(floats(dx), floats(dy)),
@@ -55,9 +76,19 @@ impl<'a, 'b> Lift<'a, 'b> {
     }
 
     /// The ops that need no sampler.
-    fn access(&mut self, op: ImageOp, instruction: &Instruction, texture: &Texture, mut coords: Vec<Word<'b>>, chosen: Word<'b>) -> Result<Vec<Word<'b>>> {
+    fn access(
+        &mut self,
+        op: ImageOp,
+        instruction: &Instruction,
+        texture: &Texture,
+        mut coords: Vec<Word<'b>>,
+        chosen: Word<'b>,
+    ) -> Result<Vec<Word<'b>>> {
         if texture.ty.dim == Dim::Subpass {
-            coords.iter_mut().zip([row::X, row::Y]).for_each(|(coordinate, row)| *coordinate = *coordinate + self.get_row(row));
+            coords
+                .iter_mut()
+                .zip([row::X, row::Y])
+                .for_each(|(coordinate, row)| *coordinate = *coordinate + self.get_row(row));
         }
         let (level, sample) = (self.word_option(instruction, Key::Lod), self.word_option(instruction, Key::Sample));
         let at = TexelAt { coords, level, sample };

@@ -26,7 +26,9 @@ fn monoid(combine: Combine, ty: Type) -> (Math, u64) {
 impl<'b> Lift<'_, 'b> {
     pub(super) fn lanes(&mut self, op: LaneOp, instruction: &Instruction) {
         let operand = |at: usize| self.operand(instruction, at);
-        let slope = |to: [u8; 4], from: [u8; 4]| operand(1).into_iter().map(|it| (it.quad(to).float() - it.quad(from).float()).bits()).collect();
+        let slope = |to: [u8; 4], from: [u8; 4]| {
+            operand(1).into_iter().map(|it| (it.quad(to).float() - it.quad(from).float()).bits()).collect()
+        };
         let results = match op {
             LaneOp::DxFine => slope([1, 1, 3, 3], [0, 0, 2, 2]),
             LaneOp::DyFine => slope([2, 3, 2, 3], [0, 1, 0, 1]),
@@ -40,9 +42,10 @@ impl<'b> Lift<'_, 'b> {
                 let is_valid = source.ult(LANES) & self.on().shuffle(source);
                 operand(1).into_iter().map(|value| is_valid.select(value.shuffle(source), 0)).collect()
             }
-            LaneOp::Reduce | LaneOp::InclusiveScan | LaneOp::ExclusiveScan => {
-                operand(2).chunks(instruction.ty.slots() as usize).flat_map(|value| self.scan(op, instruction, value)).collect()
-            }
+            LaneOp::Reduce | LaneOp::InclusiveScan | LaneOp::ExclusiveScan => operand(2)
+                .chunks(instruction.ty.slots() as usize)
+                .flat_map(|value| self.scan(op, instruction, value))
+                .collect(),
         };
         self.write(slots(instruction, 0), results);
     }
@@ -52,9 +55,14 @@ impl<'b> Lift<'_, 'b> {
         let combine = if let Arg::Combine(combine) = instruction.args[1] { combine } else { Combine::Add };
         let ((math, identity), lane) = (monoid(combine, instruction.ty), self.b.lane());
         let where_set = |mask: Word<'b>, words: &[Word<'b>]| -> Vec<Word<'b>> {
-            words.iter().zip([identity as u32, (identity >> 32) as u32]).map(|(&word, other)| mask.select(word, other)).collect()
+            words
+                .iter()
+                .zip([identity as u32, (identity >> 32) as u32])
+                .map(|(&word, other)| mask.select(word, other))
+                .collect()
         };
-        let from = |words: &[Word<'b>], source: Word<'b>| words.iter().map(|word| word.shuffle(source)).collect::<Vec<_>>();
+        let from =
+            |words: &[Word<'b>], source: Word<'b>| words.iter().map(|word| word.shuffle(source)).collect::<Vec<_>>();
         let earlier = |words: &[Word<'b>], distance: u32| where_set(!lane.ult(distance), &from(words, lane - distance));
         let cluster = if let Some(Arg::Number(size)) = instruction.args.get(3) { *size } else { LANES };
         let mut value = where_set(self.on(), value);

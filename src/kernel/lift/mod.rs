@@ -19,6 +19,7 @@ mod watch;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+pub use setup::Fault;
 pub(crate) use setup::*;
 
 use super::{Builder, Float, Kernel, Op as KernelOp, Word};
@@ -85,7 +86,10 @@ struct Lift<'a, 'b> {
 impl<'b> Lift<'_, 'b> {
     fn check_size(&self) -> Result<()> {
         if self.b.len() > limits::KERNEL_INSTRUCTIONS {
-            return Err(Error::limit(format!("the shader is past the limit of {} kernel instructions", limits::KERNEL_INSTRUCTIONS)));
+            return Err(Error::limit(format!(
+                "the shader is past the limit of {} kernel instructions",
+                limits::KERNEL_INSTRUCTIONS
+            )));
         }
         Ok(())
     }

@@ -56,7 +56,9 @@ impl<'b> Lift<'_, 'b> {
                 old
             }
             MoveOp::CopyMasked | MoveOp::SwizzleMasked => return self.store_indirect(instruction, self.b.word(0)),
-            MoveOp::ToIndirect | MoveOp::SwizzleToIndirect => return self.store_indirect(instruction, self.operand(instruction, 2)[0]),
+            MoveOp::ToIndirect | MoveOp::SwizzleToIndirect => {
+                return self.store_indirect(instruction, self.operand(instruction, 2)[0]);
+            }
         };
         self.write(target, values);
     }
@@ -80,11 +82,19 @@ impl<'b> Lift<'_, 'b> {
         let (offset, candidates) = self.clamped(base, offset);
         let each = |load: &dyn Fn(u32) -> Word<'b>| (0..base.len).map(load).collect();
         match (candidates, base.space) {
-            (Some(candidates), _) => candidates[1..].iter().fold(self.read(base.part(candidates[0], base.len)), |values, &at| {
-                values.into_iter().zip(self.read(base.part(at, base.len))).map(|(old, new)| offset.eq(at).select(new, old)).collect()
-            }),
+            (Some(candidates), _) => {
+                candidates[1..].iter().fold(self.read(base.part(candidates[0], base.len)), |values, &at| {
+                    values
+                        .into_iter()
+                        .zip(self.read(base.part(at, base.len)))
+                        .map(|(old, new)| offset.eq(at).select(new, old))
+                        .collect()
+                })
+            }
             (None, Space::Immutable) => each(&|at| (offset + (base.start + at)).load_from(IMMUTABLES)),
-            (None, Space::Buffer(resource)) => self.load(base, self.setup.bound[resource as usize][0].memory, Some(offset << 2)).0,
+            (None, Space::Buffer(resource)) => {
+                self.load(base, self.setup.bound[resource as usize][0].memory, Some(offset << 2)).0
+            }
             (None, _) => each(&|at| self.b.emit(KernelOp::LoadLocal, &[self.local_word(base, offset + at).value])),
         }
     }
@@ -98,8 +108,15 @@ impl<'b> Lift<'_, 'b> {
         let ((offset, candidates), first) = (self.clamped(base, offset), self.layout.cells(base).start);
         for (component, value) in components(instruction, base.len).into_iter().zip(values) {
             match &candidates {
-                Some(all) => all.iter().for_each(|&at| self.set_where(on & offset.eq(at), first + (at + component) as usize, value)),
-                None => _ = self.b.emit(KernelOp::StoreLocal, &[self.local_word(base, offset + component).value, value.value, on.value]),
+                Some(all) => all
+                    .iter()
+                    .for_each(|&at| self.set_where(on & offset.eq(at), first + (at + component) as usize, value)),
+                None => {
+                    _ = self.b.emit(
+                        KernelOp::StoreLocal,
+                        &[self.local_word(base, offset + component).value, value.value, on.value],
+                    )
+                }
             }
         }
     }

@@ -54,7 +54,9 @@ impl<'b> Lift<'_, 'b> {
             BuiltIn::NumWorkgroups => (0..3).map(|axis| b.word(axis).load_from(PARAMETERS)).collect(),
             BuiltIn::WorkgroupId => group().to_vec(),
             BuiltIn::LocalInvocationId => local().to_vec(),
-            BuiltIn::GlobalInvocationId => group().into_iter().zip(size).zip(local()).map(|((id, size), local)| id * size + local).collect(),
+            BuiltIn::GlobalInvocationId => {
+                group().into_iter().zip(size).zip(local()).map(|((id, size), local)| id * size + local).collect()
+            }
             BuiltIn::LocalInvocationIndex => vec![self.get_row(row::INDEX)],
             BuiltIn::NumSubgroups => vec![b.word(size.iter().product::<u32>().div_ceil(SUBGROUP))],
             BuiltIn::SubgroupId => vec![self.get_row(row::INDEX) >> SUBGROUP.ilog2()],
@@ -78,7 +80,8 @@ impl<'b> Lift<'_, 'b> {
             Feed::PerVertex(first) => return words(self.get_row(row::X) * len + first),
             Feed::Linear(first) => first,
         };
-        let ty = [[Type::Int, Type::Long], [Type::Float, Type::Double]][usize::from(scalar.is_float())][scalar.slots() as usize - 1];
+        let ty = [[Type::Int, Type::Long], [Type::Float, Type::Double]][usize::from(scalar.is_float())]
+            [scalar.slots() as usize - 1];
         let mut value = words(self.b.word(first));
         for (row, steps) in [(row::Y, first + 2 * len), (row::X, first + len)] {
             let position = match (ty, self.get_row(row)) {
@@ -120,7 +123,9 @@ impl<'b> Lift<'_, 'b> {
             outputs.push((key, scalar, values));
         }
         match self.setup.target {
-            Target::Values => self.put_rows(row::VALUES, [discarded].into_iter().chain(outputs.into_iter().flat_map(|it| it.2))),
+            Target::Values => {
+                self.put_rows(row::VALUES, [discarded].into_iter().chain(outputs.into_iter().flat_map(|it| it.2)))
+            }
             Target::Pixels => self.put_rows(row::VALUES, [self.pixel(&outputs).and_not(discarded)]),
         }
     }
@@ -130,7 +135,9 @@ impl<'b> Lift<'_, 'b> {
         let mut channels = [0, 0, 0, 255].map(|byte| self.b.word(byte));
         for (key, scalar, values) in outputs {
             let Some(first) = self.listing.colour_component(*key) else { continue };
-            for (channel, words) in channels.iter_mut().skip((first / scalar.slots()) as usize).zip(values.chunks(scalar.slots() as usize)) {
+            for (channel, words) in
+                channels.iter_mut().skip((first / scalar.slots()) as usize).zip(values.chunks(scalar.slots() as usize))
+            {
                 let number = match scalar {
                     Scalar::Float(64) => component(Math::ToFloat, Type::Double, &[words])[0],
                     Scalar::Float(_) => words[0],

@@ -7,7 +7,9 @@ use crate::kernel::math::float;
 use crate::kernel::{Builder, Float, Prim, Word};
 use crate::listing::Math;
 
-pub(super) trait Real<'b>: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
+pub(super) trait Real<'b>:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
     const SLOTS: usize;
     fn read(words: &[Word<'b>]) -> Self;
     fn words(self) -> Vec<Word<'b>>;
@@ -32,7 +34,9 @@ pub(super) trait Real<'b>: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<
     }
 
     fn unless(self, mask: Word<'b>, other: Self) -> Self {
-        Self::read(&other.words().into_iter().zip(self.words()).map(|(yes, no)| mask.select(yes, no)).collect::<Vec<_>>())
+        Self::read(
+            &other.words().into_iter().zip(self.words()).map(|(yes, no)| mask.select(yes, no)).collect::<Vec<_>>(),
+        )
     }
 }
 
@@ -152,9 +156,9 @@ pub(super) fn component<'b, R: Real<'b>>(op: Math, operands: &[&[Word<'b>]]) -> 
         Math::Mod => b().times_from((a / b()).unary(Math::Floor), a),
         Math::Rem => b().times_from((a / b()).unary(Math::Trunc), a),
         Math::Min | Math::Max => a.extreme(op, b()),
-        Math::NMin | Math::NMax => {
-            a.extreme(if op == Math::NMin { Math::Min } else { Math::Max }, b()).unless(b().compare(Math::NotEqual, b()), a)
-        }
+        Math::NMin | Math::NMax => a
+            .extreme(if op == Math::NMin { Math::Min } else { Math::Max }, b())
+            .unless(b().compare(Math::NotEqual, b()), a),
         Math::Less | Math::LessEqual | Math::Equal | Math::NotEqual => return Some(vec![a.compare(op, b())]),
         // This form is exact at both ends.
         Math::Mix => a.times_plus(c(), a.times_from(b(), b())),
@@ -185,7 +189,8 @@ pub(super) fn whole<'b, R: Real<'b>>(op: Math, size: usize, operands: &[Vec<Word
         Math::Dot => vec![dot(pairs())?],
         Math::MatrixMultiply => {
             let rows = a.len() / size;
-            let entry = |column: &[R], row: usize| dot(a[row..].iter().step_by(rows).copied().zip(column.iter().copied()));
+            let entry =
+                |column: &[R], row: usize| dot(a[row..].iter().step_by(rows).copied().zip(column.iter().copied()));
             b.chunks(size).flat_map(|column| (0..rows).map(move |row| entry(column, row))).collect::<Option<_>>()?
         }
         Math::Inverse => inverse(&a, size),
@@ -194,7 +199,11 @@ pub(super) fn whole<'b, R: Real<'b>>(op: Math, size: usize, operands: &[Vec<Word
             let (zero, one) = (ratio.like(0.0), ratio.like(1.0));
             let k = (ratio * ratio).times_from(cosine.times_from(cosine, one), one);
             let along = ratio.times_plus(cosine, k.unary(Math::Sqrt));
-            pairs().map(|(incident, normal)| along.times_from(normal, ratio * incident).unless(k.compare(Math::Less, zero), zero)).collect()
+            pairs()
+                .map(|(incident, normal)| {
+                    along.times_from(normal, ratio * incident).unless(k.compare(Math::Less, zero), zero)
+                })
+                .collect()
         }
     };
     Some(results.into_iter().flat_map(R::words).collect())
@@ -214,6 +223,8 @@ fn inverse<'b, R: Real<'b>>(matrix: &[R], size: usize) -> Vec<R> {
     let (entry, all) = (|column: usize, row: usize| matrix[column * size + row], &[0, 1, 2, 3][..size]);
     let determinant = minor(&entry, all, all);
     let scales = [1.0, -1.0].map(|sign| determinant.like(sign) / determinant);
-    let result = |column: usize, row: usize| minor(&entry, &without(all, row), &without(all, column)) * scales[(column + row) % 2];
+    let result = |column: usize, row: usize| {
+        minor(&entry, &without(all, row), &without(all, column)) * scales[(column + row) % 2]
+    };
     (0..size * size).map(|at| result(at / size, at % size)).collect()
 }

@@ -78,7 +78,12 @@ pub(crate) enum Request {
     Fuel(usize, usize),
     Barrier,
     /// Values: the operand's two words, the index, and the two words of what is expected. The answer is the old value.
-    Atomic { memory: MemoryId, combine: Combine, ty: Type, compares: bool },
+    Atomic {
+        memory: MemoryId,
+        combine: Combine,
+        ty: Type,
+        compares: bool,
+    },
     /// Values: the bits, the index, and which bits of the word to change.
     StoreBits(MemoryId),
     Printf(usize),
@@ -117,7 +122,9 @@ pub(crate) struct Needs {
 
 impl Needs {
     pub(super) fn of(listing: &Listing, setup: &Setup) -> Self {
-        let has_input = |wanted: fn(BuiltIn) -> bool| listing.inputs.iter().any(|it| matches!(it.key, PortKey::BuiltIn(it) if wanted(it)));
+        let has_input = |wanted: fn(BuiltIn) -> bool| {
+            listing.inputs.iter().any(|it| matches!(it.key, PortKey::BuiltIn(it) if wanted(it)))
+        };
         let neighbours = has_input(|it| it >= BuiltIn::NumSubgroups && it <= BuiltIn::SubgroupLtMask)
             || listing.uses(|it| match it.op() {
                 Op::Image(ImageOp::Sample) => it.option(Key::Lod).or(it.option(Key::Dx)).is_none(),

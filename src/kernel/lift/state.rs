@@ -39,7 +39,8 @@ impl Layout {
             let beyond = if instruction.op() == Op::Move(MoveOp::Swizzle) { 16 } else { 0 };
             for arg in instruction.args.iter().chain(instruction.options.iter().map(|(_, arg)| arg)) {
                 let Arg::Slots(slots) = arg else { continue };
-                let kind = [Space::Stack, Space::Unnamed, Space::Variable].iter().position(|space| *space == slots.space);
+                let kind =
+                    [Space::Stack, Space::Unnamed, Space::Variable].iter().position(|space| *space == slots.space);
                 kind.into_iter().for_each(|kind| ends[kind] = ends[kind].max(slots.end() + beyond));
             }
             indirect.extend(match instruction.op() {
@@ -51,8 +52,12 @@ impl Layout {
         let unnamed = cell::COUNT + ends[0] as usize;
         let variables = unnamed + ends[1] as usize;
         let mut layout = Self { unnamed, variables, words: vec![None; variables + ends[2] as usize] };
-        let reached = indirect.into_iter().filter(|base| base.space == Space::Variable).map(|base| Slots { len: listing.reach(base) - base.start, ..base });
-        let mut in_memory: Vec<Range<usize>> = reached.filter(|it| it.len > MOST_SELECTED_SLOTS).map(|it| layout.cells(it)).collect();
+        let reached = indirect
+            .into_iter()
+            .filter(|base| base.space == Space::Variable)
+            .map(|base| Slots { len: listing.reach(base) - base.start, ..base });
+        let mut in_memory: Vec<Range<usize>> =
+            reached.filter(|it| it.len > MOST_SELECTED_SLOTS).map(|it| layout.cells(it)).collect();
         in_memory.sort_by_key(|cells| cells.start);
         let (mut done, mut words) = (0, 0..);
         for cells in in_memory {
@@ -137,7 +142,9 @@ impl<'b> Lift<'_, 'b> {
 
     pub(super) fn read(&self, slots: Slots) -> Vec<Word<'b>> {
         match slots.space {
-            Space::Immutable => self.listing.immutables.range(slots.start..slots.end()).map(|(_, bits)| self.b.word(*bits)).collect(),
+            Space::Immutable => {
+                self.listing.immutables.range(slots.start..slots.end()).map(|(_, bits)| self.b.word(*bits)).collect()
+            }
             Space::Buffer(resource) => self.load(slots, self.setup.bound[resource as usize][0].memory, None).0,
             _ => self.layout.cells(slots).map(|cell| self.get(cell)).collect(),
         }

@@ -21,7 +21,8 @@ impl<'b> Lift<'_, 'b> {
 
     pub(super) fn check_arithmetic(&mut self, op: Math, ty: Type, operands: &[Vec<Word<'b>>], results: &[Word<'b>]) {
         use Math::*;
-        let gives_no_float = matches!(op, Less | LessEqual | Equal | NotEqual | ToInt | ToUint | ToLong | PackHalf | Exponent);
+        let gives_no_float =
+            matches!(op, Less | LessEqual | Equal | NotEqual | ToInt | ToUint | ToLong | PackHalf | Exponent);
         if !ty.is_float() && matches!(op, Div | Mod | Rem) {
             self.check(Fault::DivisionByZero, |this| {
                 let is_zero = |words: &[Word<'b>]| (words[0] | words[words.len() - 1]).eq(0);
@@ -36,7 +37,9 @@ impl<'b> Lift<'_, 'b> {
             let inputs = &operands[..if op == Ldexp { 1 } else { operands.len() }];
             let given = |this: &Self, fault| this.any(inputs.iter().map(|words| this.holds(fault, ty, words)));
             self.check(Fault::Nan, |this| this.holds(Fault::Nan, result_ty, results).and_not(given(this, Fault::Nan)));
-            self.check(Fault::Infinity, |this| this.holds(Fault::Infinity, result_ty, results).and_not(given(this, Fault::Infinity)));
+            self.check(Fault::Infinity, |this| {
+                this.holds(Fault::Infinity, result_ty, results).and_not(given(this, Fault::Infinity))
+            });
         }
     }
 
@@ -60,7 +63,9 @@ impl<'b> Lift<'_, 'b> {
     /// A step is shown to the lanes that were on before it or are on after it.
     pub(super) fn report_step(&mut self, was_on: Word<'b>, instruction: &Instruction) {
         let mut values: Vec<Word> = (0..3).map(|mask| self.get(mask)).collect();
-        values.extend(instruction.shown().into_iter().flat_map(|slots| self.read(slots.part(0, slots.len.min(TRACED_SLOTS)))));
+        values.extend(
+            instruction.shown().into_iter().flat_map(|slots| self.read(slots.part(0, slots.len.min(TRACED_SLOTS)))),
+        );
         self.ask(Request::Step(self.at), was_on | self.on(), &values, 0);
     }
 }

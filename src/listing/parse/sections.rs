@@ -63,6 +63,7 @@ pub(super) struct Header<'a> {
 impl<'a> Header<'a> {
     pub fn new() -> Self {
         let listing = Listing {
+            path: None,
             dialect: Dialect::Skia,
             stage: Stage::Fragment,
             entry: "main".into(),

@@ -122,9 +122,14 @@ impl Translator<'_, '_> {
                 let result = self.result_numbers(inst, Class::Unsigned)?;
                 let (value, ty) = (self.like(inst.id(0)?, Class::Unsigned, result)?, Class::Signed.ty(result.scalar));
                 let zero = Expr::splat(0, value.len());
-                narrowed(if inst.op == Op::Not { value.complement() } else { zero.binary(Math::Sub, ty, value) }, result.scalar)
+                narrowed(
+                    if inst.op == Op::Not { value.complement() } else { zero.binary(Math::Sub, ty, value) },
+                    result.scalar,
+                )
             }
-            Op::LogicalNot => self.like(inst.id(0)?, Class::Bool, self.result_numbers(inst, Class::Bool)?)?.complement(),
+            Op::LogicalNot => {
+                self.like(inst.id(0)?, Class::Bool, self.result_numbers(inst, Class::Bool)?)?.complement()
+            }
             _ => return Ok(None),
         }))
     }
@@ -142,7 +147,10 @@ impl Translator<'_, '_> {
 
     fn compared<const N: usize>(&mut self, inst: Inst, class: Class) -> Result<([Expr; N], Type)> {
         let Typed { numbers, ty, .. } = self.typed(inst.id(0)?, class)?;
-        ensure!(self.result_numbers(inst, Class::Bool)?.count() == numbers.count(), "the result needs a boolean for each component");
+        ensure!(
+            self.result_numbers(inst, Class::Bool)?.count() == numbers.count(),
+            "the result needs a boolean for each component"
+        );
         Ok((self.all_like(inst, class, numbers)?, ty))
     }
 }

@@ -18,19 +18,29 @@ impl Translator<'_, '_> {
             Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
                 let class = if inst.op == Op::ShiftRightArithmetic { Class::Signed } else { Class::Unsigned };
                 let result = self.result_numbers(inst, class)?;
-                let (value, counts) = (self.like(inst.id(0)?, class, result)?, self.typed(inst.id(1)?, Class::Unsigned)?);
+                let (value, counts) =
+                    (self.like(inst.id(0)?, class, result)?, self.typed(inst.id(1)?, Class::Unsigned)?);
                 ensure!(counts.numbers.count() == result.count(), "the shift needs a count for each component");
                 let counts = if counts.ty == Type::Ulong { low_words(counts.expr) } else { counts.expr };
-                let counts = counts.with_word(Math::And, Type::Int, if result.scalar.bits() < 32 { result.scalar.bits() - 1 } else { u32::MAX });
+                let counts = counts.with_word(
+                    Math::And,
+                    Type::Int,
+                    if result.scalar.bits() < 32 { result.scalar.bits() - 1 } else { u32::MAX },
+                );
                 let op = if inst.op == Op::ShiftLeftLogical { Math::Shl } else { Math::Shr };
                 narrowed(value.binary(op, class.ty(result.scalar), counts), result.scalar)
             }
             Op::BitCount => {
-                let (result, Typed { expr, ty, .. }) = (self.result_numbers(inst, Class::Unsigned)?, self.typed(inst.id(0)?, Class::Unsigned)?);
+                let (result, Typed { expr, ty, .. }) =
+                    (self.result_numbers(inst, Class::Unsigned)?, self.typed(inst.id(0)?, Class::Unsigned)?);
                 let mut counts = expr.unary(Math::BitCount, Type::Int);
                 if ty == Type::Ulong {
                     let both = self.kept(counts);
-                    counts = low_words(both.clone()).binary(Math::Add, Type::Int, low_words(both.clone().part(1, both.len() - 1)));
+                    counts = low_words(both.clone()).binary(
+                        Math::Add,
+                        Type::Int,
+                        low_words(both.clone().part(1, both.len() - 1)),
+                    );
                 }
                 resized(counts, Type::Uint, result.scalar)
             }
@@ -42,22 +52,27 @@ impl Translator<'_, '_> {
             }
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => self.bit_field(inst)?,
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => self.extended_arithmetic(inst)?,
-            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => self.integer_dot(inst)?,
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                self.integer_dot(inst)?
+            }
             _ => return Ok(None),
         }))
     }
 
     fn bit_field(&mut self, inst: Inst) -> Result<Expr> {
         let result = self.result_numbers(inst, Class::Unsigned)?;
-        let (ty, rows, first) = (Class::Unsigned.ty(result.scalar), result.count(), 1 + usize::from(inst.op == Op::BitFieldInsert));
+        let (ty, rows, first) =
+            (Class::Unsigned.ty(result.scalar), result.count(), 1 + usize::from(inst.op == Op::BitFieldInsert));
         let base = self.like(inst.id(0)?, Class::Unsigned, result)?;
         let (offset, count) = (self.words(inst.id(first)?, 1)?, self.words(inst.id(first + 1)?, 1)?);
         let (is_empty, zero) = (count.clone().with_word(Math::Equal, Type::Int, 0), Expr::splat(0, base.len()));
         let unused = self.kept(Expr::word(32 * ty.slots()).binary(Math::Sub, Type::Int, count));
         let value = if inst.op == Op::BitFieldInsert {
-            let ones = Expr::integers(ty, u64::MAX, 1).binary(Math::Shr, ty, unused).binary(Math::Shl, ty, offset.clone());
+            let ones =
+                Expr::integers(ty, u64::MAX, 1).binary(Math::Shr, ty, unused).binary(Math::Shl, ty, offset.clone());
             let field = is_empty.select(Expr::integers(ty, 0, 1), ones).repeated(rows);
-            let inserted = self.like(inst.id(1)?, Class::Unsigned, result)?.binary(Math::Shl, ty, offset.repeated(rows));
+            let inserted =
+                self.like(inst.id(1)?, Class::Unsigned, result)?.binary(Math::Shl, ty, offset.repeated(rows));
             let changes = inserted.binary(Math::Xor, ty, base.clone()).binary(Math::And, ty, field);
             base.binary(Math::Xor, ty, changes)
         } else {
@@ -100,7 +115,9 @@ impl Translator<'_, '_> {
         let first = self.kept(mul_add(high(&a), low(&b), high(&low(&a).binary(Math::Mul, ty, low(&b)))));
         let second = mul_add(low(&a), high(&b), low(&first));
         let unsigned = mul_add(high(&a), high(&b), high(&first)).binary(Math::Add, ty, high(&second));
-        let excess = |sign: &Expr, other: &Expr| sign.clone().binary(Math::Shr, Type::Long, Expr::splat(63, count)).binary(Math::And, ty, other.clone());
+        let excess = |sign: &Expr, other: &Expr| {
+            sign.clone().binary(Math::Shr, Type::Long, Expr::splat(63, count)).binary(Math::And, ty, other.clone())
+        };
         match class {
             Class::Signed => unsigned.binary(Math::Sub, ty, excess(&a, &b)).binary(Math::Sub, ty, excess(&b, &a)),
             _ => unsigned,
@@ -114,7 +131,8 @@ impl Translator<'_, '_> {
             _ => [Class::Signed, Class::Unsigned],
         };
         let result = self.result_numbers(inst, classes[0])?;
-        let (ty, is_packed) = (classes[0].ty(result.scalar), matches!(inst.operands.last(), Some(Operand::PackedVectorFormat(_))));
+        let (ty, is_packed) =
+            (classes[0].ty(result.scalar), matches!(inst.operands.last(), Some(Operand::PackedVectorFormat(_))));
         let wide = Scalar::Uint(32 * ty.slots() as u8);
         let mut factor = |at: usize| -> Result<Expr> {
             let Typed { mut expr, ty: from, numbers } = self.typed(inst.id(at)?, classes[at])?;
@@ -128,8 +146,10 @@ impl Translator<'_, '_> {
         let (a, b) = (factor(0)?, factor(1)?);
         ensure!(a.len() == b.len() && result.count() == 1, "the two vectors must be alike, and the result a scalar");
         let products = self.kept(a.binary(Math::Mul, ty, b));
-        let terms = (0..products.len()).step_by(ty.slots() as usize).map(|first| products.clone().part(first, ty.slots()));
-        let sum = terms.reduce(|sum, term| sum.binary(Math::Add, ty, term)).ok_or_else(|| Error::invalid("no components"))?;
+        let terms =
+            (0..products.len()).step_by(ty.slots() as usize).map(|first| products.clone().part(first, ty.slots()));
+        let sum =
+            terms.reduce(|sum, term| sum.binary(Math::Add, ty, term)).ok_or_else(|| Error::invalid("no components"))?;
         if matches!(inst.op, Op::SDot | Op::UDot | Op::SUDot) {
             return Ok(narrowed(sum, result.scalar));
         }

@@ -32,12 +32,17 @@ impl Translator<'_, '_> {
     pub(super) fn composite(&mut self, inst: Inst) -> Result<Option<Expr>> {
         Ok(Some(match inst.op {
             Op::Undef => Expr::splat(0, self.result_shape(inst)?.slots()),
-            Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => self.of_shape(inst.id(0)?, &self.result_shape(inst)?)?,
+            Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => {
+                self.of_shape(inst.id(0)?, &self.result_shape(inst)?)?
+            }
             Op::CompositeConstruct => self.construct_composite(inst)?,
             Op::CompositeExtract => {
                 let whole = self.data(inst.id(0)?)?;
                 let (shape, first) = descend(&whole.shape, inst.skip(1))?;
-                ensure!(same_numbers(&shape, &self.result_shape(inst)?), "that part is {shape}, not of the result type");
+                ensure!(
+                    same_numbers(&shape, &self.result_shape(inst)?),
+                    "that part is {shape}, not of the result type"
+                );
                 whole.expr.part(first, shape.slots())
             }
             Op::CompositeInsert => {
@@ -62,19 +67,27 @@ impl Translator<'_, '_> {
                 let (vector, Numbers { scalar, rows, .. }) = self.vector(inst.id(0)?)?;
                 let component = self.of_shape(inst.id(1)?, &Shape::vector(scalar, 1))?;
                 let index = scaled_index(Math::ClampIndex, self.words(inst.id(2)?, 1)?, rows, 1);
-                let is_chosen = index.repeated(rows).binary(Math::Equal, Type::Int, Expr::Constant((0..rows).collect()));
+                let is_chosen =
+                    index.repeated(rows).binary(Math::Equal, Type::Int, Expr::Constant((0..rows).collect()));
                 is_chosen.select(component.repeated(rows), vector)
             }
             Op::Select => {
                 let (shape, condition) = (self.result_shape(inst)?, self.typed(inst.id(0)?, Class::Bool)?);
                 let count = condition.numbers.count();
-                ensure!(count == 1 || shape.numbers().is_some_and(|it| it.count() == count), "the condition doesn't fit {shape}");
+                ensure!(
+                    count == 1 || shape.numbers().is_some_and(|it| it.count() == count),
+                    "the condition doesn't fit {shape}"
+                );
                 let (yes, no) = (self.of_shape(inst.id(1)?, &shape)?, self.of_shape(inst.id(2)?, &shape)?);
                 if shape.slots() == 0 { yes } else { condition.expr.select(yes, no) }
             }
             Op::Any | Op::All => {
-                let (truths, op) = (self.typed(inst.id(0)?, Class::Bool)?.expr, if inst.op == Op::Any { Math::Or } else { Math::And });
-                ensure!(self.result_numbers(inst, Class::Bool)? == Numbers::vector(Scalar::Bool, 1), "the result must be a boolean");
+                let (truths, op) =
+                    (self.typed(inst.id(0)?, Class::Bool)?.expr, if inst.op == Op::Any { Math::Or } else { Math::And });
+                ensure!(
+                    self.result_numbers(inst, Class::Bool)? == Numbers::vector(Scalar::Bool, 1),
+                    "the result must be a boolean"
+                );
                 Expr::reduce(op, truths)
             }
             _ => return Ok(None),
@@ -114,7 +127,8 @@ impl Translator<'_, '_> {
 
     fn shuffle(&mut self, inst: Inst) -> Result<Expr> {
         let result = self.result_shape(inst)?.numbers().ok_or_else(|| Error::invalid("the result must be a vector"))?;
-        let (first, second) = (self.components(inst.id(0)?, result.scalar)?, self.components(inst.id(1)?, result.scalar)?);
+        let (first, second) =
+            (self.components(inst.id(0)?, result.scalar)?, self.components(inst.id(1)?, result.scalar)?);
         let len = result.scalar.slots();
         let (split, end) = (first.len() / len, (first.len() + second.len()) / len);
         let indices = inst.skip(2).literals()?;
@@ -125,7 +139,8 @@ impl Translator<'_, '_> {
         // Components from one vector go together, so that a temporary is read once.
         let source = |index: &u32| (*index >= split, *index == u32::MAX);
         Ok(Expr::concat(indices.chunk_by(|a, b| source(a) == source(b)).map(|run| {
-            let slots = |base: u32| run.iter().flat_map(|index| (index - base) * len..(index - base + 1) * len).collect();
+            let slots =
+                |base: u32| run.iter().flat_map(|index| (index - base) * len..(index - base + 1) * len).collect();
             match source(&run[0]) {
                 (_, true) => Expr::splat(0, run.len() as u32 * len),
                 (true, _) => second.clone().pick(slots(split)),

@@ -131,21 +131,32 @@ impl<'m> Translator<'_, 'm> {
 
     fn node(&mut self, node: &Node<'m>) -> Result<()> {
         match node {
-            Node::Code(range) => self.module.range(range.clone()).try_for_each(|it| self.at(it, |this| this.instruction(it))),
+            Node::Code(range) => {
+                self.module.range(range.clone()).try_for_each(|it| self.at(it, |this| this.instruction(it)))
+            }
             Node::Edge { from, to } => self.edge(*from, *to),
             Node::If { branch, negated, then, otherwise } => self.construct(*branch, |this| {
                 let condition = this.condition(branch.id(0)?)?;
                 let condition = if *negated { condition.complement() } else { condition };
-                Ok(Kind::If { label: this.new_label(), condition, then: this.nested(then)?, otherwise: this.nested(otherwise)? })
+                Ok(Kind::If {
+                    label: this.new_label(),
+                    condition,
+                    then: this.nested(then)?,
+                    otherwise: this.nested(otherwise)?,
+                })
             }),
-            Node::Switch { branch, scope, cases } => self.construct(*branch, |this| this.switch(*branch, *scope, cases)),
+            Node::Switch { branch, scope, cases } => {
+                self.construct(*branch, |this| this.switch(*branch, *scope, cases))
+            }
             Node::Scope { merge, scope, kind, body } => {
                 if let (BlockKind::Loop, Some(Node::Scope { body: first, .. })) = (kind, body.first())
                     && let Some(Node::Code(header)) = first.first()
                 {
                     self.module.range(header.clone()).for_each(|inst| _ = self.lines.follow(self.module, inst));
                 }
-                self.construct(*merge, |this| Ok(Kind::Block { label: this.label_of(*scope), kind: *kind, body: this.nested(body)? }))
+                self.construct(*merge, |this| {
+                    Ok(Kind::Block { label: this.label_of(*scope), kind: *kind, body: this.nested(body)? })
+                })
             }
             Node::Exit(scope) => {
                 self.emit(Kind::Exit(self.label_of(*scope)));
@@ -160,7 +171,11 @@ impl<'m> Translator<'_, 'm> {
             (Op::Return, None) => {}
             (Op::ReturnValue, Some((target, shape))) => {
                 let value = self.data(inst.id(0)?)?;
-                ensure!(same_numbers(&value.shape, &shape), "this returns {}, but the function returns {shape}", value.shape);
+                ensure!(
+                    same_numbers(&value.shape, &shape),
+                    "this returns {}, but the function returns {shape}",
+                    value.shape
+                );
                 self.emit(Kind::assign(target, value.expr));
             }
             (Op::Return | Op::ReturnValue, _) => bail!("this doesn't fit the function's return type"),
@@ -221,11 +236,17 @@ impl<'m> Translator<'_, 'm> {
                     bail!("the phi has no value for coming from {}", module.stream.id_name(from));
                 };
                 let value = this.data(id)?;
-                ensure!(same_numbers(&value.shape, &shape), "{} is {}, but must be {shape}", module.stream.id_name(id), value.shape);
+                ensure!(
+                    same_numbers(&value.shape, &shape),
+                    "{} is {}, but must be {shape}",
+                    module.stream.id_name(id),
+                    value.shape
+                );
                 Ok((this.frame.phis[&phi.result()], value.expr))
             })?);
         }
-        let written: FxHashMap<_, usize> = writes.iter().enumerate().map(|(at, (target, _))| (target.variable, at)).collect();
+        let written: FxHashMap<_, usize> =
+            writes.iter().enumerate().map(|(at, (target, _))| (target.variable, at)).collect();
         for (at, (_, value)) in writes.iter_mut().enumerate() {
             if matches!(value, Expr::Read(run) if written.get(&run.variable).is_some_and(|&other| other < at)) {
                 *value = self.snapshot(value.clone());

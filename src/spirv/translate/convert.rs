@@ -32,9 +32,14 @@ impl Translator<'_, '_> {
     /// The reverse of [`split_words`]. The fields must have no higher bits set.
     pub(super) fn join_fields(&mut self, fields: Expr, bits: u32) -> Expr {
         let (each, len) = (32 / bits, fields.len());
-        let shifted = fields.binary(Math::Shl, Type::Int, Expr::Constant((0..len).map(|field| field % each * bits).collect()));
+        let shifted =
+            fields.binary(Math::Shl, Type::Int, Expr::Constant((0..len).map(|field| field % each * bits).collect()));
         let shifted = self.kept(shifted);
-        Expr::concat((0..len).step_by(each as usize).map(|first| Expr::reduce(Math::Or, shifted.clone().part(first, each.min(len - first)))))
+        Expr::concat(
+            (0..len)
+                .step_by(each as usize)
+                .map(|first| Expr::reduce(Math::Or, shifted.clone().part(first, each.min(len - first)))),
+        )
     }
 
     pub(super) fn conversion(&mut self, inst: Inst) -> Result<Option<Expr>> {
@@ -64,7 +69,9 @@ impl Translator<'_, '_> {
             (_, Type::Double) => expr.unary(Math::ToDouble, ty),
             (Type::Float, Type::Int) => expr.unary(Math::ToInt, ty),
             (Type::Float, Type::Uint) => expr.unary(Math::ToUint, ty),
-            (Type::Float | Type::Double, _) => return Ok(Some(resized(expr.unary(Math::ToLong, ty), Type::Long, result.scalar))),
+            (Type::Float | Type::Double, _) => {
+                return Ok(Some(resized(expr.unary(Math::ToLong, ty), Type::Long, result.scalar)));
+            }
             _ => return Ok(Some(resized(expr, ty, result.scalar))),
         };
         Ok(Some(narrowed(converted, result.scalar)))
@@ -73,7 +80,11 @@ impl Translator<'_, '_> {
     /// What is too small for a normal half becomes a zero of its sign.
     fn quantized(&mut self, value: Expr) -> Expr {
         let rounded = self.kept(value.unary(Math::RoundToHalf, Type::Float));
-        let is_tiny = magnitude(rounded.clone(), Type::Float).with_word(Math::Less, Type::Float, half::f16::MIN_POSITIVE.to_f32().to_bits());
+        let is_tiny = magnitude(rounded.clone(), Type::Float).with_word(
+            Math::Less,
+            Type::Float,
+            half::f16::MIN_POSITIVE.to_f32().to_bits(),
+        );
         is_tiny.select(rounded.clone().with_word(Math::And, Type::Int, 1 << 31), rounded)
     }
 
@@ -81,18 +92,28 @@ impl Translator<'_, '_> {
     fn rounded_to_odd(&mut self, doubles: Expr) -> Expr {
         const LOST: u64 = (1 << 29) - 1;
         let constant = |bits: u64| Expr::integers(Type::Ulong, bits, doubles.len() / 2);
-        let sticky = doubles.clone().binary(Math::And, Type::Ulong, constant(LOST)).binary(Math::Add, Type::Ulong, constant(LOST));
-        sticky.binary(Math::Or, Type::Ulong, doubles.clone()).binary(Math::And, Type::Ulong, constant(!LOST)).unary(Math::ToFloat, Type::Double)
+        let sticky = doubles.clone().binary(Math::And, Type::Ulong, constant(LOST)).binary(
+            Math::Add,
+            Type::Ulong,
+            constant(LOST),
+        );
+        sticky
+            .binary(Math::Or, Type::Ulong, doubles.clone())
+            .binary(Math::And, Type::Ulong, constant(!LOST))
+            .unary(Math::ToFloat, Type::Double)
     }
 
     fn bitcast(&mut self, inst: Inst) -> Result<Expr> {
         let (result, operand) = (self.result_shape(inst)?, self.data(inst.id(0)?)?);
         let both = operand.shape.numbers().zip(result.numbers());
         let both = both.filter(|(from, to)| from.count() * from.scalar.bits() == to.count() * to.scalar.bits());
-        let Some((from, to)) = both.map(|(from, to)| (from.scalar, to.scalar)).filter(|(from, to)| ![*from, *to].contains(&Scalar::Bool)) else {
+        let Some((from, to)) =
+            both.map(|(from, to)| (from.scalar, to.scalar)).filter(|(from, to)| ![*from, *to].contains(&Scalar::Bool))
+        else {
             return Err(Error::invalid(format!("the bits of {} cannot be cast to {result}", operand.shape)));
         };
-        let mut bits = if from == Scalar::Float(16) { operand.expr.unary(Math::PackHalf, Type::Float) } else { operand.expr };
+        let mut bits =
+            if from == Scalar::Float(16) { operand.expr.unary(Math::PackHalf, Type::Float) } else { operand.expr };
         if from.bits().min(32) != to.bits().min(32) {
             bits = if from.bits() < 32 { self.join_fields(bits, from.bits()) } else { bits };
             bits = if to.bits() < 32 { split_words(bits, to.bits()).part(0, result.slots()) } else { bits };

@@ -37,7 +37,8 @@ impl Translator<'_, '_> {
             (Op::SpecConstantOp, Some(Operand::LiteralSpecConstantOpInteger(op))) => self.fold(inst.skip(1), *op)?,
             (Op::Variable, _) => _ = self.frame.values.insert(inst.result(), Value::Unused),
             (Op::Capability | Op::Extension | Op::ExtInstImport | Op::MemoryModel | Op::EntryPoint | Op::Nop, _) => {}
-            (Op::ExecutionMode | Op::ExecutionModeId | Op::DecorationGroup | Op::String | Op::Line | Op::NoLine, _) => {}
+            (Op::ExecutionMode | Op::ExecutionModeId | Op::DecorationGroup | Op::String | Op::Line | Op::NoLine, _) => {
+            }
             (Op::Source | Op::SourceContinued | Op::SourceExtension | Op::ModuleProcessed, _) => {}
             _ if self.module.is_non_semantic(inst) => {}
             _ => return Err(inst.unsupported()),
@@ -64,7 +65,8 @@ impl Translator<'_, '_> {
 
     fn scalar_constant(&mut self, inst: Inst, literal: u64, given: &[(String, Number)]) -> Result<()> {
         let numbers = self.types.shape(inst.result_type())?.numbers().filter(|numbers| numbers.count() == 1);
-        let Some(scalar) = numbers.map(|it| it.scalar).filter(|&it| (it == Scalar::Bool) == inst.operands.is_empty()) else {
+        let Some(scalar) = numbers.map(|it| it.scalar).filter(|&it| (it == Scalar::Bool) == inst.operands.is_empty())
+        else {
             bail!("the type doesn't fit this kind of constant");
         };
         let (target, mut bits) = ((inst.result(), None), literal & u64::MAX >> (64 - scalar.bits()));
@@ -83,11 +85,16 @@ impl Translator<'_, '_> {
         let (mut size, mut source) = (None, entry);
         for &inst in module.globals.iter().filter(|it| matches!(it.op, Op::ExecutionMode | Op::ExecutionModeId)) {
             let located = |error| module.stream.locate(error, inst.index);
-            let (Some(Operand::ExecutionMode(mode)), true) = (inst.operands.get(1), inst.id(0)? == entry.id(1)?) else { continue };
+            let (Some(Operand::ExecutionMode(mode)), true) = (inst.operands.get(1), inst.id(0)? == entry.id(1)?) else {
+                continue;
+            };
             let sides = match mode {
                 ExecutionMode::LocalSize => inst.skip(2).literals(),
                 ExecutionMode::LocalSizeId => inst.skip(2).ids().map(|id| self.constant_word(id)).collect(),
-                ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ | ExecutionMode::OriginLowerLeft | ExecutionMode::PixelCenterInteger => {
+                ExecutionMode::DenormFlushToZero
+                | ExecutionMode::RoundingModeRTZ
+                | ExecutionMode::OriginLowerLeft
+                | ExecutionMode::PixelCenterInteger => {
                     Err(Error::unsupported(format!("the execution mode {mode:?} is not supported")))
                 }
                 _ => continue,
@@ -96,17 +103,24 @@ impl Translator<'_, '_> {
         }
         let Stage::Compute { .. } = self.program.stage else { return Ok(()) };
         // A constant with this decoration wins over the modes.
-        let is_size = |it: &&Inst| it.result() != 0 && module.built_in((it.result(), None)) == Some(BuiltIn::WorkgroupSize);
+        let is_size =
+            |it: &&Inst| it.result() != 0 && module.built_in((it.result(), None)) == Some(BuiltIn::WorkgroupSize);
         if let Some(&inst) = module.globals.iter().find(is_size)
             && let Some(Value::Data(constant)) = self.globals.get(&inst.result())
         {
             (size, source) = (constant.expr.words().map(<[u32]>::to_vec), inst);
         }
-        let Some(workgroup) = size.and_then(|size| <[u32; 3]>::try_from(size).ok()).filter(|size| !size.contains(&0)) else {
-            return Err(module.error_at(source, "a compute shader needs a workgroup size of at least 1 by 1 by 1".into()));
+        let Some(workgroup) = size.and_then(|size| <[u32; 3]>::try_from(size).ok()).filter(|size| !size.contains(&0))
+        else {
+            return Err(
+                module.error_at(source, "a compute shader needs a workgroup size of at least 1 by 1 by 1".into())
+            );
         };
         if workgroup.iter().fold(1u32, |count, &side| count.saturating_mul(side)) > limits::WORKGROUP_INVOCATIONS {
-            let message = format!("the workgroup size {workgroup:?} is past the limit of {} invocations", limits::WORKGROUP_INVOCATIONS);
+            let message = format!(
+                "the workgroup size {workgroup:?} is past the limit of {} invocations",
+                limits::WORKGROUP_INVOCATIONS
+            );
             return Err(module.stream.locate(Error::limit(message), source.index));
         }
         self.program.stage = Stage::Compute { workgroup };
@@ -116,7 +130,10 @@ impl Translator<'_, '_> {
     pub(super) fn only_in_fragments(&self) -> Result<()> {
         match self.program.stage {
             Stage::Fragment => Ok(()),
-            other => Err(Error::unsupported(format!("this needs the fragment stage, and is not supported in a {} shader", other.name()))),
+            other => Err(Error::unsupported(format!(
+                "this needs the fragment stage, and is not supported in a {} shader",
+                other.name()
+            ))),
         }
     }
 }

@@ -58,18 +58,29 @@ impl Translator<'_, '_> {
                 let result = self.result_numbers(inst, class)?;
                 let (ty, count) = (class.ty(result.scalar), result.count());
                 let operands = match op {
-                    Glsl::SSign => [self.like(inst.id(0)?, class, result)?, Expr::integers(ty, u64::MAX, count), Expr::integers(ty, 1, count)],
+                    Glsl::SSign => [
+                        self.like(inst.id(0)?, class, result)?,
+                        Expr::integers(ty, u64::MAX, count),
+                        Expr::integers(ty, 1, count),
+                    ],
                     _ => self.all_like(inst, class, result)?,
                 };
                 narrowed(clamped(ty, [Math::Max, Math::Min], operands), result.scalar)
             }
             Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => self.two_parts(op, inst)?,
-            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => self.interpolate(op, inst)?,
-            _ if (Glsl::PackSnorm4x8 as u32..=Glsl::UnpackDouble2x32 as u32).contains(&(op as u32)) => self.packing(op, inst)?,
+            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
+                self.interpolate(op, inst)?
+            }
+            _ if (Glsl::PackSnorm4x8 as u32..=Glsl::UnpackDouble2x32 as u32).contains(&(op as u32)) => {
+                self.packing(op, inst)?
+            }
             _ => {
                 let result = self.result_numbers(inst, Class::Float)?;
                 let first = self.typed(inst.id(0)?, Class::Float)?;
-                ensure!(first.numbers.scalar == result.scalar, "the result and the operands must have the same kind of float");
+                ensure!(
+                    first.numbers.scalar == result.scalar,
+                    "the result and the operands must have the same kind of float"
+                );
                 narrowed(self.float_formula(op, inst, first)?, result.scalar)
             }
         }))
@@ -77,7 +88,10 @@ impl Translator<'_, '_> {
 
     fn float_formula(&mut self, op: Glsl, inst: Inst, Typed { expr: x, numbers, ty }: Typed) -> Result<Expr> {
         let is_square = matches!(op, Glsl::Determinant | Glsl::MatrixInverse);
-        ensure!(if is_square { numbers.columns == numbers.rows && numbers.rows > 1 } else { numbers.columns == 1 }, "{op:?} doesn't take that shape");
+        ensure!(
+            if is_square { numbers.columns == numbers.rows && numbers.rows > 1 } else { numbers.columns == 1 },
+            "{op:?} doesn't take that shape"
+        );
         let count = numbers.count();
         let all = |number: f64| Expr::reals(ty, number, count);
         let (mul, sub) = (|a: Expr, b| a.binary(Math::Mul, ty, b), |a: Expr, b| a.binary(Math::Sub, ty, b));
@@ -102,10 +116,13 @@ impl Translator<'_, '_> {
             Glsl::Cross => {
                 ensure!(count == 3, "Cross takes vectors of 3");
                 let y = operand(1)?;
-                let term = |first: [u32; 3], second| mul(components(x.clone(), ty, first), components(y.clone(), ty, second));
+                let term =
+                    |first: [u32; 3], second| mul(components(x.clone(), ty, first), components(y.clone(), ty, second));
                 sub(term([1, 2, 0], [2, 0, 1]), term([2, 0, 1], [1, 2, 0]))
             }
-            Glsl::FaceForward => less(dot(ty, operand(2)?, Some(operand(1)?)), Expr::reals(ty, 0.0, 1)).select(x.clone(), negated(x, ty)),
+            Glsl::FaceForward => {
+                less(dot(ty, operand(2)?, Some(operand(1)?)), Expr::reals(ty, 0.0, 1)).select(x.clone(), negated(x, ty))
+            }
             Glsl::Reflect => {
                 let twice = mul(dot(ty, operand(1)?, Some(x.clone())), Expr::reals(ty, 2.0, 1));
                 sub(x, mul(operand(1)?, twice.repeated(count)))
@@ -113,7 +130,11 @@ impl Translator<'_, '_> {
             Glsl::Refract => {
                 let (normal, eta) = (operand(1)?, self.typed(inst.id(2)?, Class::Float)?);
                 ensure!(eta.numbers.count() == 1, "the ratio must be a scalar");
-                let ratio = if eta.ty == ty { eta.expr } else { eta.expr.unary(if ty == Type::Float { Math::ToFloat } else { Math::ToDouble }, eta.ty) };
+                let ratio = if eta.ty == ty {
+                    eta.expr
+                } else {
+                    eta.expr.unary(if ty == Type::Float { Math::ToFloat } else { Math::ToDouble }, eta.ty)
+                };
                 self.refract(ty, x, normal, ratio)
             }
             Glsl::Determinant => determinant(&x, ty, numbers.rows, 0, &[0, 1, 2, 3][..numbers.rows as usize]),
@@ -147,7 +168,9 @@ impl Translator<'_, '_> {
             None => self.result_shape(inst)?.part(1).map(|part| part.shape.clone()),
         };
         let is_modf = matches!(op, Glsl::Modf | Glsl::ModfStruct);
-        let fits = |it: &Numbers| it.count() == numbers.count() && if is_modf { it.scalar == numbers.scalar } else { it.scalar.is_integer() };
+        let fits = |it: &Numbers| {
+            it.count() == numbers.count() && if is_modf { it.scalar == numbers.scalar } else { it.scalar.is_integer() }
+        };
         let Some(Numbers { scalar, rows, .. }) = holder.and_then(|shape| shape.numbers()).filter(fits) else {
             bail!("the second result of {op:?} has the wrong type");
         };
@@ -158,7 +181,9 @@ impl Translator<'_, '_> {
             (x.clone().unary(Math::Mantissa, ty), resized(x.unary(Math::Exponent, ty), Type::Int, scalar))
         };
         match pointer {
-            Some(pointer) => self.store(&pointer, Data { expr: second, shape: Shape::vector(scalar, rows) }).map(|()| first),
+            Some(pointer) => {
+                self.store(&pointer, Data { expr: second, shape: Shape::vector(scalar, rows) }).map(|()| first)
+            }
             None => Ok(Expr::concat([first, second])),
         }
     }
@@ -171,7 +196,8 @@ impl Translator<'_, '_> {
             _ => (16, false),
         };
         let all = |number: f64| Expr::reals(Type::Float, number, 32 / bits);
-        let (least, scale) = (all(if signed { -1.0 } else { 0.0 }), all(((1u32 << (bits - u32::from(signed))) - 1).into()));
+        let (least, scale) =
+            (all(if signed { -1.0 } else { 0.0 }), all(((1u32 << (bits - u32::from(signed))) - 1).into()));
         let id = inst.id(0)?;
         Ok(match op {
             Glsl::PackDouble2x32 => self.like(id, Class::Unsigned, Numbers::vector(Scalar::Uint(32), 2))?,
@@ -183,7 +209,10 @@ impl Translator<'_, '_> {
             Glsl::UnpackHalf2x16 => split_words(self.words(id, 1)?, bits).unary(Math::UnpackHalf, Type::Int),
             _ if (op as u32) < Glsl::PackDouble2x32 as u32 => {
                 let unit = clamped(Type::Float, [Math::Max, Math::Min], [self.floats(id, 32 / bits)?, least, all(1.0)]);
-                let steps = unit.binary(Math::Mul, Type::Float, scale).unary(Math::Round, Type::Float).unary(Math::ToInt, Type::Float);
+                let steps = unit
+                    .binary(Math::Mul, Type::Float, scale)
+                    .unary(Math::Round, Type::Float)
+                    .unary(Math::ToInt, Type::Float);
                 self.join_fields(if signed { narrowed(steps, Scalar::Int(bits as u8)) } else { steps }, bits)
             }
             _ => {
@@ -209,8 +238,14 @@ impl Translator<'_, '_> {
         let mut value = self.load(&pointer)?.expr;
         for (axis, op) in (0..).zip([LaneOp::DxFine, LaneOp::DyFine]) {
             // Lanes may index the input differently, so the derivative is of all of it.
-            let Expr::Read(slopes) = self.snapshot(derivative(op, Expr::Read(whole))) else { bail!("the input has no slots") };
-            let step = pointer.read_from(slopes)?.binary(Math::Mul, Type::Float, offset.clone().part(axis, 1).repeated(value.len()));
+            let Expr::Read(slopes) = self.snapshot(derivative(op, Expr::Read(whole))) else {
+                bail!("the input has no slots")
+            };
+            let step = pointer.read_from(slopes)?.binary(
+                Math::Mul,
+                Type::Float,
+                offset.clone().part(axis, 1).repeated(value.len()),
+            );
             value = value.binary(Math::Add, Type::Float, step);
         }
         Ok(narrowed(value, result.scalar))
@@ -230,7 +265,9 @@ impl Translator<'_, '_> {
             values.push(match (ty, field.long) {
                 (Type::Double, false) => expr.unary(Math::ToFloat, ty),
                 (Type::Float, true) => expr.unary(Math::ToDouble, ty),
-                _ if class == Class::Bool => resized(expr.with_word(Math::And, ty, 1), ty, Scalar::Uint(32 << u8::from(field.long))),
+                _ if class == Class::Bool => {
+                    resized(expr.with_word(Math::And, ty, 1), ty, Scalar::Uint(32 << u8::from(field.long)))
+                }
                 _ => resized(expr, ty, Scalar::Uint(32 << u8::from(field.long))),
             });
         }

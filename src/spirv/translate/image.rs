@@ -9,7 +9,9 @@ use super::operands::{Class, Typed, narrowed};
 use super::{Translator, Value};
 use crate::error::{bail, ensure};
 use crate::ir::{Apply, Expr};
-use crate::listing::{self, Arg, Count, ImageOp, Key, Math, ResourceKind, Type, size_components, spatial_coordinates, texel_coordinates};
+use crate::listing::{
+    self, Arg, Count, ImageOp, Key, Math, ResourceKind, Type, size_components, spatial_coordinates, texel_coordinates,
+};
 use crate::resource::{Dim, ImageType, Texel};
 use crate::spirv::instruction::{Id, Inst};
 use crate::{Error, Result};
@@ -53,12 +55,15 @@ impl Translator<'_, '_> {
                 Value::Data(_) => return Ok(false),
                 other => other,
             },
-            Op::SampledImage => {
-                Value::Handle(Handle { image: self.handle_at(inst.id(0)?)?.image, sampler: self.handle_at(inst.id(1)?)?.sampler })
-            }
+            Op::SampledImage => Value::Handle(Handle {
+                image: self.handle_at(inst.id(0)?)?.image,
+                sampler: self.handle_at(inst.id(1)?)?.sampler,
+            }),
             Op::Image => Value::Handle(Handle { sampler: None, ..self.handle_at(inst.id(0)?)? }),
             Op::ImageTexelPointer => {
-                let Some((index, element)) = self.pointer(inst.id(0)?)?.resource() else { bail!("the pointer must point at an image") };
+                let Some((index, element)) = self.pointer(inst.id(0)?)?.resource() else {
+                    bail!("the pointer must point at an image")
+                };
                 let image = self.handle_of(index, element)?;
                 let ty = image.image()?.1;
                 let coordinates = self.words(inst.id(1)?, texel_coordinates(&ty))?;
@@ -74,15 +79,19 @@ impl Translator<'_, '_> {
     /// An op on the image, and on its sampler if it needs one.
     pub(super) fn image_op(&self, op: ImageOp, len: u32, handle: &Handle) -> Result<Apply> {
         let ((index, element), ty) = handle.image()?;
-        let is_writable = matches!(self.program.resources[*index as usize].kind, ResourceKind::Image { writable: true, .. });
+        let is_writable =
+            matches!(self.program.resources[*index as usize].kind, ResourceKind::Image { writable: true, .. });
         ensure!(is_writable || !matches!(op, ImageOp::Write | ImageOp::Atomic), "this image is read-only");
         if ty.dim == Dim::Subpass {
             self.only_in_fragments()?;
         }
-        let mut apply = Apply::new(listing::Op::Image(op), len).arg(Arg::Resource(*index)).option(Key::Element, element.clone());
+        let mut apply =
+            Apply::new(listing::Op::Image(op), len).arg(Arg::Resource(*index)).option(Key::Element, element.clone());
         if matches!(op, ImageOp::Sample | ImageOp::Gather | ImageOp::QueryLod) {
             let can_sample = !ty.storage && !ty.multisampled && !matches!(ty.dim, Dim::Buffer | Dim::Subpass);
-            let Some(sampler) = handle.sampler.clone().filter(|_| can_sample) else { bail!("this image cannot be sampled") };
+            let Some(sampler) = handle.sampler.clone().filter(|_| can_sample) else {
+                bail!("this image cannot be sampled")
+            };
             if sampler != (*index, element.clone()) {
                 apply.fixed.push((Some(Key::Sampler), Arg::Resource(sampler.0)));
                 apply = apply.option(Key::SamplerElement, sampler.1);
@@ -94,8 +103,13 @@ impl Translator<'_, '_> {
     pub(super) fn image(&mut self, inst: Inst) -> Result<Option<Expr>> {
         use Op::*;
         let op = match inst.op {
-            ImageSampleImplicitLod | ImageSampleExplicitLod | ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod
-            | ImageSampleProjImplicitLod | ImageSampleProjExplicitLod | ImageSampleProjDrefImplicitLod
+            ImageSampleImplicitLod
+            | ImageSampleExplicitLod
+            | ImageSampleDrefImplicitLod
+            | ImageSampleDrefExplicitLod
+            | ImageSampleProjImplicitLod
+            | ImageSampleProjExplicitLod
+            | ImageSampleProjDrefImplicitLod
             | ImageSampleProjDrefExplicitLod => ImageOp::Sample,
             ImageGather | ImageDrefGather => ImageOp::Gather,
             ImageFetch | ImageRead => ImageOp::Fetch,
@@ -114,7 +128,10 @@ impl Translator<'_, '_> {
             ImageOp::Fetch | ImageOp::Write => (self.texel_access(op, inst, &handle, texel)?, texel),
             ImageOp::QueryLod => {
                 self.only_in_fragments()?;
-                (self.image_op(op, 2, &handle)?.value(self.floats(inst.id(1)?, spatial_coordinates(&ty))?), Class::Float)
+                (
+                    self.image_op(op, 2, &handle)?.value(self.floats(inst.id(1)?, spatial_coordinates(&ty))?),
+                    Class::Float,
+                )
             }
             ImageOp::Size => {
                 let level = inst.id(1).ok().map(|id| self.words(id, 1)).transpose()?;
@@ -128,13 +145,20 @@ impl Translator<'_, '_> {
         let result = self.result_numbers(inst, class)?;
         ensure!(result.count() <= apply.len, "the result has more components than this gives");
         let value = apply.done().part(0, result.count());
-        Ok(Some(if class == Class::Float { narrowed(value, result.scalar) } else { resized(value, Type::Uint, result.scalar) }))
+        Ok(Some(if class == Class::Float {
+            narrowed(value, result.scalar)
+        } else {
+            resized(value, Type::Uint, result.scalar)
+        }))
     }
 
     fn sample(&mut self, op: ImageOp, inst: Inst, handle: &Handle) -> Result<Apply> {
         let (name, ty) = (format!("{:?}", inst.op), handle.image()?.1);
         let (compares, projects) = (name.contains("Dref"), name.contains("Proj"));
-        ensure!(op != ImageOp::Gather || matches!(ty.dim, Dim::D2 | Dim::Cube), "only 2D and cube images can be gathered from");
+        ensure!(
+            op != ImageOp::Gather || matches!(ty.dim, Dim::D2 | Dim::Cube),
+            "only 2D and cube images can be gathered from"
+        );
         ensure!(!projects || !ty.arrayed && ty.dim != Dim::Cube, "an array or cube cannot be projected");
         ensure!(!compares || ty.texel == Texel::Float, "only an image of floats can be compared with");
         let count = spatial_coordinates(&ty) + u32::from(ty.arrayed);
@@ -146,11 +170,17 @@ impl Translator<'_, '_> {
         let reference = compares.then(|| self.floats(inst.id(2)?, 1)).transpose()?.map(projected);
         let component = (inst.op == Op::ImageGather).then(|| self.words(inst.id(2)?, 1)).transpose()?;
         let mut apply = self.image_op(op, if compares && op == ImageOp::Sample { 1 } else { 4 }, handle)?;
-        apply = apply.value(projected(given.clone().part(0, count))).option(Key::Reference, reference).option(Key::Component, component);
+        apply = apply
+            .value(projected(given.clone().part(0, count)))
+            .option(Key::Reference, reference)
+            .option(Key::Component, component);
         apply.values.extend(self.image_operands(op, inst, &ty)?.into_iter().map(|(key, value)| (Some(key), value)));
         let has = |wanted: Key| apply.values.iter().any(|(key, _)| *key == Some(wanted));
         let levels = [Key::Bias, Key::Lod, Key::Dx].into_iter().filter(|&key| has(key)).count();
-        ensure!(levels <= 1 && name.contains("Explicit") == (has(Key::Lod) || has(Key::Dx)), "the level of detail is given in the wrong way");
+        ensure!(
+            levels <= 1 && name.contains("Explicit") == (has(Key::Lod) || has(Key::Dx)),
+            "the level of detail is given in the wrong way"
+        );
         ensure!(!has(Key::Offset) || !has(Key::Offsets), "there are two kinds of offset");
         if name.contains("Implicit") {
             self.only_in_fragments()?;
@@ -179,7 +209,11 @@ impl Translator<'_, '_> {
     }
 
     fn image_operands(&mut self, op: ImageOp, inst: Inst, ty: &ImageType) -> Result<Vec<(Key, Expr)>> {
-        let found = inst.operands.iter().enumerate().find_map(|(at, it)| if let Operand::ImageOperands(mask) = it { Some((at, *mask)) } else { None });
+        let found = inst
+            .operands
+            .iter()
+            .enumerate()
+            .find_map(|(at, it)| if let Operand::ImageOperands(mask) = it { Some((at, *mask)) } else { None });
         let Some((at, mask)) = found else { return Ok(Vec::new()) };
         let (mut ids, spatial, mut options) = (inst.skip(at).ids(), spatial_coordinates(ty), Vec::new());
         let mut next = || ids.next().ok_or_else(|| Error::invalid("an image operand is missing"));
@@ -190,7 +224,8 @@ impl Translator<'_, '_> {
                 (ImageOperands::LOD, ImageOp::Sample) => options.push((Key::Lod, self.floats(next()?, 1)?)),
                 (ImageOperands::LOD, _) if is_texel => options.push((Key::Lod, self.words(next()?, 1)?)),
                 (ImageOperands::GRAD, ImageOp::Sample) => {
-                    options.extend([(Key::Dx, self.floats(next()?, spatial)?), (Key::Dy, self.floats(next()?, spatial)?)]);
+                    options
+                        .extend([(Key::Dx, self.floats(next()?, spatial)?), (Key::Dy, self.floats(next()?, spatial)?)]);
                 }
                 (ImageOperands::CONST_OFFSET | ImageOperands::OFFSET, _) => {
                     ensure!(options.iter().all(|(key, _)| *key != Key::Offset), "there are two offsets");
@@ -198,7 +233,10 @@ impl Translator<'_, '_> {
                 }
                 (ImageOperands::CONST_OFFSETS | ImageOperands::OFFSETS, ImageOp::Gather) => {
                     let offsets = self.data(next()?)?.expr;
-                    ensure!(offsets.len() == 8 && options.is_empty(), "a gather takes four offsets of two integers, once");
+                    ensure!(
+                        offsets.len() == 8 && options.is_empty(),
+                        "a gather takes four offsets of two integers, once"
+                    );
                     options.push((Key::Offsets, offsets));
                 }
                 (ImageOperands::SAMPLE, _) if is_texel => options.push((Key::Sample, self.words(next()?, 1)?)),
@@ -206,7 +244,11 @@ impl Translator<'_, '_> {
                 (ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE, _) => _ = next()?,
                 (ImageOperands::NON_PRIVATE_TEXEL | ImageOperands::VOLATILE_TEXEL | ImageOperands::NONTEMPORAL, _) => {}
                 (ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND, _) => {}
-                _ => return Err(Error::unsupported(format!("the image operand {flag:?} is not supported on this instruction"))),
+                _ => {
+                    return Err(Error::unsupported(format!(
+                        "the image operand {flag:?} is not supported on this instruction"
+                    )));
+                }
             }
         }
         Ok(options)

@@ -7,7 +7,9 @@ use super::memory::{Pointer, Root};
 use super::{Translator, Value, check_size};
 use crate::error::{bail, ensure};
 use crate::ir::{Expr, Kind, Role, Run, Statement};
-use crate::listing::{Binding, BufferKind, BuiltIn, Count, Form, PortKey, Resource, ResourceKind, Scalar, Shape, Stage, UniqueNames};
+use crate::listing::{
+    Binding, BufferKind, BuiltIn, Count, Form, PortKey, Resource, ResourceKind, Scalar, Shape, Stage, UniqueNames,
+};
 use crate::spirv::instruction::{Id, Inst};
 use crate::spirv::module::Target;
 use crate::spirv::types::{Type, packed_layout, same_numbers};
@@ -32,8 +34,10 @@ impl Translator<'_, '_> {
     pub(super) fn declare_interface(&mut self, entry: Inst, called: &IndexSet<Id>) -> Result<()> {
         let module = self.module;
         let code = called.iter().flat_map(|id| module.range(module.functions[id].instructions.clone()));
-        let mentioned = code.filter(|inst| !module.is_non_semantic(*inst)).flat_map(Inst::ids).chain(entry.skip(3).ids());
-        let mut used: IndexSet<Id> = mentioned.filter(|id| matches!(self.globals.get(id), Some(Value::Unused))).collect();
+        let mentioned =
+            code.filter(|inst| !module.is_non_semantic(*inst)).flat_map(Inst::ids).chain(entry.skip(3).ids());
+        let mut used: IndexSet<Id> =
+            mentioned.filter(|id| matches!(self.globals.get(id), Some(Value::Unused))).collect();
         // A job may set a uniform that the shader declares but doesn't read.
         let needed = used.len();
         if module.globals.iter().filter(|inst| inst.op == Op::EntryPoint).count() == 1 {
@@ -47,36 +51,55 @@ impl Translator<'_, '_> {
                 StorageClass::Private => {}
                 _ if at < needed => resources.push((self.resource(variable).map_err(located)?, variable)),
                 _ => {
-                    let uniforms = self.resource(variable).ok().filter(|it| it.buffer().is_some_and(|(kind, _)| kind.is_uniform()));
+                    let uniforms = self
+                        .resource(variable)
+                        .ok()
+                        .filter(|it| it.buffer().is_some_and(|(kind, _)| kind.is_uniform()));
                     resources.extend(uniforms.map(|resource| (resource, variable)));
                 }
             }
         }
         ports.sort_by_cached_key(|it| {
             let target = (it.result(), None);
-            (module.number(target, Decoration::Location), module.number(target, Decoration::Component), module.name(target), module.built_in(target))
+            (
+                module.number(target, Decoration::Location),
+                module.number(target, Decoration::Component),
+                module.name(target),
+                module.built_in(target),
+            )
         });
         ports.into_iter().try_for_each(|it| self.port(it).map_err(|error| module.stream.locate(error, it.index)))?;
         self.program.inputs.sort_by_key(|(key, _)| *key);
         self.program.outputs.sort_by_key(|(key, _)| *key);
-        resources.sort_by(|(a, _), (b, _)| (a.binding.is_none(), a.binding, &a.name).cmp(&(b.binding.is_none(), b.binding, &b.name)));
+        resources.sort_by(|(a, _), (b, _)| {
+            (a.binding.is_none(), a.binding, &a.name).cmp(&(b.binding.is_none(), b.binding, &b.name))
+        });
         self.declare_resources(resources)
     }
 
     fn declare_resources(&mut self, resources: Vec<(Resource, Inst)>) -> Result<()> {
-        let shared = resources.iter().filter_map(|(it, _)| it.buffer()).filter(|(kind, _)| *kind == BufferKind::Workgroup);
+        let shared =
+            resources.iter().filter_map(|(it, _)| it.buffer()).filter(|(kind, _)| *kind == BufferKind::Workgroup);
         let shared: u64 = shared.map(|(_, shape)| u64::from(shape.fixed_bytes())).sum();
         if resources.len() > limits::RESOURCES as usize || shared > limits::WORKGROUP_BYTES.into() {
             let (count, bytes) = (limits::RESOURCES, limits::WORKGROUP_BYTES);
-            return Err(Error::limit(format!("the shader is past the limits of {count} resources and {bytes} bytes of workgroup memory")));
+            return Err(Error::limit(format!(
+                "the shader is past the limits of {count} resources and {bytes} bytes of workgroup memory"
+            )));
         }
         let mut names = UniqueNames::default();
         for (mut resource, variable) in resources {
             let members = resource.root_names();
             let is_plain = |name: &&str| names.is_free(name) && crate::listing::without_subscript(name) == *name;
-            let is_block = matches!(resource.shape().map(Shape::form), Some(Form::Struct(members)) if !members.is_empty());
+            let is_block =
+                matches!(resource.shape().map(Shape::form), Some(Form::Struct(members)) if !members.is_empty());
             let is_bound = resource.buffer().is_some_and(|(kind, _)| kind != BufferKind::Workgroup);
-            if resource.name.is_empty() && is_block && is_bound && resource.count == Count::Single && members.iter().all(is_plain) {
+            if resource.name.is_empty()
+                && is_block
+                && is_bound
+                && resource.count == Count::Single
+                && members.iter().all(is_plain)
+            {
                 members.into_iter().for_each(|member| _ = names.claim(member));
             } else {
                 let type_name = self.module.name((self.pointee(variable)?.1, None));
@@ -115,15 +138,22 @@ impl Translator<'_, '_> {
                 ResourceKind::Image { ty, combined: combined && !ty.storage, writable: ty.storage && !is_read_only }
             }
             (StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant, Type::Data(plain)) => {
-                ensure!(matches!(plain.form(), Form::Struct(_)), "a buffer's type must be a struct, or one array of structs");
-                let is_read_only = is_read_only || (0..plain.part_count()).all(|it| module.has((id, Some(it)), Decoration::NonWritable));
+                ensure!(
+                    matches!(plain.form(), Form::Struct(_)),
+                    "a buffer's type must be a struct, or one array of structs"
+                );
+                let is_read_only = is_read_only
+                    || (0..plain.part_count()).all(|it| module.has((id, Some(it)), Decoration::NonWritable));
                 let kind = match class {
                     StorageClass::PushConstant => BufferKind::PushConstant,
                     StorageClass::Uniform if !module.has((id, None), Decoration::BufferBlock) => BufferKind::Uniform,
                     _ if is_read_only => BufferKind::ReadOnly,
                     _ => BufferKind::Storage,
                 };
-                ensure!(kind != BufferKind::PushConstant || count == Count::Single, "push constants cannot be an array");
+                ensure!(
+                    kind != BufferKind::PushConstant || count == Count::Single,
+                    "push constants cannot be an array"
+                );
                 let shape = self.types.explicit_layout(id, (0, None))?;
                 ensure!(shape.is_aligned(), "an offset or stride in this block is not a multiple of its numbers' size");
                 // Tint names only the struct that it wraps around a variable.
@@ -133,11 +163,12 @@ impl Translator<'_, '_> {
             }
             _ => return Err(Error::unsupported(format!("this type of {class:?} variable is not supported"))),
         };
-        let binding = match (module.number(target, Decoration::DescriptorSet), module.number(target, Decoration::Binding)) {
-            _ if class == StorageClass::PushConstant => None,
-            (set, Some(binding)) => Some(Binding { set: set.unwrap_or(0), binding }),
-            (_, None) => bail!("this resource has no Binding"),
-        };
+        let binding =
+            match (module.number(target, Decoration::DescriptorSet), module.number(target, Decoration::Binding)) {
+                _ if class == StorageClass::PushConstant => None,
+                (set, Some(binding)) => Some(Binding { set: set.unwrap_or(0), binding }),
+                (_, None) => bail!("this resource has no Binding"),
+            };
         Ok(Resource { name: name.unwrap_or_default(), binding, count, kind })
     }
 
@@ -145,7 +176,8 @@ impl Translator<'_, '_> {
         let (class, id) = self.pointee(variable)?;
         let (shape, target) = (self.types.shape(id)?, (variable.result(), None));
         check_size(&shape)?;
-        let fallback = self.module.built_in(target).map(|it| format!("{it:?}")).or_else(|| self.module.name((id, None)));
+        let fallback =
+            self.module.built_in(target).map(|it| format!("{it:?}")).or_else(|| self.module.name((id, None)));
         let run = self.new_variable(self.module.name(target).or(fallback), Role::Port, &shape);
         if let Ok(initializer) = variable.id(1) {
             let value = self.initial_value(Some(initializer), &shape)?;
@@ -158,7 +190,10 @@ impl Translator<'_, '_> {
         self.place_parts(run, id, target, &mut Cursor { location: None, component: 0, index: 0 }, &mut ports)?;
         for (key, run) in &ports {
             if let PortKey::BuiltIn(built_in) = key {
-                ensure!(built_in.fits(class == StorageClass::Output, run.len), "{built_in:?} has the wrong type or storage class");
+                ensure!(
+                    built_in.fits(class == StorageClass::Output, run.len),
+                    "{built_in:?} has the wrong type or storage class"
+                );
             }
         }
         if class == StorageClass::Output { &mut self.program.outputs } else { &mut self.program.inputs }.extend(ports);
@@ -167,12 +202,24 @@ impl Translator<'_, '_> {
     }
 
     /// Gives each vector in a value its location, by Vulkan's rules.
-    fn place_parts(&self, run: Run, id: Id, target: Target, at: &mut Cursor, ports: &mut Vec<(PortKey, Run)>) -> Result<()> {
+    fn place_parts(
+        &self,
+        run: Run,
+        id: Id,
+        target: Target,
+        at: &mut Cursor,
+        ports: &mut Vec<(PortKey, Run)>,
+    ) -> Result<()> {
         let (module, shape) = (self.module, self.types.shape(id)?);
         if let Some(built_in) = module.built_in(target) {
             let known = BuiltIn::from_name(&format!("{built_in:?}"));
-            let known = known.ok_or_else(|| Error::unsupported(format!("the built-in {built_in:?} is not supported")))?;
-            let is_word = |slot| shape.cell(slot).is_some_and(|cell| cell.scalar.slots() == 1 && Some(cell.scalar) == shape.cell(0).map(|it| it.scalar));
+            let known =
+                known.ok_or_else(|| Error::unsupported(format!("the built-in {built_in:?} is not supported")))?;
+            let is_word = |slot| {
+                shape.cell(slot).is_some_and(|cell| {
+                    cell.scalar.slots() == 1 && Some(cell.scalar) == shape.cell(0).map(|it| it.scalar)
+                })
+            };
             ensure!((0..run.len).all(is_word), "{built_in:?} has the wrong type");
             ports.push((PortKey::BuiltIn(known), run));
             return Ok(());
@@ -182,9 +229,15 @@ impl Translator<'_, '_> {
         at.index = module.number(target, Decoration::Index).unwrap_or(at.index);
         let Some(numbers) = shape.numbers() else {
             let Some(ty) = module.definition(id) else { return Ok(()) };
-            for part in (0..shape.part_count()).filter_map(|index| shape.part(index)).filter(|part| part.shape.slots() > 0) {
+            for part in
+                (0..shape.part_count()).filter_map(|index| shape.part(index)).filter(|part| part.shape.slots() > 0)
+            {
                 let is_member = ty.op == Op::TypeStruct;
-                let (id, target) = if is_member { (ty.id(part.index as usize)?, (id, Some(part.index))) } else { (ty.id(0)?, (0, None)) };
+                let (id, target) = if is_member {
+                    (ty.id(part.index as usize)?, (id, Some(part.index)))
+                } else {
+                    (ty.id(0)?, (0, None))
+                };
                 at.component = if is_member { 0 } else { at.component };
                 self.place_parts(run.part(part.first_slot, part.shape.slots()), id, target, at, ports)?;
             }
@@ -192,15 +245,25 @@ impl Translator<'_, '_> {
         };
         ensure!(numbers.scalar != Scalar::Bool, "an input or output at a location cannot be a boolean");
         let column = run.len / numbers.columns;
-        for (first, len) in (0..run.len).step_by(column as usize).flat_map(|it| [(it, column.min(4)), (it + 4, column.saturating_sub(4))]) {
+        for (first, len) in (0..run.len)
+            .step_by(column as usize)
+            .flat_map(|it| [(it, column.min(4)), (it + 4, column.saturating_sub(4))])
+        {
             let Some(location) = at.location else { bail!("this input or output has no Location") };
             if len > 0 {
                 if location >= limits::LOCATIONS {
-                    return Err(Error::limit(format!("location {location} is past the limit of {}", limits::LOCATIONS)));
+                    return Err(Error::limit(format!(
+                        "location {location} is past the limit of {}",
+                        limits::LOCATIONS
+                    )));
                 }
-                let fits = at.component <= 4 - len && at.component.is_multiple_of(numbers.scalar.slots()) && at.index < 2;
+                let fits =
+                    at.component <= 4 - len && at.component.is_multiple_of(numbers.scalar.slots()) && at.index < 2;
                 ensure!(fits, "the Component or Index doesn't fit the location");
-                ports.push((PortKey::Location { location, index: at.index, component: at.component }, run.part(first, len)));
+                ports.push((
+                    PortKey::Location { location, index: at.index, component: at.component },
+                    run.part(first, len),
+                ));
                 at.location = Some(location + 1);
             }
         }
@@ -225,7 +288,8 @@ impl Translator<'_, '_> {
         let ((_, pointee), id) = (self.pointee(variable)?, variable.result());
         let is_global = self.globals.contains_key(&id);
         if let Type::Image { .. } | Type::Sampler | Type::Handles = self.types.get(pointee)? {
-            return Err(Error::unsupported("an image or sampler in a variable is not supported").with_help("run `spirv-opt --legalize-hlsl` first"));
+            return Err(Error::unsupported("an image or sampler in a variable is not supported")
+                .with_help("run `spirv-opt --legalize-hlsl` first"));
         }
         let (shape, name) = (self.types.shape(pointee)?, self.module.name((id, None)));
         check_size(&shape)?;

@@ -29,7 +29,8 @@ fn debug_info(module: &Module, inst: Inst) -> Option<u32> {
 
 impl Lines {
     pub fn new(module: &Module) -> Self {
-        let string = |inst: Inst, at| inst.id(at).ok().and_then(|id| module.definition(id)).map_or("", |it| it.string(0));
+        let string =
+            |inst: Inst, at| inst.id(at).ok().and_then(|id| module.definition(id)).map_or("", |it| it.string(0));
         let mut texts: Vec<(Id, String)> = Vec::new();
         let mut room = crate::limits::FILE_BYTES as usize;
         for &inst in &module.globals {
@@ -59,9 +60,10 @@ impl Lines {
         let defined = |inst: Inst, at| module.definition(inst.id(at).ok()?);
         let (file, line) = match (inst.op, debug_info(module, inst)) {
             (Op::Line, _) => (defined(inst, 0), inst.literal(1).ok()),
-            (_, Some(DEBUG_LINE)) => {
-                (defined(inst, 2).and_then(|source| defined(source, 2)), defined(inst, 3).and_then(|it| it.literal(0).ok()))
-            }
+            (_, Some(DEBUG_LINE)) => (
+                defined(inst, 2).and_then(|source| defined(source, 2)),
+                defined(inst, 3).and_then(|it| it.literal(0).ok()),
+            ),
             (Op::NoLine, _) | (_, Some(DEBUG_NO_LINE)) => (None, None),
             _ => return module.is_non_semantic(inst),
         };

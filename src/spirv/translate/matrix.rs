@@ -43,14 +43,22 @@ impl Translator<'_, '_> {
         if !is_product && !matches!(inst.op, VectorTimesScalar | MatrixTimesScalar | Dot | OuterProduct | Transpose) {
             return Ok(None);
         }
-        let (result, Typed { expr: a, numbers: left, ty }) = (self.result_numbers(inst, Class::Float)?, self.typed(inst.id(0)?, Class::Float)?);
+        let (result, Typed { expr: a, numbers: left, ty }) =
+            (self.result_numbers(inst, Class::Float)?, self.typed(inst.id(0)?, Class::Float)?);
         ensure!(result.scalar == left.scalar, "the result and the operands must have the same kind of float");
         let multiply = self.with_precision(inst, Math::Mul, ty);
         let mut second = |rows, columns| self.like(inst.id(1)?, Class::Float, Numbers { rows, columns, ..left });
         let value = match inst.op {
             Transpose => {
-                ensure!((result.rows, result.columns) == (left.columns, left.rows), "the result doesn't have the transposed size");
-                return Ok(Some(components(a, ty, (0..left.count()).map(|at| at % result.rows * left.rows + at / result.rows))));
+                ensure!(
+                    (result.rows, result.columns) == (left.columns, left.rows),
+                    "the result doesn't have the transposed size"
+                );
+                return Ok(Some(components(
+                    a,
+                    ty,
+                    (0..left.count()).map(|at| at % result.rows * left.rows + at / result.rows),
+                )));
             }
             VectorTimesScalar | MatrixTimesScalar => a.binary(multiply, ty, second(1, 1)?.repeated(left.count())),
             Dot => {
@@ -60,14 +68,19 @@ impl Translator<'_, '_> {
             }
             OuterProduct => {
                 ensure!(left.count() == result.rows, "the first vector must be a column of the result");
-                let columns = components(second(result.columns, 1)?, ty, (0..result.count()).map(|at| at / result.rows));
+                let columns =
+                    components(second(result.columns, 1)?, ty, (0..result.count()).map(|at| at / result.rows));
                 a.repeated(result.columns).binary(multiply, ty, columns)
             }
             _ => {
                 // A vector on the left is a matrix of one row.
-                let (rows, inner) = if inst.op == VectorTimesMatrix { (1, left.count()) } else { (left.rows, left.columns) };
+                let (rows, inner) =
+                    if inst.op == VectorTimesMatrix { (1, left.count()) } else { (left.rows, left.columns) };
                 let columns = if inst.op == VectorTimesMatrix { result.count() } else { result.columns };
-                ensure!((2..=4).contains(&inner) && rows * columns == result.count(), "the sizes don't fit a matrix product");
+                ensure!(
+                    (2..=4).contains(&inner) && rows * columns == result.count(),
+                    "the sizes don't fit a matrix product"
+                );
                 let product = Apply::new(listing::Op::Math(Math::MatrixMultiply), result.count() * ty.slots());
                 product.typed(ty, inner).value(a).value(second(inner, columns)?).done()
             }

@@ -7,7 +7,9 @@ use super::operands::Class;
 use super::{Data, Translator, Value, check_size};
 use crate::error::{bail, ensure};
 use crate::ir::{Apply, Expr, Kind, Run, VariableId};
-use crate::listing::{self, Arg, Combine, Count, Form, ImageOp, Key, Math, MemoryOp, OUTSIDE, Shape, Slots, Space, Stage, Type};
+use crate::listing::{
+    self, Arg, Combine, Count, Form, ImageOp, Key, Math, MemoryOp, OUTSIDE, Shape, Slots, Space, Stage, Type,
+};
 use crate::spirv::instruction::{Id, Inst};
 use crate::spirv::types::same_numbers;
 use crate::{Error, Result};
@@ -67,14 +69,19 @@ impl Translator<'_, '_> {
             }
             Op::Load | Op::AtomicLoad => match self.pointer(inst.id(0)?)? {
                 Pointer { root: Root::Texel { .. }, .. } => self.atomic(inst)?,
-                Pointer { shape: Some(shape), .. } if inst.op == Op::AtomicLoad && shape.slots() > 1 => self.atomic(inst)?,
+                Pointer { shape: Some(shape), .. } if inst.op == Op::AtomicLoad && shape.slots() > 1 => {
+                    self.atomic(inst)?
+                }
                 Pointer { root: Root::Resource { index, element }, shape: None, .. } => {
                     let handle = self.handle_of(index, element)?;
                     self.frame.values.insert(inst.result(), Value::Handle(handle));
                 }
                 pointer => {
                     let Data { expr, shape } = self.load(&pointer)?;
-                    ensure!(same_numbers(&shape, &self.result_shape(inst)?), "the pointer points at {shape}, not at the result type");
+                    ensure!(
+                        same_numbers(&shape, &self.result_shape(inst)?),
+                        "the pointer points at {shape}, not at the result type"
+                    );
                     self.define(inst, expr)?;
                 }
             },
@@ -90,7 +97,8 @@ impl Translator<'_, '_> {
             Op::ArrayLength => {
                 let mut pointer = self.pointer(inst.id(0)?)?;
                 let member = pointer.shape()?.part(inst.literal(1)?).filter(|it| it.shape.slots() > 0);
-                let Some(array) = member.filter(|it| matches!(it.shape.form(), Form::Array { length: None, .. })) else {
+                let Some(array) = member.filter(|it| matches!(it.shape.form(), Form::Array { length: None, .. }))
+                else {
                     bail!("that member is not an array without a length");
                 };
                 pointer.first_slot += array.first_slot;
@@ -106,9 +114,20 @@ impl Translator<'_, '_> {
             }
             // Accesses stay in program order, and atomics are sequentially consistent.
             Op::MemoryBarrier => {}
-            Op::AtomicStore | Op::AtomicExchange | Op::AtomicCompareExchange | Op::AtomicIIncrement | Op::AtomicIDecrement
-            | Op::AtomicIAdd | Op::AtomicISub | Op::AtomicSMin | Op::AtomicUMin | Op::AtomicSMax | Op::AtomicUMax
-            | Op::AtomicAnd | Op::AtomicOr | Op::AtomicXor => self.atomic(inst)?,
+            Op::AtomicStore
+            | Op::AtomicExchange
+            | Op::AtomicCompareExchange
+            | Op::AtomicIIncrement
+            | Op::AtomicIDecrement
+            | Op::AtomicIAdd
+            | Op::AtomicISub
+            | Op::AtomicSMin
+            | Op::AtomicUMin
+            | Op::AtomicSMax
+            | Op::AtomicUMax
+            | Op::AtomicAnd
+            | Op::AtomicOr
+            | Op::AtomicXor => self.atomic(inst)?,
             _ => return Ok(false),
         }
         Ok(true)
@@ -140,7 +159,11 @@ impl Translator<'_, '_> {
                 let Some(member) = constant.and_then(|index| shape.part(index)) else {
                     bail!("{} is not the number of a member of {shape}", self.module.stream.id_name(id));
                 };
-                return Ok(Pointer { shape: Some(member.shape.clone()), first_slot: pointer.first_slot + member.first_slot, ..pointer });
+                return Ok(Pointer {
+                    shape: Some(member.shape.clone()),
+                    first_slot: pointer.first_slot + member.first_slot,
+                    ..pointer
+                });
             }
             Form::Array { element, stride, .. } => (element.clone(), shape.part_count(), *stride),
             Form::Numbers(matrix) if matrix.columns > 1 => {
@@ -153,7 +176,9 @@ impl Translator<'_, '_> {
             Form::Numbers(_) => bail!("there are more indices than the type has levels"),
         };
         match (constant.filter(|&index| index < count), pointer.variable(), pointer.offset.take()) {
-            (Some(index), _, offset) => (pointer.first_slot, pointer.offset) = (pointer.first_slot + index * element.slots(), offset),
+            (Some(index), _, offset) => {
+                (pointer.first_slot, pointer.offset) = (pointer.first_slot + index * element.slots(), offset)
+            }
             (None, variable, outer) => {
                 let own = match variable {
                     Some(_) => scaled_index(Math::ClampIndex, index, count, element.slots()),
@@ -224,8 +249,11 @@ impl Translator<'_, '_> {
         }
         let shape = if is_store { self.data(inst.id(3)?)?.shape } else { self.result_shape(inst)? };
         let fits = pointer.shape.as_ref().map_or(shape.slots() == 1, |pointee| same_numbers(pointee, &shape));
-        let numbers = shape.numbers().filter(|it| fits && it.count() == 1 && it.scalar.is_integer() && it.scalar.bits() >= 32);
-        let numbers = numbers.ok_or_else(|| Error::unsupported("atomics are supported on 32 and 64-bit integers of the pointer's type"))?;
+        let numbers =
+            shape.numbers().filter(|it| fits && it.count() == 1 && it.scalar.is_integer() && it.scalar.bits() >= 32);
+        let numbers = numbers.ok_or_else(|| {
+            Error::unsupported("atomics are supported on 32 and 64-bit integers of the pointer's type")
+        })?;
         let class = if matches!(inst.op, Op::AtomicSMin | Op::AtomicSMax) { Class::Signed } else { Class::Unsigned };
         let ty = class.ty(numbers.scalar);
         let constant = |bits: i64| Expr::integers(ty, bits as u64, 1);

@@ -37,7 +37,9 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
         "compute" => Stage::Compute { workgroup: [0; 3] },
         other => {
             let error = Error::unsupported(format!("the {other} stage is not supported"));
-            return Err(stream.locate(error.with_help("spv2rp runs fragment, vertex and compute shaders"), entry.instruction));
+            return Err(
+                stream.locate(error.with_help("spv2rp runs fragment, vertex and compute shaders"), entry.instruction)
+            );
         }
     };
     let module = &Module::new(stream)?;

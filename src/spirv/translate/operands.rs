@@ -93,7 +93,9 @@ impl Translator<'_, '_> {
     /// An operand that must have this type, but for its sign.
     pub(super) fn like(&mut self, id: Id, class: Class, wanted: Numbers) -> Result<Expr> {
         let Typed { expr, numbers, .. } = self.typed(id, class)?;
-        if (numbers.rows, numbers.columns) != (wanted.rows, wanted.columns) || !same_scalar(numbers.scalar, wanted.scalar) {
+        if (numbers.rows, numbers.columns) != (wanted.rows, wanted.columns)
+            || !same_scalar(numbers.scalar, wanted.scalar)
+        {
             let shape = |numbers| crate::listing::Shape::new(crate::listing::Form::Numbers(numbers));
             bail!("{} is {}, but must be {}", self.module.stream.id_name(id), shape(numbers)?, shape(wanted)?);
         }
@@ -125,7 +127,11 @@ impl Translator<'_, '_> {
 
     pub(super) fn floats(&mut self, id: Id, count: u32) -> Result<Expr> {
         let Typed { expr, numbers, ty } = self.typed(id, Class::Float)?;
-        ensure!(numbers.count() >= count && ty == Type::Float, "{} needs {count} floats", self.module.stream.id_name(id));
+        ensure!(
+            numbers.count() >= count && ty == Type::Float,
+            "{} needs {count} floats",
+            self.module.stream.id_name(id)
+        );
         Ok(expr.part(0, count))
     }
 

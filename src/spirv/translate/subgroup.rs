@@ -65,7 +65,9 @@ impl Translator<'_, '_> {
             Op::FwidthCoarse => &[DxCoarse, DyCoarse],
             Op::IsHelperInvocationEXT => return self.only_in_fragments().map(|()| Some(lanes(IsHelper, 1).done())),
             Op::DemoteToHelperInvocation => {
-                return self.only_in_fragments().map(|()| Some(Apply::new(listing::Op::Mask(MaskOp::Demote), 0).done()));
+                return self
+                    .only_in_fragments()
+                    .map(|()| Some(Apply::new(listing::Op::Mask(MaskOp::Demote), 0).done()));
             }
             _ => return self.subgroup(inst),
         };
@@ -74,7 +76,11 @@ impl Translator<'_, '_> {
         let value = self.like(inst.id(0)?, Class::Float, result)?;
         ensure!(result.scalar.slots() == 1, "doubles have no derivatives");
         let size = |op| magnitude(derivative(op, value.clone()), Type::Float);
-        let slope = if let [x, y] = *slopes { size(x).binary(Math::Add, Type::Float, size(y)) } else { derivative(slopes[0], value) };
+        let slope = if let [x, y] = *slopes {
+            size(x).binary(Math::Add, Type::Float, size(y))
+        } else {
+            derivative(slopes[0], value)
+        };
         Ok(Some(narrowed(slope, result.scalar)))
     }
 
@@ -86,20 +92,26 @@ impl Translator<'_, '_> {
         let word = |value: Expr, op: Math, bits: u32| value.with_word(op, Type::Int, bits);
         let nobody = |truth: Expr| word(ballot(truth), Math::Equal, 0);
         // The instructions of the two older extensions have no scope.
-        let is_old = matches!(inst.op, Op::SubgroupBallotKHR | Op::SubgroupFirstInvocationKHR | Op::SubgroupReadInvocationKHR)
-            || matches!(inst.op, Op::SubgroupAllKHR | Op::SubgroupAnyKHR | Op::SubgroupAllEqualKHR)
-            || matches!(inst.op, Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR);
+        let is_old =
+            matches!(inst.op, Op::SubgroupBallotKHR | Op::SubgroupFirstInvocationKHR | Op::SubgroupReadInvocationKHR)
+                || matches!(inst.op, Op::SubgroupAllKHR | Op::SubgroupAnyKHR | Op::SubgroupAllEqualKHR)
+                || matches!(inst.op, Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR);
         let inst = inst.skip(usize::from(!is_old));
         let source = match inst.op {
             Op::GroupNonUniformBroadcastFirst | Op::SubgroupFirstInvocationKHR => first_lane(),
-            Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle | Op::SubgroupReadInvocationKHR => self.words(inst.id(1)?, 1)?,
+            Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle | Op::SubgroupReadInvocationKHR => {
+                self.words(inst.id(1)?, 1)?
+            }
             Op::GroupNonUniformShuffleXor => with(own_lane(), Math::Xor, self.words(inst.id(1)?, 1)?),
             Op::GroupNonUniformShuffleUp => with(own_lane(), Math::Sub, self.words(inst.id(1)?, 1)?),
             Op::GroupNonUniformShuffleDown => with(own_lane(), Math::Add, self.words(inst.id(1)?, 1)?),
-            Op::GroupNonUniformQuadBroadcast => with(word(own_lane(), Math::And, 4), Math::Or, word(self.words(inst.id(1)?, 1)?, Math::And, 3)),
+            Op::GroupNonUniformQuadBroadcast => {
+                with(word(own_lane(), Math::And, 4), Math::Or, word(self.words(inst.id(1)?, 1)?, Math::And, 3))
+            }
             Op::GroupNonUniformQuadSwap => with(own_lane(), Math::Xor, word(self.words(inst.id(1)?, 1)?, Math::Add, 1)),
             Op::GroupNonUniformRotateKHR => {
-                let within = inst.id(2).map_or(Ok(SUBGROUP_SIZE), |id| self.constant_word(id))?.clamp(1, SUBGROUP_SIZE) - 1;
+                let within =
+                    inst.id(2).map_or(Ok(SUBGROUP_SIZE), |id| self.constant_word(id))?.clamp(1, SUBGROUP_SIZE) - 1;
                 let moved = word(with(own_lane(), Math::Add, self.words(inst.id(1)?, 1)?), Math::And, within);
                 with(word(own_lane(), Math::And, !within), Math::Or, moved)
             }
@@ -110,15 +122,27 @@ impl Translator<'_, '_> {
                     Op::GroupNonUniformAny | Op::SubgroupAnyKHR => nobody(self.condition(inst.id(0)?)?).complement(),
                     Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => {
                         let combine = if op == Op::GroupNonUniformQuadAllKHR { Combine::And } else { Combine::Or };
-                        lanes(LaneOp::Reduce, 1).arg(Arg::Combine(combine)).value(self.condition(inst.id(0)?)?).arg(Arg::Number(4)).done()
+                        lanes(LaneOp::Reduce, 1)
+                            .arg(Arg::Combine(combine))
+                            .value(self.condition(inst.id(0)?)?)
+                            .arg(Arg::Number(4))
+                            .done()
                     }
                     Op::GroupNonUniformAllEqual | Op::SubgroupAllEqualKHR => {
                         let value = self.data(inst.id(0)?)?;
-                        let Some(Numbers { scalar, .. }) = value.shape.numbers() else { bail!("the value must be a scalar or vector") };
-                        let differs = shuffled(value.expr.clone(), first_lane()).binary(Math::NotEqual, Class::of(scalar).ty(scalar), value.expr);
+                        let Some(Numbers { scalar, .. }) = value.shape.numbers() else {
+                            bail!("the value must be a scalar or vector")
+                        };
+                        let differs = shuffled(value.expr.clone(), first_lane()).binary(
+                            Math::NotEqual,
+                            Class::of(scalar).ty(scalar),
+                            value.expr,
+                        );
                         nobody(Expr::reduce(Math::Or, differs))
                     }
-                    Op::GroupNonUniformBallot | Op::SubgroupBallotKHR => Expr::concat([ballot(self.condition(inst.id(0)?)?), Expr::splat(0, 3)]),
+                    Op::GroupNonUniformBallot | Op::SubgroupBallotKHR => {
+                        Expr::concat([ballot(self.condition(inst.id(0)?)?), Expr::splat(0, 3)])
+                    }
                     _ => return self.ballot_query(inst),
                 }));
             }
@@ -129,10 +153,16 @@ impl Translator<'_, '_> {
     }
 
     fn ballot_query(&mut self, inst: Inst) -> Result<Option<Expr>> {
-        let mut bits = |at: usize| Ok::<_, Error>(self.words(inst.id(at)?, 1)?.with_word(Math::And, Type::Int, (1 << SUBGROUP_SIZE) - 1));
+        let mut bits = |at: usize| {
+            Ok::<_, Error>(self.words(inst.id(at)?, 1)?.with_word(Math::And, Type::Int, (1 << SUBGROUP_SIZE) - 1))
+        };
         let bit = |bits: Expr, lane: Expr| {
             let lane = lane.with_word(Math::Min, Type::Uint, SUBGROUP_SIZE);
-            bits.binary(Math::Shr, Type::Uint, lane).with_word(Math::And, Type::Int, 1).with_word(Math::NotEqual, Type::Int, 0)
+            bits.binary(Math::Shr, Type::Uint, lane).with_word(Math::And, Type::Int, 1).with_word(
+                Math::NotEqual,
+                Type::Int,
+                0,
+            )
         };
         Ok(Some(match inst.op {
             Op::GroupNonUniformInverseBallot => bit(bits(0)?, own_lane()),
@@ -140,7 +170,9 @@ impl Translator<'_, '_> {
             Op::GroupNonUniformBallotFindLSB => bits(0)?.unary(Math::FindLsb, Type::Int),
             Op::GroupNonUniformBallotFindMSB => bits(0)?.unary(Math::FindMsb, Type::Uint),
             Op::GroupNonUniformBallotBitCount => {
-                let below = |first: u32| Expr::word(first).binary(Math::Shl, Type::Int, own_lane()).with_word(Math::Sub, Type::Int, 1);
+                let below = |first: u32| {
+                    Expr::word(first).binary(Math::Shl, Type::Int, own_lane()).with_word(Math::Sub, Type::Int, 1)
+                };
                 let counted = match inst.operands.first() {
                     Some(Operand::GroupOperation(GroupOperation::InclusiveScan)) => below(2),
                     Some(Operand::GroupOperation(GroupOperation::ExclusiveScan)) => below(1),
@@ -157,7 +189,9 @@ impl Translator<'_, '_> {
         let (ty, value) = (class.ty(result.scalar), self.like(inst.id(2)?, class, result)?);
         let (op, cluster) = match inst.operands.get(1) {
             Some(Operand::GroupOperation(GroupOperation::Reduce)) => (LaneOp::Reduce, Some(SUBGROUP_SIZE)),
-            Some(Operand::GroupOperation(GroupOperation::ClusteredReduce)) => (LaneOp::Reduce, Some(self.constant_word(inst.id(3)?)?)),
+            Some(Operand::GroupOperation(GroupOperation::ClusteredReduce)) => {
+                (LaneOp::Reduce, Some(self.constant_word(inst.id(3)?)?))
+            }
             Some(Operand::GroupOperation(GroupOperation::InclusiveScan)) => (LaneOp::InclusiveScan, None),
             Some(Operand::GroupOperation(GroupOperation::ExclusiveScan)) => (LaneOp::ExclusiveScan, None),
             _ => return Err(Error::unsupported("partitioned group operations are not supported")),

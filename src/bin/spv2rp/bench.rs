@@ -1,0 +1,48 @@
+//! `spv2rp bench`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use crate::options::{Format, Running};
+use crate::terminal;
+
+/// Times frames of a job, after a first one that compiles the shader
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  spv2rp bench --job case.job.json --frames 20 --threads 1 --backend portable")]
+pub struct Args {
+    #[command(flatten)]
+    running: Running,
+    #[arg(long, value_name = "K", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    frames: u32,
+    /// Writes the last frame
+    #[arg(short, long, value_name = "OUT.png")]
+    output: Option<PathBuf>,
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
+    let (shader, mut job) = args.running.prepare([256; 2])?;
+    let draws = args.output.is_some() || shader.listing().makes_picture();
+    let (mut times, mut picture) = (Vec::new(), None);
+    for _ in 0..=args.frames {
+        drop(picture.take());
+        let start = Instant::now();
+        picture = if draws { Some(shader.draw(&mut job)?) } else { shader.run(&mut job).map(|_| None)? };
+        times.push(start.elapsed().as_secs_f64() * 1e3);
+    }
+    args.output.zip(picture).into_iter().try_for_each(|(path, picture)| picture.save(path))?;
+    let (first, backend) =
+        (times.remove(0), format!("{:?}", shader.backend_in_use().unwrap_or_default()).to_lowercase());
+    if args.format == Format::Json {
+        return terminal::print_json(
+            &serde_json::json!({"frame_ms": times, "first_frame_ms": first, "backend": backend}),
+        );
+    }
+    times.sort_by(f64::total_cmp);
+    let (best, median) = (times[0], times[times.len() / 2]);
+    terminal::print(|out| {
+        writeln!(out, "{backend}: best {best:.3} ms, median {median:.3} ms, first with compiling {first:.3} ms")
+    })
+}

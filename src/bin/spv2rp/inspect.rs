@@ -1,0 +1,64 @@
+//! `spv2rp inspect`
+
+use std::path::{Component, Path, PathBuf};
+use std::process::ExitCode;
+
+use spv2rp::Settings;
+
+use crate::options::{Format, Translation};
+use crate::terminal;
+
+/// Shows a shader's entry points, inputs, outputs, uniforms, resources and size
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  spv2rp inspect shader.spv\n  spv2rp inspect shader.spv --write-job shader.job.json"
+)]
+pub struct Args {
+    /// A .spv, .spvasm or .skrp file, GLSL or WGSL; `-` is standard input
+    file: PathBuf,
+    #[command(flatten)]
+    translation: Translation,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Writes a job to start from; `-` prints it. A file that exists is left alone
+    #[arg(long, value_name = "JOB")]
+    write_job: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
+    let module = args.translation.module(&args.file)?;
+    let settings = args.translation.over(Settings::default());
+    if let Some(path) = args.write_job {
+        let job =
+            module.translate(&settings)?.starter_job(&relative(&args.file, &path)?, args.translation.entry.as_deref());
+        return match path {
+            _ if path.as_os_str() == "-" => terminal::print(|out| out.write_all(job.as_bytes())),
+            _ if path.is_file() => Err(std::io::Error::other(format!("{} exists already", path.display())).into()),
+            _ => spv2rp::save(path, job.as_bytes()).map(|()| ExitCode::SUCCESS),
+        };
+    }
+    let each: Vec<Settings> = match module.entries() {
+        entries if entries.len() > 1 && args.translation.entry.is_none() => {
+            entries.into_iter().map(|it| settings.clone().entry(it)).collect()
+        }
+        _ => vec![settings],
+    };
+    let described =
+        each.iter().map(|settings| Ok(module.translate(settings)?.describe())).collect::<spv2rp::Result<Vec<_>>>()?;
+    match args.format {
+        Format::Json => terminal::print_json(&serde_json::json!({"entry_points": described})),
+        Format::Text => terminal::print(|out| {
+            out.write_all(described.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n").as_bytes())
+        }),
+    }
+}
+
+/// The shader's path as seen from the job's folder.
+fn relative(shader: &Path, job: &Path) -> std::io::Result<String> {
+    let folder =
+        job.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")).canonicalize()?;
+    let shader = shader.canonicalize().unwrap_or_else(|_| folder.join("shader.spv"));
+    let common = folder.components().zip(shader.components()).take_while(|(a, b)| a == b).count();
+    let steps = folder.components().skip(common).map(|_| Component::ParentDir).chain(shader.components().skip(common));
+    Ok(steps.map(|step| step.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/"))
+}

@@ -1,0 +1,71 @@
+//! `spv2rp run`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::options::{Format, Running, named_path};
+use crate::{summary, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  spv2rp run shader.spv --size 640x360 --set time=1.5 --texture albedo=wood.png -o frame.png
+  spv2rp run --job case.job.json --format json
+  spv2rp run step.spv --workgroups 64 --buffer particles=in.bin --save particles=out.bin";
+
+/// The size of a picture file, where nothing says otherwise. Printed values default to one pixel.
+const PICTURE_SIZE: [u32; 2] = [256; 2];
+
+/// Runs a shader, and draws a picture or prints its values
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    running: Running,
+    /// Draws the lowest output location: 8-bit PNG, or floats if the name ends in .exr
+    #[arg(short, long, value_name = "OUT.png")]
+    output: Option<PathBuf>,
+    /// Prints the result [default: text, unless a file is written]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Writes the final bytes of a buffer or image, by name or SET:BINDING
+    #[arg(long, value_name = "NAME=FILE", value_parser = named_path)]
+    save: Vec<(String, PathBuf)>,
+    /// Reports the first NaN, infinity, index out of range and integer division by zero
+    #[arg(long)]
+    diagnose: bool,
+}
+
+pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
+    let (shader, job) =
+        args.running.prepare(if args.output.is_some() && args.format.is_none() { PICTURE_SIZE } else { [1; 2] })?;
+    let mut job = terminal::with_progress(job.diagnose(args.diagnose));
+    let is_exr =
+        args.output.as_ref().and_then(|path| path.extension()).is_some_and(|it| it.eq_ignore_ascii_case("exr"));
+    let needs_values =
+        is_exr || args.format.is_some() || !args.save.is_empty() || args.diagnose || shader.listing().prints();
+    if let Some(path) = args.output.as_ref().filter(|_| !needs_values) {
+        return shader.draw(&mut job)?.save(path).map(|()| ExitCode::SUCCESS);
+    }
+    let output = shader.run(&mut job)?;
+    drop(job);
+    // A wrong name is found before any file is written.
+    args.save.iter().try_for_each(|(name, _)| output.bytes(name).map(drop))?;
+    if let Some(path) = &args.output {
+        if is_exr { output.save_exr(path) } else { output.picture()?.save(path) }?;
+    }
+    args.save.iter().try_for_each(|(name, path)| spv2rp::save(path, output.bytes(name)?))?;
+    output.findings().iter().for_each(|finding| terminal::complain("warning", finding));
+    if args.diagnose && output.findings().is_empty() {
+        eprintln!("No NaN, infinity, index out of range or division by zero was made.");
+    }
+    if args.format == Some(Format::Json) {
+        return terminal::print_json(&output);
+    }
+    terminal::print(|out| {
+        output.messages().iter().try_for_each(|message| writeln!(out, "{message}"))?;
+        match args.format {
+            None if args.output.is_some() || !args.save.is_empty() => Ok(()),
+            format => summary::write(out, &output, format.is_some()),
+        }
+    })
+}

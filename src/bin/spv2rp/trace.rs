@@ -1,0 +1,62 @@
+//! `spv2rp trace`
+
+use std::process::ExitCode;
+
+use spv2rp::Invocation;
+
+use crate::options::{Format, Running, numbers, padded};
+use crate::terminal;
+
+const EXAMPLES: &str = "\
+Each line has the op's number, the lane's condition, loop and return masks after it (CLR, with `-` for one that is
+off), the op, and what it wrote.
+
+Examples:
+  spv2rp trace --job case.job.json --pixel 3,0
+  spv2rp trace step.spv --workgroups 4 --invocation 70 --only velocity,position";
+
+/// Shows each op that one pixel, vertex or compute invocation ran
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    running: Running,
+    #[command(flatten)]
+    lane: Lane,
+    /// Shows only the ops that write these variables
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    only: Vec<String>,
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Lane {
+    /// The pixel to follow
+    #[arg(long, value_name = "X,Y", value_parser = numbers::<2>)]
+    pixel: Option<[u32; 2]>,
+    /// The vertex to follow
+    #[arg(long, value_name = "N")]
+    vertex: Option<u32>,
+    /// The compute invocation to follow, by its global id
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = |text: &str| padded(text, 0))]
+    invocation: Option<[u32; 3]>,
+}
+
+pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
+    let Lane { pixel, vertex, invocation } = args.lane;
+    let (shader, mut job) = args.running.prepare(pixel.unwrap_or_default().map(|at| at.saturating_add(1)))?;
+    let invocation = pixel
+        .map(Invocation::Pixel)
+        .or(vertex.map(Invocation::Vertex))
+        .unwrap_or(Invocation::Global(invocation.unwrap_or_default()));
+    let mut trace = shader.trace(&mut job, invocation)?;
+    if !args.only.is_empty() {
+        trace = trace.only(shader.listing(), &args.only)?;
+    }
+    if args.format == Format::Json {
+        return terminal::print_json(&trace);
+    }
+    terminal::print(|out| write!(out, "{trace}"))
+}
