@@ -24,6 +24,7 @@
 
 mod error;
 mod exec;
+pub mod golden;
 mod ir;
 mod job;
 mod kernel;

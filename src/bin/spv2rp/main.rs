@@ -1,6 +1,7 @@
 //! The command line, with a file for each subcommand.
 
 mod bench;
+mod check;
 mod compilers;
 mod inspect;
 mod options;
@@ -32,6 +33,7 @@ Exit status: 0 done, 1 bad input or a golden file differs, 2 bad usage, 3 a loop
 enum Command {
     Translate(translate::Args),
     Run(run::Args),
+    Check(check::Args),
     Inspect(inspect::Args),
     Trace(trace::Args),
     Bench(bench::Args),
@@ -46,6 +48,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Translate(args) => translate::run(args),
         Command::Run(args) => run::run(args),
+        Command::Check(args) => check::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Trace(args) => trace::run(args),
         Command::Bench(args) => bench::run(args),

@@ -1,0 +1,45 @@
+//! Writes a report as JUnit XML, which CI services show as a list of tests.
+
+use std::io::{self, Write};
+
+use super::{Case, Status};
+
+pub(super) fn write(out: &mut impl Write, cases: &[Case]) -> io::Result<()> {
+    let count = |element| cases.iter().filter(|case| fault(case.status) == Some(element)).count();
+    let counts = format!(r#"tests="{}" failures="{}" errors="{}""#, cases.len(), count("failure"), count("error"));
+    writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    writeln!(out, "<testsuites {counts}>")?;
+    writeln!(out, r#"  <testsuite name="spv2rp check" {counts}>"#)?;
+    for Case { name, status, details } in cases {
+        write!(out, r#"    <testcase classname="golden" name="{}""#, escaped(name))?;
+        match fault(*status) {
+            Some(tag) => writeln!(out, r#"><{tag} message="{status}">{}</{tag}></testcase>"#, escaped(details))?,
+            None => writeln!(out, "/>")?,
+        }
+    }
+    writeln!(out, "  </testsuite>\n</testsuites>")
+}
+
+/// JUnit calls a wrong answer a failure, and no answer an error.
+fn fault(status: Status) -> Option<&'static str> {
+    match status {
+        Status::Failed => Some("error"),
+        _ => (!status.is_ok()).then_some("failure"),
+    }
+}
+
+fn escaped(text: &str) -> String {
+    let mut xml = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '&' => xml.push_str("&amp;"),
+            '<' => xml.push_str("&lt;"),
+            '>' => xml.push_str("&gt;"),
+            '"' => xml.push_str("&quot;"),
+            // XML 1.0 has no way to hold these, not even as references.
+            '\0'..='\t' | '\x0b'..='\x1f' | '\u{fffe}' | '\u{ffff}' => xml.extend(c.escape_default()),
+            _ => xml.push(c),
+        }
+    }
+    xml
+}
