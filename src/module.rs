@@ -162,7 +162,8 @@ fn translate(streams: &[Stream], settings: &Settings) -> Result<Listing> {
     crate::stack::with_room_for(stream.instructions.iter().filter(|it| opens_level(it.class.opcode)).count(), || {
         let mut program = spirv::translate(stream, entry, &settings.constants)?;
         let divergence = opt::optimize(&mut program);
-        lower::lower(program, &divergence)
+        let listing = lower::lower(program, &divergence)?;
+        listing.verify().map(|()| listing)
     })
 }
 

@@ -83,6 +83,7 @@ pub(super) struct Group<'a> {
     pub machine: Box<dyn Machine + 'a>,
     memories: Vec<Memory<'a>>,
     lanes: usize,
+    pub budget: u64,
     /// Beyond the machine's own fuel.
     reserve: u64,
 }
@@ -139,6 +140,7 @@ impl<'a> Launch<'a> {
             machine: self.executable.machine(&self.job_values, &memories),
             memories,
             lanes: self.executable.lanes(),
+            budget: self.budget,
             reserve: 0,
         }
     }
@@ -151,7 +153,7 @@ impl<'a> Launch<'a> {
         ticket: Ticket,
         invocation: &dyn Fn(usize) -> u64,
     ) -> Result<bool, Halt> {
-        group.reserve = self.budget;
+        group.reserve = group.budget;
         group.refuel(0);
         match group.machine.start() {
             None => Ok(false),

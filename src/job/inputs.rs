@@ -98,6 +98,9 @@ pub(super) fn feed(
     for &(index, first) in &ports {
         let (slots, scalar) = (listing.inputs[index].slots, listing.scalar_of(listing.inputs[index].slots));
         let count = (slots.len / scalar.slots()) as usize;
+        // Vulkan wants one type in a location. Where a module has several, the last says what the job's numbers are.
+        let last = ports.last().map_or(scalar, |&(last, _)| listing.scalar_of(listing.inputs[last].slots));
+        let scalar = if key.starts_with("location:") && last.bits() == scalar.bits() { last } else { scalar };
         // The steps of a half are summed as floats, and only the sum is rounded.
         let stored = if matches!(input, Input::Linear(_)) && scalar.is_float() && scalar.bits() == 16 {
             crate::listing::Scalar::Float(32)

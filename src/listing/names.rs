@@ -67,20 +67,14 @@ impl Resource {
     }
 }
 
-/// A run of slots that one name covers.
-pub(crate) struct Named {
-    pub name: String,
-    pub slots: Slots,
-}
-
 impl Listing {
     /// `$3..6`, `x(2)`, `a[1].m, b(0)`. The slots must be ones that the listing has.
     pub(crate) fn slots_text(&self, slots: Slots) -> String {
-        self.named_runs(slots).into_iter().map(|run| run.name).collect::<Vec<_>>().join(", ")
+        self.named_runs(slots).join(", ")
     }
 
-    pub(crate) fn named_runs(&self, slots: Slots) -> Vec<Named> {
-        let numbered = |prefix: &str| vec![Named { name: format!("{prefix}{}", range(slots.start, slots.len)), slots }];
+    fn named_runs(&self, slots: Slots) -> Vec<String> {
+        let numbered = |prefix: &str| vec![format!("{prefix}{}", range(slots.start, slots.len))];
         let mut runs = Vec::new();
         match slots.space {
             Space::Stack => return numbered("$"),
@@ -106,15 +100,15 @@ impl Listing {
     }
 
     /// Names `run`, which lies in the shape that starts at slot `first`, by the fewest and innermost paths.
-    fn name_parts(&self, path: &str, shape: &Shape, first: u32, run: Slots, runs: &mut Vec<Named>) {
+    fn name_parts(&self, path: &str, shape: &Shape, first: u32, run: Slots, runs: &mut Vec<String>) {
         let whole = run.len == shape.slots();
         // Skia has names only for scalars, vectors and matrices.
         let has_name = if self.dialect == Dialect::Skia { shape.numbers().is_some() } else { shape.part_count() != 1 };
         if whole && !path.is_empty() && has_name {
-            return runs.push(Named { name: path.to_owned(), slots: run });
+            return runs.push(path.to_owned());
         }
         if shape.numbers().is_some() {
-            return runs.push(Named { name: format!("{path}({})", range(run.start - first, run.len)), slots: run });
+            return runs.push(format!("{path}({})", range(run.start - first, run.len)));
         }
         let mut next = run.start;
         while let Some(part) = shape.part_at(next - first).filter(|_| next < run.end()) {

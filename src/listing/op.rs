@@ -116,6 +116,7 @@ pub(crate) struct Row {
     pub types: &'static [Type],
     pub widths: Widths,
     pub origin: Origin,
+    #[cfg_attr(not(test), expect(dead_code, reason = "a test writes it into the manual"))]
     pub doc: &'static str,
 }
 
@@ -298,10 +299,6 @@ impl Row {
         ROWS.iter().filter(move |row| {
             row.op == op && row.origin != Origin::OldSkia && (row.types.is_empty() || row.types.contains(&ty))
         })
-    }
-
-    pub fn has(&self, wanted: impl Fn(Operand) -> bool) -> bool {
-        self.operands.iter().any(|&operand| wanted(operand))
     }
 
     pub fn takes_immediate(&self) -> bool {

@@ -88,10 +88,6 @@ pub(crate) fn render(pieces: &[Piece], mut words: impl Iterator<Item = u32>) -> 
 }
 
 impl Field {
-    pub fn is_float(&self) -> bool {
-        "aAeEfFgG".contains(self.conversion)
-    }
-
     fn padded(&self, bits: u64) -> String {
         let (mut number, width) = (self.number(bits), self.width);
         if self.conversion.is_uppercase() {

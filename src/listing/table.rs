@@ -125,7 +125,7 @@ pub(super) static ROWS: &[Row] = &[
     moves(MoveOp::ExchangeSrc, "exchange_src", "swap(src.rgba, {0})", &[Out(Fixed(4))]),
 
     math(Math::Add, "add_{}", "{0} += {2}", BINARY).of(RINGS, Any)
-        .doc("A float product that is still on the stack is fused into the sum."),
+        .doc("A float product that is still on the stack, and was not copied, is fused into the sum."),
     math(Math::Sub, "sub_{}", "{0} -= {2}", BINARY).of(RINGS, Any).doc("Fuses as `add` does."),
     math(Math::Mul, "mul_{}", "{0} *= {2}", BINARY).of(RINGS, Any),
     math(Math::Div, "div_{}", "{0} /= {2}", BINARY).of(ALL, Any).doc("An integer divisor of 0 acts as all ones."),
@@ -296,7 +296,7 @@ pub(super) static ROWS: &[Row] = &[
     lanes(LaneOp::Ballot, "subgroup_ballot", "{0} = subgroupBallot({1})", &[Out(SLOT), In(SLOT)])
         .doc("A bit for each lane of the subgroup that is on and holds true."),
     lanes(LaneOp::Shuffle, "subgroup_shuffle_{slot}", "{0} = subgroupShuffle({1}, {2})", &[Out(Each), In(Each), In(SLOT)]).wide(Any)
-        .doc("A lane that is off, or past 7, gives zero."),
+        .doc("From a lane that is off, or past 7, a lane gets its own value."),
     lanes(LaneOp::Reduce, "subgroup_reduce_{}", "{0} = subgroupReduce.{1}({2}, {3})",
         &[Out(Each), Operand::Combine, In(Each), Number]).of(ALL, UpToFour).doc("Over clusters of that many lanes."),
     lanes(LaneOp::InclusiveScan, "subgroup_inclusive_{}", "{0} = subgroupInclusive.{1}({2})", SCAN).of(ALL, UpToFour),

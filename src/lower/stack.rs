@@ -53,6 +53,7 @@ impl Lowering<'_> {
         let result = Slots::stack(self.height, value.len());
         match value {
             Expr::Constant(_) | Expr::Uniform(_) => self.fill(result, value),
+            Expr::Read(run) if self.has_just_copied(self.slots_of(*run), result) => {}
             Expr::Read(run) => self.copy(MoveOp::Copy, result, self.slots_of(*run)),
             Expr::Indexed(run, offset) => self.indirect(result, self.slots_of(*run), offset),
             Expr::Table { values, start, len, offset } => {
@@ -66,6 +67,16 @@ impl Lowering<'_> {
         }
         self.height = result.start;
         self.reserve(result.len)
+    }
+
+    /// Whether the last op left these slots equal, as when a variable is read right after it is assigned.
+    fn has_just_copied(&self, to: Slots, from: Slots) -> bool {
+        self.instructions.last().is_some_and(|last| match last.args[..] {
+            [Arg::Slots(wrote), Arg::Slots(read)] if last.op() == Op::Move(MoveOp::Copy) => {
+                to.len <= wrote.len && (wrote.part(0, to.len), read.part(0, to.len)) == (to, from)
+            }
+            _ => false,
+        })
     }
 
     fn fill(&mut self, to: Slots, value: &Expr) {

@@ -4,6 +4,7 @@
 
 mod dissolve;
 mod divergence;
+mod idle_loops;
 mod liveness;
 mod propagate;
 mod select;
@@ -25,6 +26,9 @@ pub(crate) fn optimize(program: &mut Program) -> Divergence {
         select::run(program);
     }
     dissolve::run(program);
-    let liveness = liveness::drop_dead_stores(program);
+    let mut liveness = liveness::drop_dead_stores(program);
+    if idle_loops::run(program, &liveness) {
+        liveness = liveness::drop_dead_stores(program);
+    }
     divergence::analyze(program, &liveness)
 }

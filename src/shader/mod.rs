@@ -254,7 +254,8 @@ impl Shader {
                     ErrorKind::LoopBudget,
                     format!("the loop never ends at {}", extent.invocation(invocation)),
                 );
-                let help = format!("loops ran {budget} times; raise --max-iterations if that is meant");
+                let help =
+                    format!("the budget of {budget} loop rounds is spent; raise --max-iterations if that is meant");
                 self.listing.locate(error.with_help(help), head)
             }
             Some(Halt::TooManyMessages) => {

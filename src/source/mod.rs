@@ -31,12 +31,6 @@ pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>> {
     bytes.ok_or_else(|| too_large(limit).in_file(path))
 }
 
-/// Reads a stream of at most `limit` bytes to its end.
-pub(crate) fn read_all(reader: impl Read, limit: u64) -> Result<Vec<u8>> {
-    let failed = |cause| Error::new(ErrorKind::Io, format!("cannot read the input: {cause}"));
-    read_at_most(reader, limit, 0).map_err(failed)?.ok_or_else(|| too_large(limit))
-}
-
 fn read_at_most(reader: impl Read, limit: u64, expected: u64) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::with_capacity(usize::try_from(expected).unwrap_or(0));
     reader.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
@@ -137,9 +131,8 @@ mod tests {
 
     #[test]
     fn reading_stops_at_the_limit() {
-        assert_eq!(read_all(&b"abcd"[..], 4).unwrap(), b"abcd");
-        let error = read_all(io::repeat(0), 1 << 20).unwrap_err();
-        assert_eq!((error.kind(), error.message()), (ErrorKind::Limit, "the input is larger than the limit of 1 MiB"));
+        assert_eq!(read_at_most(&b"abcd"[..], 4, 0).unwrap().unwrap(), b"abcd");
+        assert_eq!(read_at_most(io::repeat(0), 1 << 20, 0).unwrap(), None);
     }
 
     #[test]

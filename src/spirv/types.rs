@@ -82,7 +82,10 @@ impl<'a, 'm> Types<'a, 'm> {
                 data(Form::Numbers(Numbers { columns, ..column }))?
             }
             (Op::TypeArray | Op::TypeRuntimeArray, _) => match self.get(inst.id(0)?)? {
-                Type::Data(element) => data(Form::Array { element: element.clone(), length, stride: 0 })?,
+                // Only an array of buffers can hold run-time arrays, and it has no shape as a whole.
+                Type::Data(element) if !element.has_unsized_array() => {
+                    data(Form::Array { element: element.clone(), length, stride: 0 })?
+                }
                 Type::Image { .. } | Type::Sampler => Type::Handles,
                 _ => Type::Other,
             },

@@ -103,6 +103,7 @@ fn on_floats<'b>(op: Math, x: Float<'b>, y: Float<'b>) -> Word<'b> {
         Math::Asinh => exponential::asinh,
         Math::Acosh => exponential::acosh,
         Math::Atanh => exponential::atanh,
+        Math::InverseSqrt => exponential::inverse_sqrt,
         Math::Exp => exponential::exp,
         Math::Exp2 => exponential::exp2,
         Math::Log => exponential::log,

@@ -40,7 +40,7 @@ impl<'b> Lift<'_, 'b> {
             LaneOp::Shuffle => {
                 let source = operand(2)[0];
                 let is_valid = source.ult(LANES) & self.on().shuffle(source);
-                operand(1).into_iter().map(|value| is_valid.select(value.shuffle(source), 0)).collect()
+                operand(1).into_iter().map(|value| is_valid.select(value.shuffle(source), value)).collect()
             }
             LaneOp::Reduce | LaneOp::InclusiveScan | LaneOp::ExclusiveScan => operand(2)
                 .chunks(instruction.ty.slots() as usize)

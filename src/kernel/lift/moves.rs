@@ -35,6 +35,10 @@ fn divisor(value: Word, depth: u32) -> u32 {
 impl<'b> Lift<'_, 'b> {
     pub(super) fn moves(&mut self, op: MoveOp, instruction: &Instruction) {
         let target = slots(instruction, 0);
+        // A product that a variable has seen rounded must be the same rounded value in a sum.
+        if let Some(Arg::Slots(source @ Slots { space: Space::Stack, .. })) = instruction.args.get(1) {
+            self.layout.cells(*source).for_each(|cell| _ = self.products.remove(&(cell as u32)));
+        }
         let register = |first: usize| (first..first + 4).map(|cell| self.get(cell)).collect::<Vec<_>>();
         let values = match op {
             MoveOp::Copy => self.operand(instruction, 1),

@@ -167,7 +167,7 @@ pub(super) fn component<'b, R: Real<'b>>(op: Math, operands: &[&[Word<'b>]]) -> 
             t * t * t.times_plus(a.like(-2.0), a.like(3.0))
         }
         Math::Floor | Math::Ceil | Math::Trunc | Math::Round | Math::Abs | Math::Sqrt => a.unary(op),
-        Math::InverseSqrt => a.like(1.0) / a.unary(Math::Sqrt),
+        Math::InverseSqrt if R::SLOTS == 2 => a.like(1.0) / a.unary(Math::Sqrt),
         Math::Ldexp => a.scaled(operands[1][0]),
         Math::Mantissa => a.split().0,
         Math::Exponent => return Some(vec![a.split().1]),

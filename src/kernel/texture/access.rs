@@ -19,9 +19,9 @@ impl Texture<'_> {
     /// A 64-bit texel is given as [`Self::fetch`] returns it.
     pub fn write<'b>(&self, at: &TexelAt<'b>, texel: [Word<'b>; 4]) -> Vec<WordWrite<'b>> {
         let (index, inside) = self.locate(at);
-        let bit_mask = index.builder.word(u32::MAX);
+
         let words = (0u32..).zip(encode(self.layout.format(), texel));
-        words.map(|(word, bits)| WordWrite { index: index + word, bits, bit_mask, inside }).collect()
+        words.map(|(word, bits)| WordWrite { index: index + word, bits, inside }).collect()
     }
 
     /// The word that an atomic works on, and the mask of the lanes where it is inside the image.

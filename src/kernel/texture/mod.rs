@@ -56,12 +56,11 @@ pub(crate) struct TexelAt<'b> {
     pub sample: Option<Word<'b>>,
 }
 
-/// What a write must do: store `bits` under `bit_mask` in word `index`, in the lanes of `inside`.
+/// What a write must do: store `bits` in word `index`, in the lanes of `inside`. No two texels share a word.
 pub(crate) struct WordWrite<'b> {
     pub index: Word<'b>,
     pub bits: Word<'b>,
-    /// The constant all-ones, as no two texels share a word.
-    pub bit_mask: Word<'b>,
+
     pub inside: Word<'b>,
 }
 

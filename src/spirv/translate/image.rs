@@ -14,6 +14,7 @@ use crate::listing::{
 };
 use crate::resource::{Dim, ImageType, Texel};
 use crate::spirv::instruction::{Id, Inst};
+use crate::spirv::types;
 use crate::{Error, Result};
 
 /// A resource, and which element of it if it is an array.
@@ -34,8 +35,9 @@ impl Handle {
 impl Translator<'_, '_> {
     pub(super) fn handle_of(&self, index: u32, element: Option<Expr>) -> Result<Handle> {
         let resource = &self.program.resources[index as usize];
+        ensure!(element.is_none() || resource.count != Count::Single, "this is not an array of images or samplers");
         if element.is_none() && resource.count != Count::Single {
-            return Err(Error::unsupported("loading a whole array of images or samplers is not supported"));
+            bail!("an array of images or samplers needs an index");
         }
         let sampler = resource.has_sampler().then(|| (index, element.clone()));
         Ok(Handle { image: resource.image().map(|ty| ((index, element), *ty)), sampler })
@@ -54,6 +56,16 @@ impl Translator<'_, '_> {
             Op::CopyObject => match self.value(inst.id(0)?)? {
                 Value::Data(_) => return Ok(false),
                 other => other,
+            },
+            // The value of a whole array is as good as a pointer to it, since neither can change.
+            Op::Load if matches!(self.types.get(inst.result_type())?, types::Type::Handles) => {
+                Value::Pointer(self.pointer(inst.id(0)?)?)
+            }
+            Op::CompositeExtract => match self.value(inst.id(0)?)? {
+                Value::Pointer(array) if let Some((index, None)) = array.clone().resource() => {
+                    Value::Handle(self.handle_of(index, Some(Expr::word(inst.literal(1)?)))?)
+                }
+                _ => return Ok(false),
             },
             Op::SampledImage => Value::Handle(Handle {
                 image: self.handle_at(inst.id(0)?)?.image,

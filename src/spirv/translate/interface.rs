@@ -287,6 +287,9 @@ impl Translator<'_, '_> {
     fn local(&mut self, variable: Inst) -> Result<Value> {
         let ((_, pointee), id) = (self.pointee(variable)?, variable.result());
         let is_global = self.globals.contains_key(&id);
+        if !is_global && matches!(self.types.get(pointee)?, Type::Handles) {
+            return Ok(Value::Pointer(Pointer::to(Root::Unassigned(id), None)));
+        }
         if let Type::Image { .. } | Type::Sampler | Type::Handles = self.types.get(pointee)? {
             return Err(Error::unsupported("an image or sampler in a variable is not supported")
                 .with_help("run `spirv-opt --legalize-hlsl` first"));

@@ -29,8 +29,17 @@ pub(super) struct Pointer {
 #[derive(Clone)]
 pub(super) enum Root {
     Variable(VariableId),
-    Resource { index: u32, element: Option<Expr> },
-    Texel { image: Handle, coordinates: Expr, sample: Option<Expr> },
+    /// A function's variable for an array of images or samplers. Its one store makes it stand for that array.
+    Unassigned(Id),
+    Resource {
+        index: u32,
+        element: Option<Expr>,
+    },
+    Texel {
+        image: Handle,
+        coordinates: Expr,
+        sample: Option<Expr>,
+    },
 }
 
 impl Pointer {
@@ -85,6 +94,10 @@ impl Translator<'_, '_> {
                     self.define(inst, expr)?;
                 }
             },
+            Op::Store if let Root::Unassigned(variable) = self.pointer(inst.id(0)?)?.root => {
+                let array = self.pointer(inst.id(1)?)?;
+                self.frame.values.insert(variable, Value::Pointer(array));
+            }
             Op::Store => {
                 let (pointer, value) = (self.pointer(inst.id(0)?)?, self.data(inst.id(1)?)?);
                 self.store(&pointer, value)?;

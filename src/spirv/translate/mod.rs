@@ -121,7 +121,7 @@ struct Data {
 impl Translator<'_, '_> {
     fn instruction(&mut self, inst: Inst) -> Result<()> {
         type Family<'a, 'm> = fn(&mut Translator<'a, 'm>, Inst) -> Result<Option<Expr>>;
-        if self.lines.follow(self.module, inst) || self.memory(inst)? || self.handle(inst)? {
+        if self.lines.follow(self.module, inst) || self.handle(inst)? || self.memory(inst)? {
             return Ok(());
         }
         let families: [Family; 8] = [

@@ -1,0 +1,235 @@
+//! The command line, run as people run it.
+#![cfg(feature = "cli")]
+
+mod assembly;
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+struct Ran {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+/// A folder that is also the whole PATH, with `root.spvasm`, `step.spvasm` and `endless.spvasm` in it.
+struct Desk(TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        desk.write("root.spvasm", assembly::root());
+        desk.write("step.spvasm", assembly::add_ids());
+        desk.write("endless.spvasm", assembly::endless());
+        desk
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::write(self.0.path().join(name), bytes).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    fn copy(&self, fixture: &str) {
+        let path = Path::new("spirv-fixtures").join(fixture);
+        self.write(path.file_name().unwrap().to_str().unwrap(), std::fs::read(&path).unwrap());
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_spv2rp"));
+        command.args(line.split(' ')).current_dir(&self.0).env_clear().env("PATH", self.0.path());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn fed(&self, line: &str, input: &[u8]) -> Ran {
+        let mut child = self.command(line).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        let done = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { status: done.status.code().unwrap(), out: text(done.stdout), err: text(done.stderr) }
+    }
+
+    fn out(&self, line: &str) -> String {
+        let ran = self.fed(line, b"");
+        assert_eq!(ran.status, 0, "{line}: {}", ran.err);
+        ran.out
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.out(&format!("{line} --format json"))).unwrap()
+    }
+
+    fn fails(&self, line: &str, status: i32, message: &str) {
+        let ran = self.fed(line, b"");
+        assert!(ran.status == status && ran.err.contains(message), "{line}: exit {}: {}", ran.status, ran.err);
+    }
+}
+
+#[test]
+fn run_prints_json_or_text_or_draws() {
+    let desk = Desk::new();
+    let result = json!({"outputs": {"location:0": [[1.0], [0.0], ["NaN"]]}, "bindings": {}});
+    assert_eq!(desk.json("run root.spvasm --size 3x1 --set scale=1"), result);
+    assert_eq!(
+        desk.out("run root.spvasm --size 9x9 --region 5,2,1x1 --set scale=9"),
+        "location:0\n  pixel (5, 2): 2.0\n"
+    );
+    desk.out("run root.spvasm --size 2x1 --set scale=.25 -o a.png");
+    assert_eq!(spv2rp::Picture::decode_png(&desk.read("a.png")).unwrap().rgba(), [128, 0, 0, 255, 0, 0, 0, 255]);
+    desk.out("run root.spvasm --size 2x1 --set scale=9 -o a.exr");
+    let pixels = |_, _: &_| Vec::new();
+    let add = |all: &mut Vec<f32>, _, (red, ..): (f32, f32, f32, f32)| all.push(red);
+    let image = exr::prelude::read_first_rgba_layer_from_file(desk.0.path().join("a.exr"), pixels, add).unwrap();
+    assert_eq!(image.layer_data.channel_data.pixels, [3.0, 8f32.sqrt()]);
+    assert_eq!(desk.json("bench root.spvasm --size 4x4 --frames 3")["frame_ms"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn each_failure_has_its_exit_status_and_leaves_the_output_alone() {
+    let desk = Desk::new();
+    desk.write("a.png", "old");
+    desk.write("cut.spvasm", &assembly::root()[..assembly::root().find("OpReturn").unwrap()]);
+    desk.fails("run cut.spvasm -o a.png", 1, "cut off");
+    desk.fails("run missing.spv", 1, "missing.spv");
+    desk.fails("run root.spvasm --size 3", 2, "2 numbers");
+    desk.fails(
+        "run endless.spvasm --size 4x1 --max-iterations 99 -o a.png",
+        3,
+        "the loop never ends at pixel (2, 0)\n  --> endless.spvasm:",
+    );
+    assert_eq!(desk.read("a.png"), b"old");
+}
+
+#[test]
+fn misspelt_names_get_a_suggestion() {
+    let desk = Desk::new();
+    desk.write("a.job.json", r#"{"shader": "root.spvasm", "szie": [1, 1]}"#);
+    desk.write("b.job.json", r#"{"shader": "root.spvasm", "bindings": {"0:0": {"bufer": {}}}}"#);
+    desk.fails("run --job a.job.json", 1, "did you mean `size`?");
+    desk.fails("run --job b.job.json", 1, "did you mean `buffer`?");
+    desk.fails("run root.spvasm --set scael=1", 1, "did you mean `scale`?");
+    desk.fails("run root.spvasm --entry mian", 1, "did you mean `main`?");
+    desk.fails("run step.spvasm --save dta=out.bin", 1, "did you mean `data`?");
+    desk.fails("trace root.spvasm --pixel 0,0 --only rot", 1, "did you mean `root`?");
+}
+
+#[test]
+fn buffers_come_from_and_go_to_files() {
+    let desk = Desk::new();
+    desk.write("in.bin", [7, 0, 0, 0, 7, 0, 0, 0]);
+    assert_eq!(desk.out("run step.spvasm --buffer data=in.bin"), "data\n  data.cells = 7, 8\n");
+    desk.out("run step.spvasm --buffer data=in.bin --save 0:1=out.bin");
+    assert_eq!(desk.read("out.bin"), [7, 0, 0, 0, 8, 0, 0, 0]);
+    let job = br#"{"shader": "step.spvasm", "bindings": {"data": {"buffer": {"value": {"cells": [1, 2]}}}}}"#;
+    assert!(desk.fed("run --job - --format json", job).out.contains(r#""0:1":{"hex":"01000000 03000000"}"#));
+}
+
+#[test]
+fn textures_are_bound_by_name_and_checked() {
+    let desk = Desk::new();
+    ["textures/fetch.spvasm", "images/swatch.png", "images/cube.ktx2"].into_iter().for_each(|it| desk.copy(it));
+    let corner = spv2rp::Picture::decode_png(&desk.read("swatch.png")).unwrap().pixel(0, 0).unwrap();
+    desk.out("run fetch.spvasm --size 1x1 --texture swatch=swatch.png --mipmaps -o a.png");
+    assert_eq!(spv2rp::Picture::decode_png(&desk.read("a.png")).unwrap().rgba(), corner);
+    desk.fails("run fetch.spvasm --texture swatch=cube.ktx2", 1, "binding 0:0, `swatch`");
+    desk.fails("run fetch.spvasm --texture swatch=root.spvasm", 1, "binding swatch");
+}
+
+#[test]
+fn inspect_shows_the_interface_and_writes_a_job_that_runs() {
+    let desk = Desk::new();
+    let described = &desk.json("inspect root.spvasm")["entry_points"][0];
+    assert_eq!(described["resources"][0]["members"], json!([{"name": "scale", "type": "float", "offset": 0}]));
+    assert!(desk.out("inspect step.spvasm").starts_with("compute shader `step`, workgroups of 4x1x1\n"));
+    std::fs::create_dir(desk.0.path().join("jobs")).unwrap();
+    desk.out("inspect root.spvasm --write-job jobs/a.job.json");
+    assert_eq!(desk.json("run --job jobs/a.job.json --size 1x1")["outputs"]["location:0"], json!([[0.0]]));
+    desk.fails("inspect root.spvasm --write-job jobs/a.job.json", 1, "exists already");
+}
+
+#[test]
+fn diagnose_and_trace_lead_to_the_line_that_makes_a_nan() {
+    let desk = Desk::new();
+    desk.fails(
+        "run root.spvasm --size 9x2 --set scale=4 --diagnose",
+        0,
+        "a NaN is made at pixel (5, 0)\n  --> root.frag:7",
+    );
+    let steps = &desk.json("trace root.spvasm --pixel 3,1 --set scale=7 --only root")["steps"];
+    assert_eq!(
+        (steps.as_array().unwrap().len(), &steps[0]["values"], &steps[0]["source"]),
+        (1, &json!([2.0]), &json!("root.frag:7"))
+    );
+    let text = desk.out("trace root.spvasm --pixel 5,0 --set scale=4");
+    assert!(text.lines().any(|line| line.contains("CLR  sqrt_float") && line.ends_with("-> NaN")), "{text}");
+    assert!(desk.out("trace endless.spvasm --pixel 1,0").contains("C-R  merge_loop_mask"));
+    assert!(
+        desk.out("trace step.spvasm --workgroups 2 --set cells[6]=1 --invocation 6 --only data").ends_with("-> 7\n")
+    );
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_result() {
+    let desk = Desk::new();
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let forms: [&dyn Fn(&str) -> Vec<u8>; 3] = [
+        &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
+        &|text| text.replace('\n', "\n\n\t").into(),
+        &utf16,
+    ];
+    for shader in [assembly::root(), desk.out("translate root.spvasm")] {
+        for form in forms {
+            desk.write("shader", form(&shader));
+            desk.write("job", form("{\n\"shader\": \"shader\",\n\"uniforms\": {\"scale\": 16}\n}"));
+            assert_eq!(desk.json("run --job job")["outputs"]["location:0"], json!([[4.0]]));
+        }
+    }
+    desk.copy("fragment/arrays.spv");
+    let swapped: Vec<u8> = desk.read("arrays.spv").chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
+    assert_eq!(desk.fed("translate -", &swapped).out, desk.out("translate arrays.spv"));
+}
+
+#[cfg(unix)]
+#[test]
+fn sources_go_through_a_compiler_on_the_path() {
+    let desk = Desk::new();
+    desk.copy("tint.frag");
+    desk.write("a.wgsl", "@fragment fn main() -> @location(0) vec4f { return vec4f(1); }");
+    desk.fails("translate tint.frag", 1, "glslang -V");
+    desk.fails("translate a.wgsl", 1, "naga");
+    // `install` makes the stand-in: a file that this process wrote may still be open in another test's child.
+    for (program, first) in [("glslang", "-V"), ("naga", "--keep-coordinate-space")] {
+        desk.write(
+            "stand-in",
+            format!("#!/bin/sh\n[ \"$1\" = {first} ] || exit 9\nfor last; do :; done\n/bin/cp root.spvasm \"$last\"\n"),
+        );
+        let installed = Command::new("install").args(["-m", "755", "stand-in", program]).current_dir(&desk.0).status();
+        assert!(installed.unwrap().success());
+    }
+    for source in ["tint.frag", "a.wgsl"] {
+        assert_eq!(desk.out(&format!("translate {source}")), desk.out("translate root.spvasm"));
+    }
+}
+
+#[test]
+fn it_has_the_habits_of_a_command() {
+    let desk = Desk::new();
+    assert!(desk.out("--help").contains("Examples:") && desk.out("run --help").contains("--save particles="));
+    assert!(desk.out("completions bash").contains("--max-iterations"));
+    let complaint = |variables: &[(&str, &str)]| {
+        desk.command("run missing.spv").envs(variables.iter().copied()).output().unwrap().stderr
+    };
+    assert!(complaint(&[("CLICOLOR_FORCE", "1")]).contains(&0x1b));
+    assert!(!complaint(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]).contains(&0x1b));
+    let mut child = desk.command("run root.spvasm --size 200x200 --format json").spawn().unwrap();
+    drop(child.stdout.take());
+    let done = child.wait_with_output().unwrap();
+    assert!(done.status.success() && done.stderr.is_empty(), "a closed pipe is no error");
+}
