@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::error::{Error, ErrorKind, Result, bail, ensure};
+use crate::error::{Error, Result, bail, ensure};
 use kind::TextKind;
 
 /// A shader, in one of the forms that we can tell.
@@ -124,6 +124,7 @@ fn words(bytes: &[u8], word: impl Fn([u8; 4]) -> u32) -> Result<Vec<u32>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ErrorKind;
 
     fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
         std::iter::once(0xfeff).chain(text.encode_utf16()).flat_map(bytes).collect()
