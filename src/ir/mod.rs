@@ -196,6 +196,16 @@ pub(crate) fn walk<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Stateme
     }
 }
 
+/// Visits, once each, the constructs around the list that it has exits from.
+pub(crate) fn for_each_exit_from(body: &[Statement], visit: &mut impl FnMut(Label)) {
+    let mut seen = rustc_hash::FxHashSet::default();
+    walk(body, &mut |statement| match statement.kind {
+        Kind::Block { label, .. } | Kind::Switch { label, .. } => drop(seen.insert(label)),
+        Kind::Exit(label) if seen.insert(label) => visit(label),
+        _ => {}
+    });
+}
+
 /// Whether no lane can reach the end of the list, as far as its last statement shows.
 pub(crate) fn always_leaves(body: &[Statement]) -> bool {
     body.last().is_some_and(|last| match &last.kind {

@@ -105,12 +105,13 @@ impl Lives<'_> {
             match &statement.kind {
                 Kind::Assign { target, offset: Some(_), .. } => drop(self.indexed.insert(target.variable)),
                 Kind::Block { kind: BlockKind::Loop, body, .. } => {
+                    let first_born = self.spans.len();
                     self.loops.push((self.time, Vec::new()));
                     self.list(body);
                     let (start, older) = self.loops.pop().unwrap_or_default();
                     self.time += 1;
                     older.into_iter().for_each(|variable| self.cover(variable, start));
-                    self.keep_for_leavers(body, start);
+                    self.keep_for_leavers(body, start, first_born);
                 }
                 _ => statement.bodies().for_each(|inner| self.list(inner)),
             }
@@ -118,15 +119,11 @@ impl Lives<'_> {
     }
 
     /// What a lane takes out of a loop must outlast the rounds that the others still run.
-    fn keep_for_leavers(&mut self, body: &[Statement], start: u32) {
-        let mut seen = FxHashSet::default();
-        crate::ir::walk(body, &mut |statement| match statement.kind {
-            Kind::Block { label, .. } | Kind::Switch { label, .. } => drop(seen.insert(label)),
-            Kind::Exit(label) if seen.insert(label) => {
-                self.divergence.live_after[label.index()].iter().for_each(|&variable| self.cover(variable, start));
-            }
-            _ => {}
-        });
+    fn keep_for_leavers(&mut self, body: &[Statement], start: u32, first_born: usize) {
+        let is_taken_out = self.divergence.live_at_exits(body);
+        for (_, span) in self.spans[first_born..].iter_mut().filter(|(variable, _)| is_taken_out(**variable)) {
+            *span = (start, self.time);
+        }
     }
 
     fn cover(&mut self, variable: VariableId, start: u32) {

@@ -4,8 +4,9 @@
 //! every lane if all its stores are of such values and need no mask. Each answer feeds the other, so both start
 //! hopeful and are weakened until nothing changes.
 
-use super::liveness::{LiveSet, Liveness, slot_bits};
-use crate::ir::{Expr, Kind, Program, Statement, Variable, VariableId};
+use super::live_set::LiveSet;
+use super::liveness::{Liveness, slot_bits};
+use crate::ir::{Expr, Kind, Program, Statement, Variable, VariableId, for_each_exit_from};
 use crate::listing::{Arg, MemoryOp, Op, Resource, Space};
 
 /// After this many rounds every variable is taken to vary, which keeps the time linear.
@@ -16,20 +17,28 @@ pub(crate) struct Divergence {
     pub varies: Vec<bool>,
     /// By label: a switch or block that some lanes may leave while others stay.
     pub left_apart: Vec<bool>,
-    /// By label: the variables that are live after the construct.
-    pub live_after: Vec<Vec<VariableId>>,
+    liveness: Liveness,
 }
 
-pub(super) fn analyze(program: &mut Program, liveness: &Liveness) -> Divergence {
+impl Divergence {
+    /// Tells the variables that are live at some place that the list has an exit to.
+    pub fn live_at_exits(&self, body: &[Statement]) -> impl Fn(VariableId) -> bool + use<'_> {
+        let mut live = self.liveness.nothing();
+        for_each_exit_from(body, &mut |label| live.merge(&self.liveness.after[label.index()]));
+        move |variable| live.get(self.liveness.key(variable)) != 0
+    }
+}
+
+pub(super) fn analyze(program: &mut Program, liveness: Liveness) -> Divergence {
     let (labels, count) = (program.labels as usize, program.variables.len());
-    let live_after = liveness.after.iter().map(|set| set.0.iter().map(|&(variable, _)| variable).collect()).collect();
     let mut pass = Pass {
         variables: &program.variables,
         resources: &program.resources,
-        liveness,
-        found: Divergence { varies: vec![false; labels], left_apart: vec![false; labels], live_after },
+        liveness: &liveness,
+        varies: vec![false; labels],
+        left_apart: vec![false; labels],
         varying: vec![false; count],
-        guarded: vec![0; count],
+        guarded: liveness.nothing(),
         splits_at_entry: vec![0; labels],
         splits: 0,
         changed: false,
@@ -44,17 +53,18 @@ pub(super) fn analyze(program: &mut Program, liveness: &Liveness) -> Divergence 
             break;
         }
     }
-    pass.found
+    Divergence { varies: pass.varies, left_apart: pass.left_apart, liveness }
 }
 
 struct Pass<'a> {
     variables: &'a [Variable],
     resources: &'a [Resource],
     liveness: &'a Liveness,
-    found: Divergence,
+    varies: Vec<bool>,
+    left_apart: Vec<bool>,
     varying: Vec<bool>,
-    /// For each variable, the slots that waiting lanes still need.
-    guarded: Vec<u64>,
+    /// The slots that waiting lanes still need.
+    guarded: LiveSet,
     /// How many open constructs have lanes waiting, now and just inside each construct.
     splits: u32,
     splits_at_entry: Vec<u32>,
@@ -86,15 +96,12 @@ impl<'a> Pass<'a> {
 
     /// Visits code while lanes wait at places where these sets are live.
     fn beside(&mut self, waiting: &[&LiveSet], work: impl FnOnce(&mut Self)) {
-        let mut saved = Vec::new();
-        for &(variable, bits) in waiting.iter().flat_map(|set| &set.0) {
-            saved.push((variable, self.guarded[variable.index()]));
-            self.guarded[variable.index()] |= bits;
-        }
+        let outer = self.guarded.clone();
+        waiting.iter().for_each(|set| self.guarded.merge(set));
         self.splits += u32::from(!waiting.is_empty());
         work(self);
         self.splits -= u32::from(!waiting.is_empty());
-        saved.into_iter().rev().for_each(|(variable, bits)| self.guarded[variable.index()] = bits);
+        self.guarded = outer;
     }
 
     fn list(&mut self, body: &mut [Statement]) {
@@ -103,25 +110,27 @@ impl<'a> Pass<'a> {
 
     fn statement(&mut self, statement: &mut Statement) {
         let varies = statement.expressions().any(|expression| self.varies(expression));
-        let Liveness { after, arms } = self.liveness;
+        let Liveness { after, arms, .. } = self.liveness;
         let when = |condition: bool, set: &'a LiveSet| condition.then_some(set);
         match &mut statement.kind {
             Kind::Assign { target, offset, masked, .. } => {
                 let at = target.variable.index();
-                *masked =
-                    offset.is_some() || self.guarded[at] & slot_bits(*target, self.variables[at].shape.slots()) != 0;
+                *masked = offset.is_some()
+                    || self.guarded.get(self.liveness.key(target.variable))
+                        & slot_bits(*target, self.variables[at].shape.slots())
+                        != 0;
                 raise(&mut self.varying[at], varies || *masked, &mut self.changed);
             }
             Kind::If { label, then, otherwise, .. } => {
-                self.found.varies[label.index()] = varies;
+                self.varies[label.index()] = varies;
                 self.beside(when(varies, &arms[label.index()]).as_slice(), |pass| pass.list(then));
                 self.beside(when(varies, &after[label.index()]).as_slice(), |pass| pass.list(otherwise));
             }
             Kind::Switch { label, cases, .. } => {
                 let at = label.index();
-                self.found.varies[at] = varies;
-                self.found.left_apart[at] |= varies;
-                let waiting = [when(self.found.left_apart[at], &after[at]), when(varies, &arms[at])];
+                self.varies[at] = varies;
+                self.left_apart[at] |= varies;
+                let waiting = [when(self.left_apart[at], &after[at]), when(varies, &arms[at])];
                 self.beside(&waiting.into_iter().flatten().collect::<Vec<_>>(), |pass| {
                     // Lanes that wait for a later case keep any exit from being a plain jump.
                     pass.splits_at_entry[at] = pass.splits - u32::from(varies);
@@ -130,14 +139,14 @@ impl<'a> Pass<'a> {
             }
             Kind::Block { label, body, .. } => {
                 let at = label.index();
-                self.beside(when(self.found.left_apart[at], &after[at]).as_slice(), |pass| {
+                self.beside(when(self.left_apart[at], &after[at]).as_slice(), |pass| {
                     pass.splits_at_entry[at] = pass.splits;
                     pass.list(body);
                 });
             }
             Kind::Exit(label) => {
                 let is_apart = self.splits > self.splits_at_entry[label.index()];
-                raise(&mut self.found.left_apart[label.index()], is_apart, &mut self.changed);
+                raise(&mut self.left_apart[label.index()], is_apart, &mut self.changed);
             }
             Kind::Effect(_) | Kind::Discard => {}
         }

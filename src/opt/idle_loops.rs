@@ -21,7 +21,7 @@ fn list(body: &mut Vec<Statement>, liveness: &Liveness) -> bool {
     let before = body.len();
     body.retain(|statement| match &statement.kind {
         Kind::Block { label, kind: BlockKind::Loop, body } if body.len() <= LONGEST_BODY => {
-            let is_live = |run: Run| liveness.after[label.index()].0.iter().any(|&(live, _)| live == run.variable);
+            let is_live = |run: Run| liveness.after[label.index()].get(liveness.key(run.variable)) != 0;
             body.iter().filter_map(Statement::target).any(is_live)
                 || Round::of(body, *label).is_none_or(|it| !it.ends())
         }

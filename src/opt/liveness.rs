@@ -1,49 +1,61 @@
 //! Finds the slots that a lane may still read at the edges of each construct, and drops stores to the others.
 
-use std::mem::take;
-
-use crate::ir::{BlockKind, Expr, Kind, Label, Program, Role, Run, Statement, VariableId, walk};
-
-/// Variables in order, each with a bit for each live slot. In a longer variable than 64 slots, all bits go together.
-#[derive(Clone, Default)]
-pub(super) struct LiveSet(pub Vec<(VariableId, u64)>);
+use super::live_set::LiveSet;
+use crate::ir::{BlockKind, Expr, Kind, Label, Program, Role, Run, Statement, VariableId, for_each_exit_from, walk};
 
 /// What is live where the lanes that a construct turns off are waiting.
+///
+/// A set has a bit for each live slot of a variable. In a longer variable than 64 slots, all bits go together.
 pub(super) struct Liveness {
     /// After each construct.
     pub after: Vec<LiveSet>,
     /// At the start of an if's else, or of any case of a switch.
     pub arms: Vec<LiveSet>,
+    /// Each variable's key in the sets: ports first, and then in order of first mention.
+    keys: Vec<u32>,
+}
+
+impl Liveness {
+    pub fn key(&self, variable: VariableId) -> u32 {
+        self.keys[variable.index()]
+    }
+
+    pub fn nothing(&self) -> LiveSet {
+        LiveSet::new(self.keys.len() as u32)
+    }
 }
 
 pub(super) fn drop_dead_stores(program: &mut Program) -> Liveness {
-    let empty = || vec![LiveSet::default(); program.labels as usize];
-    let mut pass = Pass {
-        sizes: program.variables.iter().map(|variable| variable.shape.slots()).collect(),
-        born: program.variables.iter().map(|variable| if variable.role == Role::Port { 0 } else { u32::MAX }).collect(),
-        starts: vec![0; program.labels as usize],
-        heads: empty(),
-        found: Liveness { after: empty(), arms: empty() },
-        is_final: false,
-    };
-    let (mut time, mut has_loops) = (0, false);
+    let (labels, unborn) = (program.labels as usize, program.variables.len() as u32);
+    let (mut keys, mut starts, mut next) = (vec![unborn; unborn as usize], vec![0; labels], 0);
+    for (key, _) in keys.iter_mut().zip(&program.variables).filter(|(_, variable)| variable.role == Role::Port) {
+        (*key, next) = (next, next + 1);
+    }
     walk(&program.body, &mut |statement| {
-        time += 1;
-        statement.for_each_mention(&mut |variable| pass.born[variable.index()] = pass.born[variable.index()].min(time));
+        statement.for_each_mention(&mut |variable| {
+            if keys[variable.index()] == unborn {
+                (keys[variable.index()], next) = (next, next + 1);
+            }
+        });
         if let Kind::Block { label, kind: BlockKind::Loop, .. } = statement.kind {
-            (pass.starts[label.index()], has_loops) = (time, true);
+            starts[label.index()] = next;
         }
     });
-    // A first walk that ignores back edges finds what each loop reads before it writes.
-    for is_final in [false, true].into_iter().filter(|&is_final| is_final || has_loops) {
-        let mut live = LiveSet::default();
-        program
-            .outputs
-            .iter()
-            .for_each(|(_, run)| live.add(run.variable, slot_bits(*run, pass.sizes[run.variable.index()])));
-        pass.is_final = is_final;
-        pass.list(&mut program.body, &mut live);
+    let mut live = LiveSet::new(unborn);
+    let empty = || vec![live.clone(); labels];
+    let mut pass = Pass {
+        sizes: program.variables.iter().map(|variable| variable.shape.slots()).collect(),
+        starts,
+        heads: empty(),
+        found: Liveness { after: empty(), arms: empty(), keys },
+        is_final: false,
+    };
+    pass.survey_loops(&mut program.body);
+    for (_, run) in &program.outputs {
+        live.add(pass.found.key(run.variable), slot_bits(*run, pass.sizes[run.variable.index()]));
     }
+    pass.is_final = true;
+    pass.list(&mut program.body, &mut live);
     pass.found
 }
 
@@ -54,8 +66,7 @@ pub(super) fn slot_bits(run: Run, size: u32) -> u64 {
 
 struct Pass {
     sizes: Vec<u32>,
-    /// When each variable is first mentioned, and when each loop starts.
-    born: Vec<u32>,
+    /// For each loop, the first key of a variable that is not mentioned before it.
     starts: Vec<u32>,
     heads: Vec<LiveSet>,
     found: Liveness,
@@ -63,6 +74,16 @@ struct Pass {
 }
 
 impl Pass {
+    /// A first walk that ignores back edges finds what each loop reads before it writes.
+    fn survey_loops(&mut self, body: &mut [Statement]) {
+        for statement in body {
+            match statement.kind {
+                Kind::Block { kind: BlockKind::Loop, .. } => _ = self.statement(statement, &mut self.found.nothing()),
+                _ => statement.bodies_mut().for_each(|inner| self.survey_loops(inner)),
+            }
+        }
+    }
+
     /// Turns what is live after the list into what is live before it.
     fn list(&mut self, body: &mut Vec<Statement>, live: &mut LiveSet) {
         body.reverse();
@@ -74,20 +95,20 @@ impl Pass {
     fn statement(&mut self, statement: &mut Statement, live: &mut LiveSet) -> bool {
         match &mut statement.kind {
             Kind::Assign { target, offset, value, .. } => {
-                let size = self.sizes[target.variable.index()];
+                let (key, size) = (self.found.key(target.variable), self.sizes[target.variable.index()]);
                 let bits = if offset.is_some() { u64::MAX } else { slot_bits(*target, size) };
-                if live.get(target.variable) & bits == 0 && self.is_final {
+                if live.get(key) & bits == 0 && self.is_final {
                     if !value.has_effect() {
                         return false;
                     }
                     statement.kind = Kind::Effect(std::mem::replace(value, Expr::word(0)));
                 } else if offset.is_none() && (size <= 64 || target.len == size) {
-                    live.remove(target.variable, bits);
+                    live.remove(key, bits);
                 }
             }
             Kind::Effect(_) => {}
             Kind::Exit(label) => *live = self.found.after[label.index()].clone(),
-            Kind::Discard => live.0.clear(),
+            Kind::Discard => live.clear(),
             Kind::If { label, then, otherwise, .. } => {
                 self.found.after[label.index()] = live.clone();
                 let mut other = live.clone();
@@ -98,7 +119,7 @@ impl Pass {
             }
             Kind::Switch { label, cases, .. } => {
                 self.found.after[label.index()] = live.clone();
-                let mut any_case = LiveSet::default();
+                let mut any_case = self.found.nothing();
                 for case in cases.iter_mut().rev() {
                     self.list(&mut case.body, live);
                     any_case.merge(live);
@@ -113,7 +134,10 @@ impl Pass {
         }
         let mut read = |run: Run, moved: bool| {
             let size = self.sizes[run.variable.index()];
-            live.add(run.variable, slot_bits(if moved { Run { start: 0, len: size, ..run } } else { run }, size));
+            live.add(
+                self.found.key(run.variable),
+                slot_bits(if moved { Run { start: 0, len: size, ..run } } else { run }, size),
+            );
         };
         statement.expressions().for_each(|expression| expression.for_each_read(&mut read));
         true
@@ -122,56 +146,15 @@ impl Pass {
     /// In place of a search for a fixed point, all that is live where the loop can be left counts as live at its head.
     fn repeat(&mut self, label: Label, body: &mut Vec<Statement>, live: &mut LiveSet) {
         let start = self.starts[label.index()];
-        *live = take(&mut self.heads[label.index()]);
+        live.clear();
         if self.is_final {
-            // Constructs inside the loop still have their sets from the first walk, and must not count.
-            let mut inner = rustc_hash::FxHashSet::default();
-            walk(body, &mut |statement| match statement.kind {
-                Kind::Block { label, .. } | Kind::Switch { label, .. } => drop(inner.insert(label)),
-                Kind::Exit(target) if inner.insert(target) => live.merge(&self.found.after[target.index()]),
-                _ => {}
-            });
+            for_each_exit_from(body, &mut |target| live.merge(&self.found.after[target.index()]));
+            live.merge(&self.heads[label.index()]);
         }
         // A variable is written before it is read, so one that is born in the loop is dead at its head.
-        let is_older = |&(variable, _): &(VariableId, u64)| self.born[variable.index()] < start;
-        live.0.retain(is_older);
+        live.truncate(start);
         self.list(body, live);
-        live.0.retain(|(variable, _)| self.born[variable.index()] < start);
+        live.truncate(start);
         self.heads[label.index()] = live.clone();
-    }
-}
-
-impl LiveSet {
-    fn find(&self, variable: VariableId) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&variable, |&(known, _)| known)
-    }
-
-    fn get(&self, variable: VariableId) -> u64 {
-        self.find(variable).map_or(0, |at| self.0[at].1)
-    }
-
-    fn add(&mut self, variable: VariableId, bits: u64) {
-        match self.find(variable) {
-            Ok(at) => self.0[at].1 |= bits,
-            Err(at) => self.0.insert(at, (variable, bits)),
-        }
-    }
-
-    fn remove(&mut self, variable: VariableId, bits: u64) {
-        if let Ok(at) = self.find(variable) {
-            self.0[at].1 &= !bits;
-            if self.0[at].1 == 0 {
-                self.0.remove(at);
-            }
-        }
-    }
-
-    fn merge(&mut self, other: &LiveSet) {
-        self.0.extend(&other.0);
-        self.0.sort_by_key(|&(variable, _)| variable);
-        self.0.dedup_by(|(next, more), (kept, bits)| {
-            *bits |= if next == kept { *more } else { 0 };
-            next == kept
-        });
     }
 }

@@ -5,6 +5,7 @@
 mod dissolve;
 mod divergence;
 mod idle_loops;
+mod live_set;
 mod liveness;
 mod propagate;
 mod select;
@@ -30,5 +31,5 @@ pub(crate) fn optimize(program: &mut Program) -> Divergence {
     if idle_loops::run(program, &liveness) {
         liveness = liveness::drop_dead_stores(program);
     }
-    divergence::analyze(program, &liveness)
+    divergence::analyze(program, liveness)
 }
