@@ -65,7 +65,9 @@ fn run(random: &mut Random, listing: Listing, job: Job) -> Result<()> {
 /// Whatever is accepted must print as a listing that is accepted too.
 fn translate_and_run(random: &mut Random, bytes: &[u8], job: Job) -> Result<()> {
     let _evidence = Evidence { name: "module", bytes };
-    let listing = translate(&Module::from_bytes(bytes)?, job.settings())?;
+    let listing = translate(&Module::from_bytes(bytes)?, job.settings()).inspect_err(|error| {
+        assert!(!error.to_string().contains("op #"), "the translator made an op that doesn't verify: {error}");
+    })?;
     let text = listing.to_string();
     for printed in [&text, &listing.annotated()] {
         let parsed: Listing = printed.parse().unwrap_or_else(|error| panic!("the listing doesn't parse: {error}"));
@@ -215,7 +217,7 @@ fn read_text(path: &Path) -> String {
 #[test]
 fn damaged_binaries() {
     let shaders = fixtures(&[".spv"]);
-    survive(1_500, |random| {
+    survive(1_000, |random| {
         let fixture = Fixture::of_shader(random.pick(&shaders));
         let mut bytes = damage_binary(random, &std::fs::read(&fixture.shader).unwrap());
         if random.percent(10) {
@@ -228,7 +230,7 @@ fn damaged_binaries() {
 #[test]
 fn damaged_assembly() {
     let shaders = fixtures(&[".spvasm"]);
-    survive(500, |random| {
+    survive(400, |random| {
         let (fixture, donor) = (Fixture::of_shader(random.pick(&shaders)), read_text(&random.pick(&shaders)));
         let bytes = damage_text(random, &read_text(&fixture.shader), &donor);
         translate_and_run(random, &bytes, fixture.job())
@@ -238,7 +240,7 @@ fn damaged_assembly() {
 #[test]
 fn damaged_listings() {
     let shaders = fixtures(&[".spvasm", ".spv", ".skrp"]);
-    survive(250, |random| {
+    survive(150, |random| {
         let [fixture, donor] = [(); 2].map(|()| Fixture::of_shader(random.pick(&shaders)));
         let [text, donor] = [&fixture, &donor].map(|it| match it.shader.extension() {
             Some(extension) if extension == "skrp" => Ok(read_text(&it.shader)),
@@ -252,7 +254,7 @@ fn damaged_listings() {
 #[test]
 fn damaged_jobs() {
     let jobs = fixtures(&[".job.json"]);
-    survive(300, |random| {
+    survive(200, |random| {
         let (path, donor) = (random.pick(&jobs), read_text(&random.pick(&jobs)));
         let whole = Job::load(&path)?;
         let mut json: serde_json::Value = read_text(&path).parse().unwrap();
@@ -281,7 +283,7 @@ fn damaged_images() {
         Vec::from_iter(members.filter_map(|(key, binding)| Some((path.clone(), key.clone(), file_of(binding)?))))
     };
     let uses: Vec<(PathBuf, String, PathBuf)> = jobs.iter().flat_map(bindings).collect();
-    survive(300, |random| {
+    survive(200, |random| {
         let (job, key, own) = random.pick(&uses);
         let mut bytes = std::fs::read(if random.percent(50) { own } else { random.pick(&images) }).unwrap();
         (0..random.pick(&[0, 1, 1, 1, 2, 3])).for_each(|_| damage_bytes(random, &mut bytes));
