@@ -10,13 +10,15 @@ use super::portable::Plan;
 use crate::kernel::{Branch, Builder, DoubleOp, Half, Kernel, MemoryId, Op, Prim, Value, Word};
 
 const LANES: usize = 32;
-const INPUT_ROWS: u32 = 6;
+const INPUT_ROWS: u32 = 7;
 const LOCAL_WORDS: u32 = 5;
 const TABLE: MemoryId = MemoryId { index: 0, constant: true };
 /// Each lane has two words of it. The last lane's second one is past the end.
 const BUFFER: MemoryId = MemoryId { index: 1, constant: false };
 const BUFFER_WORDS: usize = 2 * LANES - 1;
 const LANE_ROW: u32 = 1;
+/// Its first word is the same for every group.
+const UNIFORM_ROW: u32 = 6;
 const OUT_OF_FUEL: u32 = 0;
 const INVERT_ROW: u32 = u32::MAX;
 const MOST_REQUESTS: usize = 5_000;
@@ -134,6 +136,13 @@ impl<'b> Author<'b> {
             3 => self.builder.emit(Op::Quad(self.dice.bits() as u8), &[self.operand().value]),
             4 => self.operand().shuffle(self.operand()),
             5 => self.operand().ballot(),
+            6 => {
+                let index = self.index().umin(9).value;
+                let [low, high] =
+                    [Half::Low, Half::High].map(|half| self.builder.emit(Op::LoadPair(TABLE, half), &[index]));
+                self.dice.pick(&[low, high, low - high])
+            }
+            7 => self.builder.emit(Op::GetFirst(UNIFORM_ROW), &[]),
             _ => {
                 let prim = self.dice.pick(&self.prims);
                 let operands = [depth - 1, 0, depth - 1, 0].map(|depth| self.expression(depth).value);
@@ -164,8 +173,8 @@ impl<'b> Author<'b> {
                 });
             }
             2 | 3 if depth > 0 => self.repeat(mask, depth - 1),
-            4 => drop(builder.emit(Op::StoreLocal, &[self.index().value, self.operand().value, mask.value])),
-            5 => drop(builder.emit(Op::Store(BUFFER), &[self.buffer_index().value, self.operand().value, mask.value])),
+            4 => _ = builder.emit(Op::StoreLocal, &[self.index().value, self.operand().value, mask.value]),
+            5 => _ = builder.emit(Op::Store(BUFFER), &[self.buffer_index().value, self.operand().value, mask.value]),
             6 => {
                 builder.emit(Op::Put(LANE_ROW), &[self.operand().value]);
                 builder.emit(Op::Yield(INVERT_ROW), &[]);
@@ -225,18 +234,21 @@ impl<'b> Author<'b> {
 }
 
 fn put_all(builder: &Builder, results: &[Word]) {
-    (INPUT_ROWS..).zip(results).for_each(|(row, result)| drop(builder.emit(Op::Put(row), &[result.value])));
+    (INPUT_ROWS..).zip(results).for_each(|(row, result)| _ = builder.emit(Op::Put(row), &[result.value]));
 }
 
 fn random_kernel(seed: u64) -> Kernel {
     let (builder, mut dice) = (Builder::default(), Dice(seed));
     let input = |row| builder.emit(Op::Get(row), &[]);
-    let variables = (0..dice.pick(&[2, 5, 9, 30])).map(|at| input(2 + at % (INPUT_ROWS - 2)) ^ (at / 4)).collect();
+    let variables = (0..dice.pick(&[2, 5, 9, 30])).map(|at| input(2 + at % 4) ^ (at / 4)).collect();
     let lane = input(LANE_ROW);
     let mut author = Author { builder: &builder, dice, prims: prims(), variables, counters: Vec::new(), lane };
     (0..2).for_each(|_| author.block(builder.word(u32::MAX), 3));
     let locals = (0..LOCAL_WORDS).map(|at| builder.emit(Op::LoadLocal, &[builder.word(at).value]));
+    let row = builder.emit(Op::GetFirst(UNIFORM_ROW), &[]) & 3;
+    let picked = author.operand();
     put_all(&builder, &author.variables.into_iter().chain(locals).collect::<Vec<_>>());
+    builder.emit(Op::PutAt { first: INPUT_ROWS + 2, count: 3 }, &[picked.value, row.value]);
     Kernel::new(builder.finish(), LOCAL_WORDS)
 }
 
@@ -269,9 +281,10 @@ fn results(kernel: &Kernel, executable: &dyn Executable, seed: u64) -> Vec<u32> 
     let mut words = Vec::new();
     for first in (0..LANES).step_by(width) {
         for lane in 0..width {
-            (0..INPUT_ROWS as usize).for_each(|row| machine.rows()[row * width + lane] = dice.word());
+            (0..UNIFORM_ROW as usize).for_each(|row| machine.rows()[row * width + lane] = dice.word());
             machine.rows()[LANE_ROW as usize * width + lane] = (first + lane) as u32;
         }
+        machine.rows()[UNIFORM_ROW as usize * width] = seed as u32;
         drive(&mut *machine, first..first + width);
         let outputs = &machine.rows()[INPUT_ROWS as usize * width..];
         words.extend((0..width).flat_map(|lane| outputs[lane..].iter().step_by(width)));

@@ -49,7 +49,7 @@ pub(crate) trait Executable: Send + Sync {
 
 /// The state of one group of lanes.
 pub(crate) trait Machine {
-    /// The exchange area, a row after another, each with a word for each lane. Only `Put` and `Tick` change it.
+    /// The exchange area, a row after another, each with a word for each lane. Only puts and ticks change it.
     fn rows(&mut self) -> &mut [u32];
 
     /// A `Tick` takes one from this, and yields if that leaves it below zero.

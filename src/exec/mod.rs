@@ -12,6 +12,7 @@ mod machine;
 mod native;
 mod portable;
 mod threads;
+mod tile;
 pub(crate) mod vertices;
 pub(crate) mod workgroups;
 

@@ -259,4 +259,27 @@ impl Builder {
         };
         self.join(&incoming).into_iter().map(|value| self.wrap(value)).collect()
     }
+
+    /// Like [`Self::if_any`], but computes `otherwise` only if `mask` is empty.
+    pub fn if_any_else<'b>(
+        &'b self,
+        mask: Word,
+        body: impl FnOnce() -> Vec<Word<'b>>,
+        otherwise: impl FnOnce() -> Vec<Word<'b>>,
+    ) -> Vec<Word<'b>> {
+        let leave = |words: Vec<Word>| (self.jump(), words.iter().map(|word| word.value).collect());
+        let incoming = match self.branch_if_none(mask) {
+            Branch::Never => return body(),
+            Branch::Always(edge) => {
+                self.join(&[(edge, Vec::new())]);
+                return otherwise();
+            }
+            Branch::Maybe(edge) => {
+                let first = leave(body());
+                self.join(&[(edge, Vec::new())]);
+                [first, leave(otherwise())]
+            }
+        };
+        self.join(&incoming).into_iter().map(|value| self.wrap(value)).collect()
+    }
 }

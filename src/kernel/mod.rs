@@ -16,6 +16,7 @@ mod values;
 use rustc_hash::FxHashMap;
 
 pub(crate) use builder::{Branch, Builder};
+pub(crate) use passes::{SWEPT_TILES, Sweep};
 pub(crate) use prim::{DoubleOp, Half, Prim};
 pub(crate) use values::{Float, Word};
 
@@ -55,6 +56,9 @@ pub(crate) enum Op {
     Ballot,
     /// `(index)`: a word of the memory. An index past the end reads the last word.
     Load(MemoryId),
+    /// `(index)`: that word or the next, of a memory of two or more. If there is no next, the result is any of its
+    /// words and must go unused. A back end can fetch both halves at once, if the high one directly follows the low.
+    LoadPair(MemoryId, Half),
     /// `(index, value, mask)`, in lane order. An index past the end stores nothing.
     Store(MemoryId),
     /// `(index)`: a word of the lane's own memory, clamped likewise.
@@ -63,8 +67,15 @@ pub(crate) enum Op {
     StoreLocal,
     /// Reads a row of the exchange area, through which a kernel and its driver talk.
     Get(u32),
+    /// The first word of such a row, in every lane.
+    GetFirst(u32),
     /// `(value)`: writes such a row.
     Put(u32),
+    /// `(value, index)`: writes one of `count` rows, which the first lane picks. The index is clamped.
+    PutAt {
+        first: u32,
+        count: u16,
+    },
     /// Suspends the kernel and hands this request to the driver.
     Yield(u32),
     /// `(mask)`: burns one unit of fuel. If none is left, puts the mask in row 0 and yields this request.
@@ -86,10 +97,10 @@ impl Op {
         match self {
             Op::Prim(prim) => prim.arity(),
             Op::Store(_) | Op::StoreLocal => 3,
-            Op::Shuffle => 2,
-            Op::Quad(_) | Op::Ballot | Op::Load(_) | Op::LoadLocal => 1,
+            Op::Shuffle | Op::PutAt { .. } => 2,
+            Op::Quad(_) | Op::Ballot | Op::Load(_) | Op::LoadPair(..) | Op::LoadLocal => 1,
             Op::Put(_) | Op::Tick(_) | Op::BranchIfNone(_) => 1,
-            Op::Const(_) | Op::Pattern(_) | Op::Get(_) | Op::Yield(_) => 0,
+            Op::Const(_) | Op::Pattern(_) | Op::Get(_) | Op::GetFirst(_) | Op::Yield(_) => 0,
             Op::Label(_) | Op::Loop(_) | Op::EndLoop | Op::Param | Op::Jump(_) => 0,
         }
     }
@@ -98,13 +109,14 @@ impl Op {
     pub fn is_pure(self) -> bool {
         match self {
             Op::Const(_) | Op::Pattern(_) | Op::Prim(_) | Op::Quad(_) | Op::Shuffle | Op::Ballot => true,
-            Op::Load(memory) => memory.constant,
+            Op::Load(memory) | Op::LoadPair(memory, _) => memory.constant,
             _ => false,
         }
     }
 
     pub fn has_result(self) -> bool {
-        self.is_pure() || matches!(self, Op::Load(_) | Op::LoadLocal | Op::Get(_) | Op::Param)
+        self.is_pure()
+            || matches!(self, Op::Load(_) | Op::LoadPair(..) | Op::LoadLocal | Op::Get(_) | Op::GetFirst(_) | Op::Param)
     }
 
     /// One lane of [`Op::Quad`], [`Op::Shuffle`] or [`Op::Ballot`].
@@ -203,8 +215,12 @@ impl Kernel {
 
     /// The rows of the exchange area.
     pub fn rows(&self) -> usize {
-        let rows = self.code.insts.iter().map(|inst| if let Op::Get(row) | Op::Put(row) = inst.op { row } else { 0 });
-        rows.max().unwrap_or(0) as usize + 1
+        let rows = self.code.insts.iter().map(|inst| match inst.op {
+            Op::Get(row) | Op::GetFirst(row) | Op::Put(row) => row as usize,
+            Op::PutAt { first, count } => first as usize + usize::from(count.saturating_sub(1)),
+            _ => 0,
+        });
+        rows.max().unwrap_or(0) + 1
     }
 
     /// `load` reads a word of constant memory, and clamps its index.
@@ -218,6 +234,7 @@ impl Kernel {
                 Op::Pattern(index) => self.code.patterns[index as usize][lane],
                 Op::Prim(prim) => prim.eval(operands.map(|operand| operand[lane])),
                 Op::Load(memory) => load(memory, operands[0][lane]),
+                Op::LoadPair(memory, half) => load(memory, operands[0][lane].wrapping_add(half as u32)),
                 across => across.across_lanes(&operands[0], &operands[1], lane),
             };
             values.push(if is_same { [lane(0); VECTOR_LANES] } else { std::array::from_fn(lane) });

@@ -38,7 +38,9 @@ impl Draft {
             }
             Op::Quad(_) | Op::Shuffle => Facts { per_job: false, ..operand(0) },
             Op::Ballot => Facts { at_most: 0xFF, ..Facts::UNKNOWN },
-            Op::Load(memory) => Facts { per_job: per_job && memory.constant, ..Facts::UNKNOWN },
+            Op::Load(memory) | Op::LoadPair(memory, _) => {
+                Facts { per_job: per_job && memory.constant, ..Facts::UNKNOWN }
+            }
             Op::Prim(Prim::Select) => Facts { per_job, ..operand(1).either(operand(2)) },
             Op::Prim(prim) => {
                 let is_mask = match prim {
@@ -214,6 +216,8 @@ impl Draft {
             _ if yes == no => yes,
             (Some([_, yes, ..]), ..) => self.prim(Prim::Select, &[mask, yes, no]),
             (_, Some([_, _, no, _]), ..) => self.prim(Prim::Select, &[mask, yes, no]),
+            _ if is_mask && no == mask => self.prim(Prim::And, &[mask, yes]),
+            _ if is_mask && yes == mask => self.prim(Prim::Or, &[mask, no]),
             (.., Some(0)) if is_mask => self.prim(Prim::And, &[mask, yes]),
             (.., Some(0), _) if is_mask => self.prim(Prim::AndNot, &[no, mask]),
             (.., Some(ALL), _) if is_mask => self.prim(Prim::Or, &[mask, no]),

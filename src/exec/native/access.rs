@@ -2,17 +2,16 @@
 
 use super::assembler::{Address, RAX, RCX, RDX, Scalar, When};
 use super::emit::Emitter;
-use super::frame::{Header, Slot, address};
-use super::opcode::{MOVD, MOVD_STORE, MOVMSKPS, PBLENDD, PBROADCASTD};
+use super::frame::{Slot, address};
+use super::opcode::{MOVD, MOVD_STORE, MOVMSKPS, PBLENDD, PBROADCASTD, PBROADCASTQ, PCMPEQD, PGATHERDD, PXOR};
 use super::program::{Array, Temp};
 use super::registers::{Place, SCRATCH};
-use crate::kernel::VECTOR_LANES;
 
 impl Emitter<'_> {
     /// Uses RCX.
     fn start_of(&mut self, array: Array) -> Address {
         match array {
-            Array::Locals => address(self.frame.locals),
+            Array::Frame(start) => address(self.frame.fixed(start)),
             Array::Bound(memory) => {
                 self.asm.scalar(Scalar::Load64, RCX, address(self.frame.memories + Slot::from(memory)));
                 Address::new(RCX, 0)
@@ -30,15 +29,8 @@ impl Emitter<'_> {
     }
 
     /// Where scalar code can read the lanes of a temporary.
-    fn lanes_of(&mut self, temp: Temp, spare: Header) -> Address {
-        match self.registers.place(temp) {
-            Place::Frame(slot) => address(slot),
-            Place::Register(register) => {
-                let spare = address(self.frame.header(spare));
-                self.asm.store(spare, register);
-                spare
-            }
-        }
+    fn lanes_of(&mut self, temp: Temp) -> Address {
+        address(self.registers.save(&mut self.asm, temp))
     }
 
     pub fn broadcast(&mut self, array: Array, index: Temp, result: Temp) {
@@ -60,24 +52,34 @@ impl Emitter<'_> {
     }
 
     pub fn gather(&mut self, array: Array, index: Temp, result: Temp) {
-        let (indices, start) = (self.lanes_of(index, Header::Indices), self.start_of(array));
+        // The result's register must differ from the indices', which stays locked.
+        let (indices, start) = (self.fetch(index), self.start_of(array));
+        let to = self.registers.make_room(&mut self.asm, result);
+        self.registers.assign(result, to);
+        // Else it would wait for the register's old value.
+        self.asm.vector(PXOR, to, to, to);
+        self.asm.vector(PCMPEQD, SCRATCH, SCRATCH, SCRATCH);
+        self.asm.vector(PGATHERDD, to, SCRATCH, start.word(indices));
+    }
+
+    pub fn gather_pairs(&mut self, array: Array, first_lane: u8, index: Temp, result: Temp) {
+        let (indices, start) = (self.lanes_of(index), self.start_of(array));
         let to = self.define(result, &[index]);
-        for lane in 0..VECTOR_LANES as i32 {
-            self.asm.scalar(Scalar::Load, RAX, indices.plus(4 * lane));
-            self.asm.vector(PBROADCASTD, if lane == 0 { to } else { SCRATCH }, 0, start.word(RAX));
-            if lane > 0 {
-                self.asm.vector(PBLENDD.with(1 << lane), to, to, SCRATCH);
+        for (pair, lane) in [0, 1, 4, 5].into_iter().enumerate() {
+            self.asm.scalar(Scalar::Load, RAX, indices.plus(4 * i32::from(first_lane + lane)));
+            self.asm.vector(PBROADCASTQ, if pair == 0 { to } else { SCRATCH }, 0, start.word(RAX));
+            if pair > 0 {
+                self.asm.vector(PBLENDD.with(0b11 << (2 * pair)), to, to, SCRATCH);
             }
         }
     }
 
     /// Loops over the lanes that are on, from the lowest.
     pub fn scatter(&mut self, array: Array, index: Temp, value: Temp, mask: Temp) {
-        let mask = self.fetch(mask);
+        let (mask, indices, values) = (self.fetch(mask), self.lanes_of(index), self.lanes_of(value));
         self.asm.vector(MOVMSKPS, RAX, 0, mask);
         self.asm.scalar(Scalar::Test, RAX, RAX);
         let done = self.asm.jump(When::Zero);
-        let (indices, values) = (self.lanes_of(index, Header::Indices), self.lanes_of(value, Header::Values));
         let start = self.start_of(array);
         let next_lane = self.asm.here();
         self.asm.scalar(Scalar::LowestSetBit, RDX, RAX);

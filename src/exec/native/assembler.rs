@@ -11,7 +11,7 @@ pub(super) const RAX: Gpr = 0;
 pub(super) const RCX: Gpr = 1;
 pub(super) const RDX: Gpr = 2;
 
-/// `base + 4 * index + offset`
+/// `base + 4 * index + offset`. For a gather, the index is a vector register.
 #[derive(Clone, Copy)]
 pub(super) struct Address {
     pub base: Gpr,

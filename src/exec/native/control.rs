@@ -141,7 +141,7 @@ impl Emitter<'_> {
         for (param, _, wants_register) in params {
             match self.registers.free_register_for(param).filter(|_| wants_register) {
                 Some(register) => self.registers.assign_param(param, register),
-                None => drop(self.registers.make_home(param)),
+                None => _ = self.registers.make_home(param),
             }
         }
     }

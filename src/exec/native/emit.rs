@@ -90,6 +90,7 @@ impl Emitter<'_> {
             (Action::Broadcast(array), &[index]) => self.broadcast(array, index, result),
             (Action::ReadRun(array), &[index]) => self.read_run(array, index, result),
             (Action::Gather(array), &[index]) => self.gather(array, index, result),
+            (Action::GatherPairs(array, lane), &[index]) => self.gather_pairs(array, lane, index, result),
             _ => unreachable!("{step:?} has no result"),
         }
     }

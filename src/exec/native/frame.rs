@@ -16,7 +16,7 @@ pub(super) const SLOT_BYTES: i32 = 32;
 pub(super) const MOST_SLOTS: usize = 1 << 25;
 
 /// Each of these registers points into the middle of eight slots, which it reaches with an offset of one byte.
-/// Offsets of four bytes make the code a third longer. The registers with the shortest encodings are nearest the origin.
+/// Any other slot takes an offset of four. The registers with the shortest encodings are nearest the origin.
 pub(super) const WINDOWS: [Gpr; 11] = [12, 13, 14, 8, 5, 3, 7, 6, 9, 10, 11];
 /// The window that starts at the origin. Its register is also that of the first argument.
 pub(super) const ORIGIN_WINDOW: usize = 6;
@@ -29,11 +29,8 @@ pub(super) enum Header {
     ResumeAddress = 1,
     /// For breaking a cycle of moves.
     Spare = 2,
-    /// Where scalar code picks vectors apart.
-    Indices = 3,
-    Values = 4,
     /// The vector registers of a suspended kernel.
-    Saved = 5,
+    Saved = 3,
 }
 
 const HEADER_SLOTS: usize = Header::Saved as usize + 16;
@@ -56,7 +53,9 @@ impl Frame {
         let mut pool: Vec<_> = program.pool.iter().copied().filter(|&(temp, _)| lifetimes.weight(temp) > 0).collect();
         pool.sort_by_key(|&(temp, _)| std::cmp::Reverse(lifetimes.weight(temp)));
         let memory_count = |&(_, pooled): &(Temp, Pooled)| match pooled {
-            Pooled::LastIndex(memory) | Pooled::WritableLength(memory) => usize::from(memory) + 1,
+            Pooled::LastIndex(memory) | Pooled::LastPairIndex(memory) | Pooled::WritableLength(memory) => {
+                usize::from(memory) + 1
+            }
             _ => 0,
         };
         let has_locals = kernel.code.insts.iter().any(|inst| matches!(inst.op, Op::LoadLocal | Op::StoreLocal));

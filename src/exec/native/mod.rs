@@ -23,7 +23,7 @@ mod widen;
 
 pub(crate) use run::Native;
 
-use crate::kernel::{Kernel, VECTOR_LANES};
+use crate::kernel::{Kernel, Op, VECTOR_LANES};
 
 /// The most vectors in a group of lanes.
 const MOST_VECTORS: usize = 4;
@@ -36,11 +36,20 @@ pub(crate) fn compile(kernel: &Kernel, wanted_lanes: usize) -> Option<Native> {
     compile_for_vectors(kernel, best_vectors(kernel).min(useful))
 }
 
-/// More vectors hide more latency, but the code of a long kernel would no longer fit the caches.
+/// More vectors hide more latency. But they make the code longer, and it is rarer that all their lanes skip a region.
 fn best_vectors(kernel: &Kernel) -> usize {
-    match kernel.code.insts.len() - kernel.job_len {
-        ..4_000 => 2,
-        _ => 1,
+    /// Four copies of this many instructions fill a CPU's cache of decoded ones.
+    const SHORT: usize = 1_000;
+    const LONG: usize = 8_000;
+    /// With fewer instructions than this for each region that may be skipped, a kernel is mostly branches.
+    const PER_REGION: usize = 50;
+    let count = |is_wanted: fn(Op) -> bool| kernel.body().filter(|&value| is_wanted(kernel.code[value].op)).count();
+    // One label follows each loop.
+    let regions = count(|op| matches!(op, Op::Label(_))).saturating_sub(count(|op| op == Op::EndLoop));
+    match count(|_| true) {
+        LONG.. => 1,
+        len if len > SHORT || len < regions * PER_REGION => 2,
+        _ => MOST_VECTORS,
     }
 }
 

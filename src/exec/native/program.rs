@@ -21,6 +21,8 @@ pub(super) enum Pooled {
     /// This number plus the lane's place in its vector.
     CountingFrom(u32),
     LastIndex(u16),
+    /// The last index that another follows.
+    LastPairIndex(u16),
     /// The length of a memory, or zero if it is constant.
     WritableLength(u16),
 }
@@ -36,7 +38,8 @@ pub(super) enum Fixed {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Array {
     Bound(u16),
-    Locals,
+    /// The frame, from this vector on.
+    Frame(Fixed),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +66,8 @@ pub(super) enum Action {
     WriteRun(Array),
     /// `(index)`
     Gather(Array),
+    /// `(index)`: the two words at each of four lanes' indices. These are lanes 0, 1, 4 and 5, plus this number.
+    GatherPairs(Array, u8),
     /// `(index, value, mask)`
     Scatter(Array),
     Yield(u32),

@@ -175,11 +175,19 @@ impl Registers {
         home
     }
 
-    pub fn evict(&mut self, asm: &mut Assembler, register: Ymm) {
-        let temp = self.contents.temps[usize::from(register)];
-        if self.contents.is_dirty(register) {
-            asm.store(address(self.make_home(temp)), register);
+    /// Sees to it that a temporary is in its home, and returns that.
+    pub fn save(&mut self, asm: &mut Assembler, temp: Temp) -> Slot {
+        let home = self.make_home(temp);
+        if let Some(register) = self.register(temp).filter(|&register| self.contents.is_dirty(register)) {
+            asm.store(address(home), register);
+            self.contents.dirty &= !(1 << register);
         }
+        home
+    }
+
+    fn evict(&mut self, asm: &mut Assembler, register: Ymm) {
+        let temp = self.contents.temps[usize::from(register)];
+        self.save(asm, temp);
         self.forget(temp);
     }
 

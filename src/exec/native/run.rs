@@ -27,13 +27,9 @@ struct Group<'a> {
     memories: PhantomData<Memory<'a>>,
 }
 
-/// The address and the length of a memory, and how much of it may be written.
-fn extent(memory: Memory) -> (usize, u32, u32) {
-    let length = |words: usize| words.min(1 << 30) as u32;
-    match memory {
-        Memory::Constant(words) => (words.as_ptr().expose_provenance(), length(words.len()), 0),
-        Memory::Shared(words) => (words.as_ptr().expose_provenance(), length(words.len()), length(words.len())),
-    }
+/// The last index at which so many words can be read.
+fn last_index(length: u32, words: u32) -> u32 {
+    length.checked_sub(words).expect("a memory is no shorter than one load from it")
 }
 
 impl Executable for Native {
@@ -53,13 +49,12 @@ impl Executable for Native {
                 Pooled::Job(value) => job_values[value.index()],
                 Pooled::Word(word) => [word; VECTOR_LANES],
                 Pooled::CountingFrom(first) => std::array::from_fn(|lane| first + lane as u32),
-                Pooled::LastIndex(memory) | Pooled::WritableLength(memory) => {
-                    let (address, length, writable) = extent(memories[usize::from(memory)]);
-                    let last = length.checked_sub(1).expect("a memory has at least one word");
-                    let entry = group.slot(frame.memories + Slot::from(memory));
-                    entry[..2].copy_from_slice(&[address as u32, (address as u64 >> 32) as u32]);
-                    [if pooled == Pooled::LastIndex(memory) { last } else { writable }; VECTOR_LANES]
-                }
+                Pooled::LastIndex(memory) => [last_index(group.bind(memories, memory), 1); VECTOR_LANES],
+                Pooled::LastPairIndex(memory) => [last_index(group.bind(memories, memory), 2); VECTOR_LANES],
+                Pooled::WritableLength(memory) => match (group.bind(memories, memory), memories[usize::from(memory)]) {
+                    (length, Memory::Shared(_)) => [length; VECTOR_LANES],
+                    (_, Memory::Constant(_)) => [0; VECTOR_LANES],
+                },
             };
             group.slot(slot).copy_from_slice(&vector);
         }
@@ -67,7 +62,18 @@ impl Executable for Native {
     }
 }
 
-impl Group<'_> {
+impl<'a> Group<'a> {
+    /// Puts a memory's address in the frame, and returns its length.
+    fn bind(&mut self, memories: &[Memory<'a>], memory: u16) -> u32 {
+        let (address, length) = match memories[usize::from(memory)] {
+            Memory::Constant(words) => (words.as_ptr().expose_provenance() as u64, words.len()),
+            Memory::Shared(words) => (words.as_ptr().expose_provenance() as u64, words.len()),
+        };
+        let entry = self.slot(self.native.frame.memories + Slot::from(memory));
+        entry[..2].copy_from_slice(&[address as u32, (address >> 32) as u32]);
+        length.min(1 << 30) as u32
+    }
+
     fn slots(&mut self, slots: Range<Slot>) -> &mut [u32] {
         let index = |slot: Slot| self.origin.wrapping_add_signed(slot as isize * VECTOR_LANES as isize);
         let range = index(slots.start)..index(slots.end);

@@ -111,8 +111,12 @@ impl Program {
         [a, high].map(|half| self.unary(conversion, half))
     }
 
+    /// Takes the pairs of words of lanes 0, 1, 4 and 5, and those of the others.
+    pub fn half_of_pairs(&mut self, half: Half, [first, second]: [Temp; 2]) -> Temp {
+        self.ordered(SHUFPS.with(if half == Half::Low { EVEN_WORDS } else { ODD_WORDS }), first, second)
+    }
+
     fn double(&mut self, op: DoubleOp, half: Half, [a, b, c, d]: [Temp; 4]) -> Temp {
-        let words = SHUFPS.with(if half == Half::Low { EVEN_WORDS } else { ODD_WORDS });
         let opcode = match op {
             DoubleOp::Add => ADDPD,
             DoubleOp::Sub => SUBPD,
@@ -125,7 +129,7 @@ impl Program {
             DoubleOp::ToFloat => CVTPD2PS,
             DoubleOp::FromFloat => {
                 let [low, high] = self.converted_halves(CVTPS2PD, a);
-                let mixed = self.ordered(words, low, high);
+                let mixed = self.half_of_pairs(half, [low, high]);
                 return self.unary(PERMQ.with(MIDDLE_PAIRS_SWAPPED), mixed);
             }
         };
@@ -139,7 +143,7 @@ impl Program {
             self.ordered(opcode, x, y)
         });
         if op != DoubleOp::ToFloat {
-            return self.ordered(words, first, second);
+            return self.half_of_pairs(half, [first, second]);
         }
         let mixed = self.ordered(PERM2F128.with(LOW_HALVES), first, second);
         self.unary(PERMQ.with(MIDDLE_PAIRS_SWAPPED), mixed)

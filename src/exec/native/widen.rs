@@ -7,7 +7,9 @@ use rustc_hash::FxHashMap;
 use super::MOST_VECTORS;
 use super::opcode::{PADDD, PANDN, PCMPEQD, PERMD, PMINUD, POR, PSHUFD, Shift};
 use super::program::{Action, Array, Edge, Fixed, Pooled, Program, Temp};
-use crate::kernel::{Inst, Kernel, MemoryId, Op, VECTOR_LANES, Value};
+use crate::kernel::{Half, Inst, Kernel, MemoryId, Op, VECTOR_LANES, Value};
+
+const LOCALS: Array = Array::Frame(Fixed::Local(0));
 
 struct Widener<'k> {
     kernel: &'k Kernel,
@@ -99,8 +101,46 @@ impl Widener<'_> {
                 }
                 self.program.perform(Action::BranchIfNone(edge), &masks);
             }
+            Op::PutAt { first, count } => {
+                let last = self.pooled(Pooled::Word(count.saturating_sub(1).into()));
+                let row = self.program.commuting(PMINUD, self.temps[inst.args[1].index()][0], last);
+                let index = self.program.shift(Shift::Left, row, (self.vectors * VECTOR_LANES).ilog2());
+                for vector in 0..self.vectors {
+                    let (start, value) = (Array::Frame(self.exchange(first, vector)), self.operands(inst, vector)[0]);
+                    self.program.perform(Action::WriteRun(start), &[index, value]);
+                }
+            }
+            Op::LoadPair(memory, half) => {
+                let previous = Value(value.0.saturating_sub(1));
+                let is_fetched = previous.index() >= self.kernel.job_len
+                    && half == Half::High
+                    && self.kernel.code[previous] == Inst { op: Op::LoadPair(memory, Half::Low), ..*inst };
+                if !is_fetched {
+                    self.load_pairs(value, memory, half);
+                }
+            }
             op if op.has_result() => self.define(value, |widener, vector| widener.result(inst, vector)),
             _ => (0..self.vectors).for_each(|vector| self.effect(inst, vector)),
+        }
+    }
+
+    /// Also defines the next value, if that is the high half of the same pairs.
+    fn load_pairs(&mut self, value: Value, memory: MemoryId, half: Half) {
+        let (code, next) = (&self.kernel.code, Value(value.0 + 1));
+        let high = Inst { op: Op::LoadPair(memory, Half::High), ..code[value] };
+        let has_partner = half == Half::Low && code.insts.get(next.index()) == Some(&high);
+        let (last, mut highs) = (self.pooled(Pooled::LastPairIndex(memory.index)), Vec::new());
+        self.define(value, |widener, vector| {
+            let index = widener.operands(&code[value], vector)[0];
+            let program = &mut widener.program;
+            let index = program.commuting(PMINUD, index, last);
+            let pairs =
+                [0, 2].map(|lane| program.compute(Action::GatherPairs(Array::Bound(memory.index), lane), &[index]));
+            highs.extend(has_partner.then(|| program.half_of_pairs(Half::High, pairs)));
+            program.half_of_pairs(half, pairs)
+        });
+        if has_partner {
+            self.define(next, |_, vector| highs[vector]);
         }
     }
 
@@ -112,6 +152,10 @@ impl Widener<'_> {
             Op::Shuffle => self.program.ordered(PERMD, b, a),
             Op::Ballot => self.program.compute(Action::Ballot, &[a]),
             Op::Get(row) => self.program.compute(Action::Read(self.exchange(row, vector)), &[]),
+            Op::GetFirst(row) => {
+                let (start, zero) = (Array::Frame(self.exchange(row, 0)), self.pooled(Pooled::Word(0)));
+                self.program.compute(Action::Broadcast(start), &[zero])
+            }
             Op::Load(MemoryId { index: memory, .. }) => {
                 let last = self.pooled(Pooled::LastIndex(memory));
                 let index = self.program.commuting(PMINUD, a, last);
@@ -123,7 +167,7 @@ impl Widener<'_> {
                 None => {
                     let index = self.local_index(a, vector);
                     let load = if self.is_uniform(inst.args[0]) { Action::ReadRun } else { Action::Gather };
-                    self.program.compute(load(Array::Locals), &[index])
+                    self.program.compute(load(LOCALS), &[index])
                 }
             },
             op => unreachable!("{op:?} is a value of the whole job, or has none"),
@@ -148,10 +192,10 @@ impl Widener<'_> {
                 }
                 let index = self.local_index(a, vector);
                 if self.is_uniform(inst.args[0]) {
-                    let merged = self.merged(inst, vector, Action::ReadRun(Array::Locals), &[index]);
-                    return self.program.perform(Action::WriteRun(Array::Locals), &[index, merged]);
+                    let merged = self.merged(inst, vector, Action::ReadRun(LOCALS), &[index]);
+                    return self.program.perform(Action::WriteRun(LOCALS), &[index, merged]);
                 }
-                self.program.perform(Action::Scatter(Array::Locals), &[index, value, mask]);
+                self.program.perform(Action::Scatter(LOCALS), &[index, value, mask]);
             }
             op => unreachable!("{op:?} is no store"),
         }

@@ -132,6 +132,10 @@ impl Interpreter<'_> {
                     ),
                     memory => each(frame, step, chunks, |[at]| at.map(|index| memory.load(index))),
                 },
+                Action::Op(Op::LoadPair(memory, half)) => {
+                    let memory = self.memories[usize::from(memory.index)];
+                    each(frame, step, chunks, |[at]| lanes(|lane| memory.load(at[lane].wrapping_add(half as u32))));
+                }
                 Action::Op(Op::Store(memory)) => {
                     let memory = self.memories[usize::from(memory.index)];
                     for chunk in 0..chunks {
@@ -173,6 +177,13 @@ impl Interpreter<'_> {
                 Action::Op(Op::Put(row)) => {
                     (0..chunks)
                         .for_each(|chunk| self.rows[row as usize * chunks + chunk] = frame[first.chunk(chunk)].0);
+                }
+                Action::Op(Op::GetFirst(row)) => {
+                    frame[step.result.chunk(0)].0 = [self.rows[row as usize * chunks][0]; CHUNK_LANES];
+                }
+                Action::Op(Op::PutAt { first: row, count }) => {
+                    let row = row as usize + frame[second.chunk(0)].0[0].min(count.saturating_sub(1).into()) as usize;
+                    (0..chunks).for_each(|chunk| self.rows[row * chunks + chunk] = frame[first.chunk(chunk)].0);
                 }
                 Action::Op(Op::Tick(_)) if self.fuel > 0 => self.fuel -= 1,
                 Action::Op(op @ (Op::Tick(request) | Op::Yield(request))) => {

@@ -31,6 +31,8 @@ pub(crate) struct Lifted {
     /// What each number that the kernel may yield asks for.
     pub requests: Vec<Request>,
     pub needs: Needs,
+    /// Whether one run draws a row of tiles, steered by [`SWEEP`].
+    pub sweeps: bool,
 }
 
 pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
@@ -58,7 +60,10 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
         lift.range(0, listing.instructions.len())?;
         lift.write_outputs();
         let requests = lift.requests;
-        Ok(Lifted { kernel: Kernel::new(builder.finish(), local_words), requests, needs })
+        let keeps_to_itself = local_words == 0 && requests.iter().all(|it| matches!(it, Request::Fuel(..)));
+        let sweeps = setup.target == Target::Pixels && !needs.exact_lanes && keeps_to_itself;
+        let code = if sweeps { SWEEP.around(builder.finish()) } else { builder.finish() };
+        Ok(Lifted { kernel: Kernel::new(code, local_words), requests, needs, sweeps })
     })
 }
 

@@ -1,6 +1,6 @@
 //! What a kernel and its driver agree on: what it is specialised to, the rows and words they share, and its requests.
 
-use crate::kernel::MemoryId;
+use crate::kernel::{MemoryId, Sweep};
 use crate::listing::{BuiltIn, Combine, ImageOp, Key, LaneOp, Listing, MemoryOp, Op, PortKey, Stage, Type};
 use crate::resource::{ImageLayout, Sampler};
 
@@ -70,6 +70,9 @@ pub(crate) mod row {
     /// From here on: the values of a request, and at the end the outputs.
     pub const VALUES: u32 = 8;
 }
+
+/// Fragments have no other use for the last two rows.
+pub(crate) const SWEEP: Sweep = Sweep { moving: row::X, fixed: row::Y, step: row::Z, tiles: row::INDEX };
 
 /// What a kernel asks of its driver. The numbers are indices of instructions.
 #[derive(Clone, Copy, Debug)]

@@ -4,6 +4,9 @@ mod dead;
 mod invariant;
 mod rates;
 mod schedule;
+mod sweep;
+
+pub(crate) use sweep::{SWEPT_TILES, Sweep};
 
 use super::{Code, Kernel};
 

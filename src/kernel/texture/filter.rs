@@ -1,11 +1,11 @@
 //! Samples and gathers: reads the texels around a place, compares them if asked, and blends them.
 
-use super::address::{Axis, SNAPPED_SIDE, Span, split, unnormalize};
+use super::address::{Axis, SNAPPED_SIDE, Span, Tap, split, unnormalize};
 use super::cube::{self, Projection};
 use super::level::Level;
 use super::lod::{nearest_level, padded};
 use super::{Lookup, Texture};
-use crate::kernel::{Builder, Float, Word};
+use crate::kernel::{Builder, Float, Half, Op, Word};
 use crate::resource::{Channel, Compare, Dim, Filter, Numeric, Sampler};
 
 /// Unpacked components, or the outcome of a comparison.
@@ -157,7 +157,10 @@ impl<'a, 'b> Sampling<'a, 'b> {
             return blend();
         }
         let spans = self.spans(&level, filter, offset);
-        if_any((spans[0].weight + spans[1].weight).gt(0.0), self.corner(&level, &spans, 0), blend)
+        let is_between = (spans[0].weight + spans[1].weight).gt(0.0);
+        let centre = || self.corner(&level, &spans, 0).to_vec();
+        let texel = self.builder.if_any_else(is_between, || blend().to_vec(), centre);
+        std::array::from_fn(|at| texel[at])
     }
 
     fn footprint(&self, level: &Level<'b>, filter: Filter, offset: &[Word<'b>]) -> Footprint<'b> {
@@ -174,7 +177,28 @@ impl<'a, 'b> Sampling<'a, 'b> {
     fn flat_footprint(&self, level: &Level<'b>, filter: Filter, offset: &[Word<'b>]) -> Footprint<'b> {
         let spans = self.spans(level, filter, offset);
         let weights: Vec<Float> = spans.iter().filter(|_| filter == Filter::Linear).map(|span| span.weight).collect();
-        Footprint { texels: (0..1 << weights.len()).map(|at| self.corner(level, &spans, at)).collect(), weights }
+        let corners = 0..1 << weights.len();
+        let layout = self.texture.layout;
+        if filter == Filter::Nearest || layout.format().texel_words() > 1 || layout.size(0)[0] == 1 {
+            return Footprint { texels: corners.map(|at| self.corner(level, &spans, at)).collect(), weights };
+        }
+        let words = self.load_neighbours(level, &spans).into_iter().zip(corners);
+        let texels = words.map(|(word, at)| self.or_border(&spans, at, self.texture.unpack(&[word]))).collect();
+        Footprint { texels, weights }
+    }
+
+    /// The word of each corner. Away from the edges, two that are side by side cost no more to load than one.
+    fn load_neighbours(&self, level: &Level<'b>, spans: &[Span<'b>]) -> Vec<Word<'b>> {
+        let (corners, memory) = (0..1 << spans.len(), self.texture.memory);
+        let [left, right] = spans[0].taps.map(|tap| tap.at);
+        let singly = || corners.clone().map(|at| self.index(level, spans, at).load_from(memory)).collect();
+        let in_pairs = || {
+            let load = |index: Word<'b>| {
+                [Half::Low, Half::High].map(|half| self.builder.emit(Op::LoadPair(memory, half), &[index.value]))
+            };
+            corners.clone().step_by(2).flat_map(|at| load(self.index(level, spans, at))).collect()
+        };
+        self.builder.if_any_else(right.ne(left + 1), singly, in_pairs)
     }
 
     fn spans(&self, level: &Level<'b>, filter: Filter, offset: &[Word<'b>]) -> Vec<Span<'b>> {
@@ -189,9 +213,15 @@ impl<'a, 'b> Sampling<'a, 'b> {
 
     /// The texel or border at the taps that the bits of `corner` pick, the lowest for x.
     fn corner(&self, level: &Level<'b>, spans: &[Span<'b>], corner: usize) -> Texel<'b> {
-        let taps = spans.iter().enumerate().map(|(axis, span)| span.taps[corner >> axis & 1]);
-        let inside = taps.clone().fold(self.builder.word(u32::MAX), |inside, tap| inside & tap.inside);
-        let texel = self.read(level.index(self.plane, &taps.map(|tap| tap.at).collect::<Vec<_>>()));
+        self.or_border(spans, corner, self.read(self.index(level, spans, corner)))
+    }
+
+    fn index(&self, level: &Level<'b>, spans: &[Span<'b>], corner: usize) -> Word<'b> {
+        level.index(self.plane, &taps(spans, corner).map(|tap| tap.at).collect::<Vec<_>>())
+    }
+
+    fn or_border(&self, spans: &[Span<'b>], corner: usize, texel: Texel<'b>) -> Texel<'b> {
+        let inside = taps(spans, corner).fold(self.builder.word(u32::MAX), |inside, tap| inside & tap.inside);
         select(inside, texel, self.texture.border(self.builder, self.sampler.border))
     }
 
@@ -231,6 +261,10 @@ impl<'a, 'b> Sampling<'a, 'b> {
         };
         [passes & one, zero, zero, one]
     }
+}
+
+fn taps<'b>(spans: &[Span<'b>], corner: usize) -> impl Iterator<Item = Tap<'b>> {
+    spans.iter().enumerate().map(move |(axis, span)| span.taps[corner >> axis & 1])
 }
 
 /// Gives `a` exactly at a weight of zero, and wherever the two are equal.

@@ -6,7 +6,7 @@ mod sampling;
 mod texels;
 
 use super::*;
-use crate::kernel::{Builder, Code, EdgeId, Op, VECTOR_LANES, Value, Vector};
+use crate::kernel::{Builder, Code, EdgeId, Half, Op, VECTOR_LANES, Value, Vector};
 use crate::resource::{Format, Image, Shape, Texel};
 
 /// Finished code that reads the rows of its inputs with `Get`.
@@ -57,6 +57,7 @@ impl<'a> Program<'a> {
                         Op::Quad(from) => a[lane & 4 | usize::from(from >> (2 * (lane & 3)) & 3)],
                         Op::Shuffle => a[b[lane] as usize % VECTOR_LANES],
                         Op::Load(_) => self.image.words()[a[lane] as usize],
+                        Op::LoadPair(_, half) => self.image.words()[a[lane] as usize..][..2][half as usize],
                         _ => panic!("texture code has no {op:?}"),
                     });
                 }
@@ -85,7 +86,7 @@ impl<'a> Program<'a> {
             }
             inst.operands().iter().for_each(|operand| live[operand.index()] = true);
             cost.0 += usize::from(matches!(inst.op, Op::Prim(_) | Op::Quad(_) | Op::Shuffle));
-            cost.1 += usize::from(matches!(inst.op, Op::Load(_)));
+            cost.1 += usize::from(matches!(inst.op, Op::Load(_) | Op::LoadPair(_, Half::Low)));
         }
         cost
     }

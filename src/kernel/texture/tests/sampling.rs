@@ -250,5 +250,6 @@ fn the_common_lookups_stay_short() {
         });
         program.cost()
     };
-    assert_eq!([cost(1, AddressMode::ClampToEdge), cost(9, AddressMode::Repeat)], [(73, 4), (184, 8)]);
+    // These count every way through the code, and a pair as one load. Away from the edges, a level takes two.
+    assert_eq!([cost(1, AddressMode::ClampToEdge), cost(9, AddressMode::Repeat)], [(88, 7), (202, 12)]);
 }
