@@ -42,7 +42,7 @@ fn best_vectors(kernel: &Kernel) -> usize {
     const SHORT: usize = 1_000;
     const LONG: usize = 8_000;
     /// With fewer instructions than this for each region that may be skipped, a kernel is mostly branches.
-    const PER_REGION: usize = 50;
+    const PER_REGION: usize = 100;
     let count = |is_wanted: fn(Op) -> bool| kernel.body().filter(|&value| is_wanted(kernel.code[value].op)).count();
     // One label follows each loop.
     let regions = count(|op| matches!(op, Op::Label(_))).saturating_sub(count(|op| op == Op::EndLoop));
