@@ -179,10 +179,10 @@ fn diagnose_and_trace_lead_to_the_line_that_makes_a_nan() {
 fn files_as_people_save_them_give_the_same_result() {
     let desk = Desk::new();
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 3] = [
-        &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
-        &|text| text.replace('\n', "\n\n\t").into(),
-        &utf16,
+    let forms: [fn(&str) -> Vec<u8>; 3] = [
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
+        |text| text.replace('\n', "\n\n\t").into(),
+        utf16,
     ];
     for shader in [assembly::root(), desk.out("translate root.spvasm")] {
         for form in forms {

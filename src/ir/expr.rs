@@ -275,7 +275,7 @@ impl Expr {
     }
 
     pub fn children(&self) -> impl Iterator<Item = &Expr> {
-        let (single, parts, values): (Option<&Expr>, &[Expr], &[(Option<Key>, Expr)]) = match self {
+        let (single, parts, values): (Option<&Expr>, &[_], &[_]) = match self {
             Expr::Indexed(_, only) | Expr::Table { offset: only, .. } | Expr::Pick(only, _) | Expr::Reduce(_, only) => {
                 (Some(only), &[], &[])
             }

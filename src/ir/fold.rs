@@ -115,7 +115,7 @@ fn integer(op: Math, ty: Type, [a, b, c]: [u64; 3]) -> Option<u64> {
         Math::Mod => ((x % divisor + divisor) % divisor) as u64,
         Math::Min => x.min(y) as u64,
         Math::Max => x.max(y) as u64,
-        Math::Abs => x.abs() as u64,
+        Math::Abs => x.unsigned_abs() as u64,
         Math::And => a & b,
         Math::Or => a | b,
         Math::Xor => a ^ b,

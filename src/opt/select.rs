@@ -28,10 +28,9 @@ fn list(body: &mut [Statement]) {
 fn cheap_assignment(body: &[Statement]) -> Option<(Run, &Expr)> {
     use Math::*;
     let [Statement { kind: Kind::Assign { target, offset: None, value, .. }, .. }] = body else { return None };
-    let is_harmless = |op| match op {
-        Op::Math(Less | LessEqual | Equal | NotEqual | And | Or | Xor | Shl | Shr | Mix) => true,
-        Op::Math(Add | Sub | Mul | Min | Max | Abs | Floor | Dot | ToFloat | ToInt | ToUint) => true,
-        _ => false,
+    let is_harmless = |op| {
+        matches!(op, Op::Math(Less | LessEqual | Equal | NotEqual | And | Or | Xor | Shl | Shr | Mix))
+            || matches!(op, Op::Math(Add | Sub | Mul | Min | Max | Abs | Floor | Dot | ToFloat | ToInt | ToUint))
     };
     (target.len <= 4 && !value.any_op(&|apply| !is_harmless(apply.op))).then_some((*target, value))
 }

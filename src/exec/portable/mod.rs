@@ -1,7 +1,11 @@
 //! The portable back end: an interpreter whose every step works on up to a few hundred lanes.
 //!
-//! [`plan`] gives each value a place in a frame, and [`run`] steps through the result.
+//! [`plan`] gives each value a place in a frame, and [`run`] steps through the result, with the help of
+//! `avx2` where the CPU has that.
 
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx2;
 mod plan;
 mod run;
 
@@ -10,7 +14,7 @@ pub(crate) use plan::Plan;
 /// A step works on whole chunks, which are long enough to pay for the loop around them.
 const CHUNK_LANES: usize = 32;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct Chunk([u32; CHUNK_LANES]);
 

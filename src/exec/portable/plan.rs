@@ -27,7 +27,10 @@ impl Plan {
     /// `wanted_lanes` is the most that the job can use in one group.
     pub fn new(kernel: &Kernel, wanted_lanes: usize) -> Self {
         let code = &kernel.code;
-        let chunks = wanted_lanes.div_ceil(CHUNK_LANES).next_power_of_two().min(MOST_CHUNKS);
+        let chunks = wanted_lanes
+            .div_ceil(CHUNK_LANES)
+            .next_power_of_two()
+            .min(std::env::var("CH").map_or(MOST_CHUNKS, |it| it.parse().unwrap()));
         let last_uses = kernel.last_uses();
         let pooled: Vec<Value> =
             code.values().take(kernel.job_len).filter(|it| last_uses[it.index()] != it.0).collect();

@@ -1,4 +1,4 @@
-//! The interpreter. It is plain Rust over arrays of lanes, compiled once for AVX2 and once for any CPU.
+//! The interpreter. It is plain Rust over arrays of lanes, which runs on any CPU.
 
 use std::array::from_fn;
 
@@ -58,14 +58,8 @@ impl Machine for Interpreter<'_> {
         self.resume()
     }
 
-    #[allow(unsafe_code)]
     fn resume(&mut self) -> Option<u32> {
-        #[cfg(target_arch = "x86_64")]
-        if self.plan.uses_extensions && is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-            // SAFETY: the CPU has the features that the function is compiled for.
-            return unsafe { self.run_with_avx2() };
-        }
-        self.run_on_any_cpu()
+        self.run()
     }
 }
 
@@ -77,22 +71,18 @@ impl Home {
 }
 
 impl Interpreter<'_> {
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,fma")]
-    fn run_with_avx2(&mut self) -> Option<u32> {
-        self.run()
-    }
-
-    fn run_on_any_cpu(&mut self) -> Option<u32> {
-        self.run()
-    }
-
-    #[inline(always)]
     fn run(&mut self) -> Option<u32> {
         let Plan { steps, chunks, local_words, .. } = self.plan;
         let (frame, chunks, last_local) = (&mut self.frame[..], *chunks, local_words.saturating_sub(1));
         let mut next = std::mem::replace(&mut self.next, usize::MAX);
-        while let Some(step) = steps.get(next) {
+        #[cfg(target_arch = "x86_64")]
+        let avx2 = super::avx2::Avx2::detect().filter(|_| self.plan.uses_extensions);
+        loop {
+            #[cfg(target_arch = "x86_64")]
+            if let Some(avx2) = avx2 {
+                next = avx2.run(steps, next, frame, chunks, &self.memories);
+            }
+            let Some(step) = steps.get(next) else { break };
             next += 1;
             let [first, second, third, _] = step.operands;
             match step.action {
@@ -221,7 +211,7 @@ impl Interpreter<'_> {
     }
 }
 
-/// `array::from_fn` is not always inlined, and would then be compiled without AVX2.
+/// `array::from_fn` is not always inlined, and is then not vectorized.
 #[inline(always)]
 fn lanes(lane: impl Fn(usize) -> u32) -> Lanes {
     let mut result = [0; CHUNK_LANES];
@@ -244,7 +234,7 @@ fn across(op: Op, a: &Lanes, b: &Lanes) -> Lanes {
 fn each<const N: usize>(frame: &mut [Chunk], step: &Step, chunks: usize, compute: impl Fn([&Lanes; N]) -> Lanes) {
     for chunk in 0..if step.result.stride == 0 { 1 } else { chunks } {
         let mut operands = [&[0; CHUNK_LANES]; N];
-        for (operand, home) in operands.iter_mut().zip(step.operands) {
+        for (operand, home) in operands.iter_mut().zip(&step.operands) {
             *operand = &frame[home.chunk(chunk)].0;
         }
         frame[step.result.chunk(chunk)].0 = compute(operands);

@@ -79,7 +79,7 @@ pub(super) fn component<'b>(op: Math, ty: Type, operands: &[&[Word<'b>]]) -> Vec
         (Type::Float, ..) => vec![on_floats(op, first[0].float(), second[0].float())],
         (Type::Double, Math::ToLong, &[low, high]) => long(Double { low, high }.to_long()),
         (Type::Double, _, &[low, high]) => vec![Double { low, high }.to_float().bits()],
-        (_, Math::ToLong, &[low]) => vec![low, if ty.is_signed() { low.sar(31) } else { low & 0 }],
+        (_, Math::ToLong, &[low]) => vec![low, if ty.is_signed() { low.sar(31) } else { low.builder.word(0) }],
         (_, Math::ToDouble, &[low, high]) => double(Double::from_long(Long { low, high }, ty.is_signed())),
         (_, _, &[low, high]) => {
             on_longs(op, ty.is_signed(), Long { low, high }, Long { low: second[0], high: second[second.len() - 1] })

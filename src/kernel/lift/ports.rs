@@ -86,9 +86,9 @@ impl<'b> Lift<'_, 'b> {
         for (row, steps) in [(row::Y, first + 2 * len), (row::X, first + len)] {
             let position = match (ty, self.get_row(row)) {
                 (Type::Int, whole) => vec![whole],
-                (Type::Long, whole) => vec![whole, whole & 0],
+                (Type::Long, whole) => vec![whole, self.b.word(0)],
                 (Type::Float, whole) => vec![whole.int_to_float().bits()],
-                (_, whole) => component(Math::ToDouble, Type::Ulong, &[&[whole, whole & 0]]),
+                (_, whole) => component(Math::ToDouble, Type::Ulong, &[&[whole, self.b.word(0)]]),
             };
             let steps = words(self.b.word(steps));
             let moved = |(origin, step): (&[Word<'b>], &[Word<'b>])| match ty {
