@@ -59,6 +59,16 @@ fn an_endless_loop_names_its_pixel_on_both_back_ends() {
 }
 
 #[test]
+fn the_budget_of_a_picture_counts_for_each_tile() {
+    let body = "OpBranch %head\n%head = OpLabel\n%value = OpPhi %float %f0 %entry %next %head
+        %next = OpFAdd %float %value %f1\n%more = OpFOrdLessThan %bool %value %scale
+        OpLoopMerge %done %head None\nOpBranchConditional %more %head %done\n%done = OpLabel";
+    let (shader, job) = (shader(&fragment("", "", body)), || row(500).set("scale", 50));
+    assert_eq!(shader.draw(&mut job().max_iterations(51)).unwrap().pixel(499, 0), Some([255, 0, 0, 255]));
+    assert_eq!(shader.draw(&mut job().max_iterations(50)).unwrap_err().kind(), ErrorKind::LoopBudget);
+}
+
+#[test]
 fn a_loop_that_only_counts_down_64_bits_ends() {
     let declarations = "%uvec2 = OpTypeVector %uint 2\n%bvec2 = OpTypeVector %bool 2\n%none = OpConstantNull %uvec2
         %u0 = OpConstant %uint 0\n%u1 = OpConstant %uint 1\n%most = OpConstant %uint 0xffffffff

@@ -10,6 +10,9 @@ use crate::kernel::lift::{SWEEP, row};
 /// A job with fewer pixels than this is done before another thread would have started.
 const FEWEST_SHARED_PIXELS: usize = 1024;
 
+/// A sweep that loops more than this goes on tile by tile, so that an endless loop doesn't spend the budget twice.
+const SWEEP_BUDGET: u64 = 1 << 20;
+
 /// The part of a picture that is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Region {
@@ -131,6 +134,7 @@ impl Drawing<'_> {
             let number = u64::from(y.min(size[1] - 1)) * u64::from(size[0]) + u64::from(x.min(size[0] - 1));
             if launch.traced.is_some() && !self.is_drawn([x, y]) { u64::MAX } else { number }
         };
+        group.budget = if tiles > 1 { launch.budget.min(SWEEP_BUDGET) } else { launch.budget };
         launch.start(group, ticket, &invocation).map(drop)
     }
 

@@ -73,12 +73,17 @@ impl Tidy {
             }
             Kind::Block { label, mut kind, body } => {
                 let tail = if kind == BlockKind::Loop { self.depth + 1 } else { tail };
-                let body = self.inside(label, kind, |tidy| tidy.list(body, tail));
+                let mut body = self.inside(label, kind, |tidy| tidy.list(body, tail));
                 if kind == BlockKind::Loop && always_leaves(&body) {
                     kind = BlockKind::Plain;
                 }
                 if kind != BlockKind::Loop && self.exits[label.index()] == 0 {
                     return out.extend(body);
+                }
+                if kind != BlockKind::Loop {
+                    // No lane has left before the first exit, so what comes before it needs none of the block's masks.
+                    let first = body.iter().position(|statement| exits_from(statement, label)).unwrap_or(0);
+                    out.extend(body.drain(..first));
                 }
                 Kind::Block { label, kind, body }
             }
@@ -121,4 +126,9 @@ impl Tidy {
         }
         kept
     }
+}
+
+fn exits_from(statement: &Statement, label: Label) -> bool {
+    matches!(statement.kind, Kind::Exit(target) if target == label)
+        || statement.bodies().flatten().any(|inner| exits_from(inner, label))
 }

@@ -111,6 +111,11 @@ fn run(steps: &[Step], mut next: usize, frame: &mut [Chunk], chunks: usize, memo
                     _ => each!(__m256i, |at 0| gather(words, at)),
                 }
             }
+            Action::Op(Op::LoadPair(memory, half))
+                if let Memory::Constant(words) = memories[usize::from(memory.index)] =>
+            {
+                each!(__m256i, |at 0| gather(words, _mm256_add_epi32(at, _mm256_set1_epi32(half as i32))));
+            }
             Action::Goto(target) => {
                 next = target as usize;
                 continue;

@@ -6,8 +6,9 @@ use super::{Action, CHUNK_LANES, Home, Step};
 use crate::exec::machine::sequence_moves;
 use crate::kernel::{EdgeId, Kernel, Op, Value};
 
-/// Wider groups spread the cost of a step, but leave the first-level cache and diverge more.
-const MOST_CHUNKS: usize = 4;
+/// Wider groups spread the cost of a step: 4 chunks took half as long again. In a loop they wait longer for their
+/// last lane, so there half as many do best.
+const MOST_CHUNKS: usize = 16;
 
 pub(crate) struct Plan {
     pub(super) steps: Vec<Step>,
@@ -27,10 +28,9 @@ impl Plan {
     /// `wanted_lanes` is the most that the job can use in one group.
     pub fn new(kernel: &Kernel, wanted_lanes: usize) -> Self {
         let code = &kernel.code;
-        let chunks = wanted_lanes
-            .div_ceil(CHUNK_LANES)
-            .next_power_of_two()
-            .min(std::env::var("CH").map_or(MOST_CHUNKS, |it| it.parse().unwrap()));
+        let has_loops = code.insts.iter().any(|inst| matches!(inst.op, Op::Tick(_)));
+        let most_chunks = if has_loops { MOST_CHUNKS / 2 } else { MOST_CHUNKS };
+        let chunks = wanted_lanes.div_ceil(CHUNK_LANES).next_power_of_two().min(most_chunks);
         let last_uses = kernel.last_uses();
         let pooled: Vec<Value> =
             code.values().take(kernel.job_len).filter(|it| last_uses[it.index()] != it.0).collect();
