@@ -3,14 +3,18 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
-use super::atomics;
 use super::machine::{Executable, Machine, Memory};
+use super::{atomics, threads};
 use crate::kernel::Vector;
 use crate::kernel::lift::{Fault, Lifted, Request, TRACED_SLOTS, row};
 
 /// Loop rounds between two looks at the budget and at whether to stop.
 const FUEL: u64 = 1 << 14;
+/// Starting the first thread and waiting for it took up to 2 ms, so a job that is done sooner gets none.
+const WORTH_A_THREAD: Duration = Duration::from_millis(1);
+const FEWEST_TASKS_TO_START_ALONE: usize = 8;
 pub(crate) const MOST_MESSAGES: usize = 1_000_000;
 pub(crate) const MOST_STEPS: usize = 100_000;
 
@@ -69,6 +73,8 @@ pub(super) struct Queue<'a, I> {
     count: usize,
     first_failed: AtomicUsize,
     failure: Mutex<Option<Halt>>,
+    /// While the caller works alone: when to stop and get help.
+    alone_until: Option<Instant>,
 }
 
 /// Says whether a task should give up.
@@ -95,7 +101,7 @@ fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 impl<I: Iterator> Queue<'_, I> {
     /// Runs tasks until there are none left.
     pub fn drain(&self, mut run: impl FnMut(I::Item, Ticket) -> Result<(), Halt>) {
-        while self.first_failed.load(Relaxed) == usize::MAX {
+        while self.first_failed.load(Relaxed) == usize::MAX && self.alone_until.is_none_or(|end| Instant::now() < end) {
             let Some((number, task)) = lock(&self.tasks).next() else { break };
             let ticket = Ticket { number, first_failed: &self.first_failed };
             self.launch.progress.iter().for_each(|progress| progress(number, self.count));
@@ -117,14 +123,23 @@ impl<'a> Launch<'a> {
         worker: impl Fn(&Queue<I>) + Sync,
     ) -> Result<(), Halt> {
         let (count, first_failed) = (tasks.len(), AtomicUsize::new(usize::MAX));
-        let queue = Queue {
+        let mut queue = Queue {
             launch: self,
             tasks: Mutex::new(tasks.enumerate()),
             count,
             first_failed,
             failure: Mutex::new(None),
+            alone_until: None,
         };
-        super::threads::on_each(self.threads.min(count), || worker(&queue));
+        if self.threads > 1 && count >= FEWEST_TASKS_TO_START_ALONE && !threads::are_started() {
+            queue.alone_until = Some(Instant::now() + WORTH_A_THREAD);
+            worker(&queue);
+            queue.alone_until = None;
+        }
+        let left = lock(&queue.tasks).len();
+        if left > 0 {
+            threads::on_each(self.threads.min(left), || worker(&queue));
+        }
         lock(&queue.failure).map_or(Ok(()), Err)
     }
 

@@ -4,6 +4,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+/// The pool is kept, since starting threads would cost a small frame more than drawing it.
+static POOL: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
+
 /// Runs `work` on up to `threads` threads at once. Where none can be started, the caller's does it all.
 pub(super) fn on_each(threads: usize, work: impl Fn() + Sync) {
     let Some(pool) = (threads > 1).then(|| pool_of(threads - 1)).flatten() else { return work() };
@@ -13,9 +16,11 @@ pub(super) fn on_each(threads: usize, work: impl Fn() + Sync) {
     });
 }
 
-/// The pool is kept, since starting threads would cost a small frame more than drawing it.
+pub(super) fn are_started() -> bool {
+    POOL.lock().is_ok_and(|pool| pool.is_some())
+}
+
 fn pool_of(helpers: usize) -> Option<Arc<ThreadPool>> {
-    static POOL: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
     let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
     if pool.as_ref().is_none_or(|pool| pool.current_num_threads() < helpers) {
         *pool = ThreadPoolBuilder::new().num_threads(helpers).build().ok().map(Arc::new);

@@ -23,14 +23,29 @@ impl Avx2 {
     }
 
     /// Runs from step `next` on, and returns the first that it leaves to the plain interpreter.
-    pub fn run(self, steps: &[Step], next: usize, frame: &mut [Chunk], chunks: usize, memories: &[Memory]) -> usize {
+    pub fn run(
+        self,
+        steps: &[Step],
+        next: usize,
+        frame: &mut [Chunk],
+        chunks: usize,
+        memories: &[Memory],
+        fuel: &mut i32,
+    ) -> usize {
         // SAFETY: `self` was made by `detect`.
-        unsafe { run(steps, next, frame, chunks, memories) }
+        unsafe { run(steps, next, frame, chunks, memories, fuel) }
     }
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn run(steps: &[Step], mut next: usize, frame: &mut [Chunk], chunks: usize, memories: &[Memory]) -> usize {
+fn run(
+    steps: &[Step],
+    mut next: usize,
+    frame: &mut [Chunk],
+    chunks: usize,
+    memories: &[Memory],
+    fuel: &mut i32,
+) -> usize {
     while let Some(step) = steps.get(next) {
         /// Computes each vector of the result from the same vector of each operand, read as `$type`.
         macro_rules! each {
@@ -125,6 +140,7 @@ fn run(steps: &[Step], mut next: usize, frame: &mut [Chunk], chunks: usize, memo
                 continue;
             }
             Action::GotoIfNone(_) => {}
+            Action::Op(Op::Tick(_)) if *fuel > 0 => *fuel -= 1,
             Action::Op(_) => break,
         }
         next += 1;

@@ -80,7 +80,7 @@ impl Interpreter<'_> {
         loop {
             #[cfg(target_arch = "x86_64")]
             if let Some(avx2) = avx2 {
-                next = avx2.run(steps, next, frame, chunks, &self.memories);
+                next = avx2.run(steps, next, frame, chunks, &self.memories, &mut self.fuel);
             }
             let Some(step) = steps.get(next) else { break };
             next += 1;
