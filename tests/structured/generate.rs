@@ -17,7 +17,7 @@ const LOOP_DEPTH: usize = 3;
 /// The last registers and the last locals count loops, and nothing else writes them.
 const FREE_REGISTERS: usize = REGISTERS - LOOP_DEPTH;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Choice {
     Assign,
     Copy,
@@ -34,7 +34,9 @@ enum Choice {
 pub fn program(random: &mut Random) -> Program {
     use Choice::*;
     let mut choices = vec![Assign; 4];
-    for choice in [Assign, Copy, Shuffle, Log, If, If, Switch, Loop, Loop, JumpIf, GuardedExit, GuardedExit, Call] {
+    for choice in
+        [Assign, Copy, Shuffle, Log, If, If, Switch, Loop, Loop, JumpIf, GuardedExit, GuardedExit, Call, Call, Switch]
+    {
         choices.extend(vec![choice; random.below(3)]);
     }
     let mut globals = vec![Variable { ty: Type::Vector, name: Some("result"), initializer: None }];
@@ -52,6 +54,7 @@ pub fn program(random: &mut Random) -> Program {
             callees: &functions,
             globals: globals.len(),
             types: globals.iter().map(|global| global.ty).collect(),
+            favourites: Vec::new(),
             counters: Vec::new(),
         };
         functions.push(generator.function(is_entry));
@@ -79,6 +82,8 @@ struct Generator<'a> {
     globals: usize,
     /// Of the variables that may be written.
     types: Vec<Type>,
+    /// Most reads and writes go to these few places, so that a wrong value is likely to be seen.
+    favourites: Vec<Place>,
     /// Of the open loops.
     counters: Vec<Place>,
     budget: usize,
@@ -104,11 +109,14 @@ impl Generator<'_> {
     fn function(mut self, is_entry: bool) -> Function {
         let pointers: Vec<Type> =
             (0..if is_entry { 0 } else { self.random.below(3) }).map(|_| self.random.pick(&TYPES[..7])).collect();
-        let mut locals: Vec<Variable> = (0..1 + self.random.below(5)).map(|_| variable(self.random, &TYPES)).collect();
+        // Few types, so that there are copies between variables.
+        let types = [(); 2].map(|()| self.random.pick(&TYPES));
+        let mut locals: Vec<Variable> = (0..1 + self.random.below(5)).map(|_| variable(self.random, &types)).collect();
         // Whatever a callee takes a pointer to is at hand.
         locals.extend(self.callees.iter().flat_map(|it| &it.pointers).map(|&ty| variable(self.random, &[ty])));
         self.types.extend(pointers.iter().copied().chain(locals.iter().map(|local| local.ty)));
         locals.extend((0..LOOP_DEPTH).map(|_| variable(self.random, &[Type::Scalar])));
+        self.favourites = (0..2 + self.random.below(3)).map(|_| self.place()).collect();
         let mut body = Vec::new();
         while self.budget > 0 {
             self.statement(&Exits { jumps: Vec::new(), may_return: true }, &mut body);
@@ -135,6 +143,9 @@ impl Generator<'_> {
         for _ in 0..self.random.pick(&[0, 1, 1, 2, 2, 3, 4]) {
             self.statement(exits, &mut body);
         }
+        if self.choices.contains(&Choice::Log) && self.random.percent(25) {
+            body.insert(0, Statement::Log(self.read()));
+        }
         if self.random.percent(10) {
             body.extend(self.exit(exits));
         }
@@ -144,8 +155,8 @@ impl Generator<'_> {
     fn exit(&mut self, exits: &Exits) -> Option<Statement> {
         if exits.may_return && self.random.percent(self.discards) {
             Some(if self.random.percent(50) { Statement::Kill } else { Statement::Demote })
-        } else if exits.may_return && self.random.percent(20) {
-            Some(Statement::Return(self.expr(1)))
+        } else if exits.may_return && self.random.percent(25) {
+            Some(Statement::Return(self.read()))
         } else {
             (!exits.jumps.is_empty()).then(|| Statement::Jump(self.random.pick(&exits.jumps)))
         }
@@ -194,8 +205,9 @@ impl Generator<'_> {
 
     fn assignment(&mut self) -> Statement {
         let place = self.place();
-        let value = match self.random.below(3) {
+        let value = match self.random.below(4) {
             0 => binary(Operator::IAdd, Expr::Read(place.clone()), self.expr(1)),
+            1 => Expr::Constant(self.random.word() % 100),
             _ => self.expr(2),
         };
         Statement::Assign(place, value)
@@ -264,6 +276,9 @@ impl Generator<'_> {
     }
 
     fn place(&mut self) -> Place {
+        if !self.favourites.is_empty() && self.random.percent(75) {
+            return self.random.pick(&self.favourites);
+        }
         if self.random.percent(40) {
             return Place::Register(self.random.below(FREE_REGISTERS));
         }
