@@ -162,6 +162,38 @@ fn printing_a_parsed_listing_gives_the_same_bytes() {
     assert!(count >= 20, "only {count} fixtures translate");
 }
 
+#[test]
+fn a_long_value_that_is_indexed_at_run_time_gets_a_type_that_parses() {
+    let text = shader(&["%index = OpConvertFToU %uint %x0
+        %written = OpAccessChain %Local %row %index
+        OpStore %written %x0
+        %loaded = OpLoad %Row %row
+        OpStore %written %x1
+        OpStore %copy %loaded
+        %again = OpLoad %float %written
+        OpStore %v1 %again
+        %pointer = OpAccessChain %Local %copy %index
+        %element = OpLoad %float %pointer
+        OpStore %v0 %element\n"
+        .to_owned()]);
+    let declarations = "%uint = OpTypeInt 32 0\n%length = OpConstant %uint 20\n%Row = OpTypeArray %float %length
+        %Rows = OpTypePointer Function %Row\n%main =";
+    let variables = "%row = OpVariable %Rows Function\n%copy = OpVariable %Rows Function\n%v0 =";
+    let printed = listings(text.replace("%main =", declarations).replace("%v0 =", variables).as_bytes()).remove(0);
+    assert!(printed.contains(": array<uint, 20>"), "{printed}");
+    assert_eq!(printed.parse::<Listing>().unwrap().to_string(), printed);
+}
+
+#[test]
+fn the_order_of_an_ids_names_changes_nothing() {
+    let named = |names: [&str; 3]| {
+        let lines = names.map(|name| format!("OpName %out0 \"{name}\"\n")).concat();
+        listings(shader(&[]).replace("OpName %out0 \"out0\"\n", &lines).as_bytes()).remove(0)
+    };
+    assert_eq!(named(["", "first", "second"]), named(["second", "first", ""]));
+    assert!(named(["", "first", "second"]).contains("first"));
+}
+
 const VARIABLES: usize = 8;
 
 /// A statement over named variables, as glslang would compile it. `#` in its ids becomes its number.

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use crate::limits;
 use crate::{Error, Result};
 
+pub(super) const LONGEST_VECTOR: u32 = 16;
+
 /// A number or truth value, with its width in bits.
 ///
 /// In slots, a narrow integer is zero-extended, a half is held as the float of the same value, and a 64-bit number
@@ -192,6 +194,16 @@ impl Shape {
             members: 1,
             starts: Vec::new(),
         }))
+    }
+
+    /// That many slots of no special type, in a form that a listing can declare.
+    pub fn words(len: u32) -> Self {
+        let word = Scalar::Uint(32);
+        if len <= LONGEST_VECTOR {
+            return Self::vector(word, len);
+        }
+        let form = Form::Array { element: Self::vector(word, 1), length: Some(len), stride: 0 };
+        Self(Arc::new(Node { form, slots: len, fixed_bytes: word.bytes(), depth: 1, members: 2, starts: Vec::new() }))
     }
 
     pub fn form(&self) -> &Form {

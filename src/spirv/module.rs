@@ -114,10 +114,18 @@ impl<'m> Module<'m> {
         Ok(())
     }
 
+    /// Tint gives some ids several names. The one that is kept must not depend on their order.
+    fn add_name(&mut self, target: Target, name: &'m str) {
+        let kept = self.names.entry(target).or_insert(name);
+        if (name.is_empty(), name) < (kept.is_empty(), *kept) {
+            *kept = name;
+        }
+    }
+
     fn add_global(&mut self, inst: Inst<'m>) -> Result<()> {
         match (inst.op, inst.operands.first()) {
-            (Op::Name, _) => _ = self.names.insert((inst.id(0)?, None), inst.string(1)),
-            (Op::MemberName, _) => _ = self.names.insert((inst.id(0)?, Some(inst.literal(1)?)), inst.string(2)),
+            (Op::Name, _) => self.add_name((inst.id(0)?, None), inst.string(1)),
+            (Op::MemberName, _) => self.add_name((inst.id(0)?, Some(inst.literal(1)?)), inst.string(2)),
             (Op::Decorate | Op::DecorateId | Op::DecorateString, _) => {
                 self.decorations.entry((inst.id(0)?, None)).or_default().push(inst.skip(1));
             }

@@ -5,10 +5,9 @@ use rustc_hash::FxHashSet;
 use super::cursor::{Cursor, Fault, Parsed, shown, split_while};
 use super::path::too_deep;
 use crate::limits;
+use crate::listing::shape::LONGEST_VECTOR;
 use crate::listing::{DIM_NAMES, Form, Member, Numbers, Scalar, Shape, TEXEL_NAMES};
 use crate::resource::{Format, ImageType};
-
-const LONGEST_VECTOR: u32 = 16;
 
 /// Where a type stands.
 #[derive(Clone, Copy, PartialEq)]

@@ -191,7 +191,7 @@ impl Translator<'_, '_> {
 
     /// Computes a value here into a temporary of its own.
     fn snapshot(&mut self, value: Expr) -> Expr {
-        self.assigned(None, Role::Temporary, &Shape::vector(crate::listing::Scalar::Uint(32), value.len()), value)
+        self.assigned(None, Role::Temporary, &Shape::words(value.len()), value)
     }
 
     /// The same, unless it is made of ids' values alone and may be repeated as it is.
