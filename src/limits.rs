@@ -22,6 +22,8 @@ pub(crate) const TYPE_MEMBERS: u32 = 65_536;
 pub(crate) const INLINED_INSTRUCTIONS: usize = 2_000_000;
 /// Primitives in a kernel.
 pub(crate) const KERNEL_INSTRUCTIONS: usize = 6_000_000;
+/// Slots that differ where branches join or that a loop writes, summed over the branches there.
+pub(crate) const CARRIED_SLOTS: usize = 1 << 24;
 /// Slots of one variable or value.
 pub(crate) const VARIABLE_SLOTS: u32 = 1 << 18;
 /// Slots of each kind in a listing: stack, temporaries, variables, immutables.

@@ -208,6 +208,20 @@ fn deep_and_doubling_types_are_refused() {
 }
 
 #[test]
+fn branches_that_carry_millions_of_slots_are_refused() {
+    let skip =
+        "copy_slot_unmasked $0 = x\nbranch_if_no_active_lanes_eq branch +1 (label 0 at #1) if no lanes of $0 == 0";
+    let ops = repeated(5_000, |at| {
+        format!("{skip}\ncopy_slot_unmasked v{at} = x").replace("== 0", &format!("== 0x{at:08X}"))
+    });
+    let sections =
+        "[shader]\nformat = 1\nstage = fragment\nentry = \"main\"\n[inputs]\nlocation 0 = x\n[variables]\nx: float";
+    let listing = translate(&format!("{sections}\n\ninit_lane_masks\n{ops}label label 0\n")).unwrap();
+    let result = Shader::new(listing).run(&mut Job::new().gradient("x", 0.0, 1.0, 0.0));
+    assert_refused(result, ErrorKind::Limit, "carry");
+}
+
+#[test]
 fn recursion_is_refused() {
     for depth in [1, 3] {
         let text = call_tree(depth, 1, "%again = OpFunctionCall %void %f0");

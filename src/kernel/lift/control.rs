@@ -1,5 +1,7 @@
 //! Branches, labels and loops.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_hash::FxHashMap;
 
 use super::state::{State, cell};
@@ -30,6 +32,8 @@ pub(super) struct Flow {
     decided: Vec<usize>,
     /// Ops that may still be lifted in attempts to unroll, which keeps the time linear.
     effort: usize,
+    /// Values that edges carry. They can grow with the square of a listing's length.
+    carried: usize,
 }
 
 impl Flow {
@@ -43,7 +47,24 @@ impl Flow {
             rolled_count: 0,
             decided: Vec::new(),
             effort,
+            carried: 0,
         }
+    }
+
+    /// Counts values that edges are to carry, and returns whether they may.
+    fn carry(&mut self, count: usize) -> bool {
+        self.carried = self.carried.saturating_add(count);
+        self.carried <= limits::CARRIED_SLOTS
+    }
+
+    pub fn check_size(&self) -> Result<()> {
+        if self.carried > limits::CARRIED_SLOTS {
+            let limit = limits::CARRIED_SLOTS;
+            return Err(Error::limit(format!(
+                "the shader's branches carry more than the limit of {limit} slots in all"
+            )));
+        }
+        Ok(())
     }
 
     fn target(&self, instruction: &Instruction) -> Option<usize> {
@@ -61,7 +82,7 @@ pub(super) fn find_loops(listing: &Listing) -> Result<FxHashMap<usize, usize>> {
     let labels = labels(listing);
     let branches =
         listing.instructions.iter().enumerate().filter_map(|(at, it)| Some((*labels.get(&it.label()?)?, at)));
-    let ends: std::collections::BTreeMap<usize, usize> = branches.filter(|(head, at)| head < at).collect();
+    let ends: BTreeMap<usize, usize> = branches.filter(|(head, at)| head < at).collect();
     // The outermost loops so far, from the last to the first, each with its depth.
     let mut outermost: Vec<(usize, usize, usize)> = Vec::new();
     let mut loops = FxHashMap::default();
@@ -106,9 +127,7 @@ impl<'b> Lift<'_, 'b> {
             }
             let arrivals = self.pending.remove(&at).unwrap_or_default();
             self.state = arrivals[0].state.clone();
-            let mut cells: Vec<usize> = arrivals[1..].iter().flat_map(|it| it.state.differences(&self.state)).collect();
-            cells.sort_unstable();
-            cells.dedup();
+            let cells = self.differing_cells(&arrivals);
             let incoming: Vec<_> =
                 arrivals.iter().map(|it| (it.edge, cells.iter().map(|&cell| it.state.get(cell)).collect())).collect();
             cells.iter().zip(self.b.join(&incoming)).for_each(|(&cell, value)| self.state.set(cell, value));
@@ -116,6 +135,20 @@ impl<'b> Lift<'_, 'b> {
             self.flow.reachable = true;
         }
         self.flow.reachable
+    }
+
+    /// Gives none past the limit, which the next check of the size reports.
+    fn differing_cells(&mut self, arrivals: &[Arrival]) -> Vec<usize> {
+        let mut cells = BTreeSet::new();
+        // Neighbours differ in less than each does from the first.
+        for pair in arrivals.windows(2) {
+            let known = cells.len();
+            cells.extend(pair[0].state.differences(&pair[1].state));
+            if !self.flow.carry((cells.len() - known).saturating_mul(arrivals.len())) {
+                return Vec::new();
+            }
+        }
+        cells.into_iter().collect()
     }
 
     fn wait_for(&mut self, at: usize, edge: EdgeId) {
@@ -188,10 +221,13 @@ impl<'b> Lift<'_, 'b> {
             return Ok(());
         }
         let body = &self.listing.instructions[head..=last];
-        let mut back_edges = body.iter().filter(|it| self.flow.target(it) == Some(head));
+        let back_edges = body.iter().filter(|it| self.flow.target(it) == Some(head));
         let stays_occupied =
-            self.b.is_occupied(self.on()) && back_edges.all(|it| it.op() == Op::Branch(Condition::AnyLaneOn));
+            self.b.is_occupied(self.on()) && back_edges.clone().all(|it| it.op() == Op::Branch(Condition::AnyLaneOn));
         let cells = self.written_cells(body, !goals.is_empty());
+        let edges = 1 + back_edges.count();
+        self.flow.carry(cells.len().saturating_mul(edges));
+        self.check_size()?;
         let (label, params) = self.b.begin_loop(cells.iter().map(|&cell| self.state.get(cell)).collect());
         cells.iter().zip(params).for_each(|(&cell, param)| self.state.set(cell, param));
         self.products.clear();

@@ -59,6 +59,7 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
         lift.read_inputs();
         lift.range(0, listing.instructions.len())?;
         lift.write_outputs();
+        lift.check_size()?;
         let requests = lift.requests;
         let keeps_to_itself = local_words == 0 && requests.iter().all(|it| matches!(it, Request::Fuel(..)));
         let sweeps = setup.target == Target::Pixels && !needs.exact_lanes && keeps_to_itself;
@@ -96,7 +97,7 @@ impl<'b> Lift<'_, 'b> {
                 limits::KERNEL_INSTRUCTIONS
             )));
         }
-        Ok(())
+        self.flow.check_size()
     }
 
     fn step(&mut self, instruction: &Instruction) -> Result<()> {
