@@ -71,7 +71,7 @@ impl Output {
         );
         let written = written.collect();
         events.messages.sort_by_key(|event| event.invocation);
-        events.faults.sort_by_key(|(fault, event)| (event.invocation, *fault));
+        events.faults.sort_by_key(|(_, event)| event.invocation);
         let messages = events.messages.into_iter().map(|event| Message::new(listing, extent, event)).collect();
         let findings = is_diagnosed
             .then(|| events.faults.iter().map(|(fault, event)| Finding::new(listing, extent, *fault, event)).collect());
