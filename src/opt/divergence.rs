@@ -132,8 +132,7 @@ impl<'a> Pass<'a> {
                 self.left_apart[at] |= varies;
                 let waiting = [when(self.left_apart[at], &after[at]), when(varies, &arms[at])];
                 self.beside(&waiting.into_iter().flatten().collect::<Vec<_>>(), |pass| {
-                    // Lanes that wait for a later case keep any exit from being a plain jump.
-                    pass.splits_at_entry[at] = pass.splits - u32::from(varies);
+                    pass.splits_at_entry[at] = pass.splits;
                     cases.iter_mut().for_each(|case| pass.list(&mut case.body));
                 });
             }
