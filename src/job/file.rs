@@ -84,6 +84,27 @@ impl<'de> Deserialize<'de> for Elements {
     }
 }
 
+impl JobFile {
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        let text = source::text(bytes)?;
+        ensure!(!text.trim_start().starts_with('['), "a job is a JSON object, but this is a list");
+        let mut reader = serde_json::Deserializer::from_str(&text);
+        let file = serde_path_to_error::deserialize(&mut reader)
+            .map_err(|it| json_error(it.inner(), &it.path().to_string()))?;
+        reader.end().map_err(|error| json_error(&error, ""))?;
+        Ok(file)
+    }
+
+    /// The shader, buffers and images that it names.
+    fn files(&self, folder: &Path) -> Vec<PathBuf> {
+        let bindings = || self.bindings.values().flat_map(|elements| &elements.0);
+        let buffers = bindings().filter_map(|it| it.buffer.as_ref()).chain(&self.push_constants);
+        let images = bindings().filter_map(|it| it.image.as_ref()).map(|image| &image.file);
+        let files = self.shader.iter().chain(buffers.filter_map(|it| it.file.as_ref())).chain(images);
+        files.map(|file| folder.join(file)).collect()
+    }
+}
+
 impl Job<'_> {
     /// Reads a job file, and the buffers and images that it names.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
@@ -95,14 +116,9 @@ impl Job<'_> {
 
     /// Reads the bytes of a job file. Its paths are relative to `folder`.
     pub fn from_json(bytes: &[u8], folder: &Path) -> Result<Self> {
-        let text = source::text(bytes)?;
-        ensure!(!text.trim_start().starts_with('['), "a job is a JSON object, but this is a list");
-        let mut reader = serde_json::Deserializer::from_str(&text);
-        let file: JobFile = serde_path_to_error::deserialize(&mut reader)
-            .map_err(|it| json_error(it.inner(), &it.path().to_string()))?;
-        reader.end().map_err(|error| json_error(&error, ""))?;
-
+        let file = JobFile::parse(bytes)?;
         let mut job = Job::new();
+        job.files = file.files(folder);
         job.shader = file.shader.map(|shader| folder.join(shader));
         job.settings = Settings { entry: file.entry, constants: Vec::new() };
         for (key, value) in file.spec_constants {

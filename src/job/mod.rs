@@ -31,6 +31,7 @@ pub const DEFAULT_MAX_ITERATIONS: u64 = 1 << 24;
 /// ```
 pub struct Job<'a> {
     shader: Option<PathBuf>,
+    files: Vec<PathBuf>,
     /// The file that it was read from, for messages.
     pub(crate) path: Option<PathBuf>,
     pub(crate) settings: Settings,
@@ -66,6 +67,7 @@ impl Default for Job<'_> {
     fn default() -> Self {
         Self {
             shader: None,
+            files: Vec::new(),
             path: None,
             settings: Settings::default(),
             size: [1; 2],
@@ -93,6 +95,11 @@ impl<'a> Job<'a> {
     /// The shader that the job's file names.
     pub fn shader(&self) -> Option<&Path> {
         self.shader.as_deref()
+    }
+
+    /// Every file that the job's file names: its shader, buffers and images.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     /// The entry point and specialization constants to translate the shader with.
