@@ -26,26 +26,32 @@ impl Lowering<'_> {
             (_, Expr::Read(source)) if !reads_target(value) => self.copy(copy, to, self.slots_of(*source)),
             (_, Expr::Constant(_) | Expr::Uniform(_)) if !masked => self.fill(to, value),
             (_, Expr::Concat(parts))
-                if let pieces = pieces(target, parts)
-                    && pieces.clone().all(|(run, part)| *part == Expr::Read(run) || !reads_target(part))
-                    && pieces.clone().filter(|(run, part)| is_computed(*run, part, masked)).count() <= 1 =>
+                if pieces(target, parts).all(|(run, part)| *part == Expr::Read(run) || !reads_target(part))
+                    && pieces(target, parts).filter(|(run, part)| is_computed(*run, part, masked)).count() <= 1 =>
             {
-                pieces.for_each(|(run, part)| self.assign(run, None, part, masked));
+                pieces(target, parts).for_each(|(run, part)| self.assign(run, None, part, masked));
             }
-            (_, Expr::Apply(apply))
-                if !masked
-                    && apply.len == 1
-                    && apply.values.first().is_some_and(|(_, first)| *first == Expr::Read(target))
-                    && let Some((row, bits)) = self.immediate_form(apply) =>
-            {
-                self.push(row, apply.ty, 1, vec![Arg::Slots(to), Arg::Slots(to), Arg::Immediate(bits)], Vec::new());
-            }
-            _ => {
-                let from = self.value(value);
-                self.copy(copy, to, from);
-            }
+            _ => match self.update_in_place(target, value).filter(|_| !masked) {
+                Some((row, ty, bits)) => {
+                    self.push(row, ty, 1, vec![Arg::Slots(to), Arg::Slots(to), Arg::Immediate(bits)], Vec::new());
+                }
+                None => {
+                    let from = self.value(value);
+                    self.copy(copy, to, from);
+                }
+            },
         }
         self.height = height;
+    }
+
+    /// The row, type and immediate of one op that does an assignment such as `x += 1`.
+    fn update_in_place(&mut self, target: Run, value: &Expr) -> Option<(&'static Row, Type, u32)> {
+        let Expr::Apply(apply) = value else { return None };
+        let (_, first) = apply.values.first()?;
+        if apply.len != 1 || *first != Expr::Read(target) {
+            return None;
+        }
+        self.immediate_form(apply).map(|(row, bits)| (row, apply.ty, bits))
     }
 
     /// Pushes a value.
@@ -202,7 +208,7 @@ fn chunks(slots: Slots, most: u32) -> impl Iterator<Item = (u32, Slots)> {
 }
 
 /// The part of the target that each part of a value goes to.
-fn pieces(target: Run, parts: &[Expr]) -> impl Iterator<Item = (Run, &Expr)> + Clone {
+fn pieces(target: Run, parts: &[Expr]) -> impl Iterator<Item = (Run, &Expr)> {
     parts.iter().scan(0, move |next, part| {
         *next += part.len();
         Some((target.part(*next - part.len(), part.len()), part))

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::liveness::Liveness;
 use crate::ir::{BlockKind, Expr, Kind, Label, Program, Run, Statement, VariableId};
-use crate::listing::{Math, Type};
+use crate::listing::{Math, Op, Type};
 
 const LONGEST_BODY: usize = 16;
 const MOST_COST: u32 = 64;
@@ -70,12 +70,11 @@ impl Round {
 
     /// Whether it leaves when a counter of two words has some value. Such a counter takes every value in turn.
     fn ends(&self) -> bool {
-        self.exits.iter().any(|exit| match exit {
-            Expr::Reduce(Math::And, test) if let Expr::Apply(equal) = &**test => {
-                matches!(&equal.values[..], [(_, Expr::Read(counter)), (_, Expr::Constant(_))] if counter.len == 2 && self.counts(*counter))
-                    && (equal.op, equal.ty) == (crate::listing::Op::Math(Math::Equal), Type::Int)
-            }
-            _ => false,
+        self.exits.iter().any(|exit| {
+            let Expr::Reduce(Math::And, test) = exit else { return false };
+            let Expr::Apply(equal) = &**test else { return false };
+            let [(_, Expr::Read(counter)), (_, Expr::Constant(_))] = equal.values[..] else { return false };
+            (equal.op, equal.ty) == (Op::Math(Math::Equal), Type::Int) && counter.len == 2 && self.counts(counter)
         })
     }
 

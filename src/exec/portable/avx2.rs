@@ -120,15 +120,15 @@ fn run(
                 each!(__m256, |a 0| _mm256_permutevar_ps(a, lanes));
             }
             Action::Op(Op::Shuffle) => each!(__m256i, |a 0, lane 1| _mm256_permutevar8x32_epi32(a, lane)),
-            Action::Op(Op::Load(memory)) if let Memory::Constant(words) = memories[usize::from(memory.index)] => {
+            Action::Op(Op::Load(memory)) => {
+                let Memory::Constant(words) = memories[usize::from(memory.index)] else { break };
                 match step.result.stride {
                     0 => each!([u32; 8], |at 0| [words[(at[0] as usize).min(words.len() - 1)]; 8]),
                     _ => each!(__m256i, |at 0| gather(words, at)),
                 }
             }
-            Action::Op(Op::LoadPair(memory, half))
-                if let Memory::Constant(words) = memories[usize::from(memory.index)] =>
-            {
+            Action::Op(Op::LoadPair(memory, half)) => {
+                let Memory::Constant(words) = memories[usize::from(memory.index)] else { break };
                 each!(__m256i, |at 0| gather(words, _mm256_add_epi32(at, _mm256_set1_epi32(half as i32))));
             }
             Action::Goto(target) => {

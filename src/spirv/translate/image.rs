@@ -61,12 +61,11 @@ impl Translator<'_, '_> {
             Op::Load if matches!(self.types.get(inst.result_type())?, types::Type::Handles) => {
                 Value::Pointer(self.pointer(inst.id(0)?)?)
             }
-            Op::CompositeExtract => match self.value(inst.id(0)?)? {
-                Value::Pointer(array) if let Some((index, None)) = array.clone().resource() => {
-                    Value::Handle(self.handle_of(index, Some(Expr::word(inst.literal(1)?)))?)
-                }
-                _ => return Ok(false),
-            },
+            Op::CompositeExtract => {
+                let Value::Pointer(array) = self.value(inst.id(0)?)? else { return Ok(false) };
+                let Some((index, None)) = array.resource() else { return Ok(false) };
+                Value::Handle(self.handle_of(index, Some(Expr::word(inst.literal(1)?)))?)
+            }
             Op::SampledImage => Value::Handle(Handle {
                 image: self.handle_at(inst.id(0)?)?.image,
                 sampler: self.handle_at(inst.id(1)?)?.sampler,

@@ -94,14 +94,16 @@ impl Translator<'_, '_> {
                     self.define(inst, expr)?;
                 }
             },
-            Op::Store if let Root::Unassigned(variable) = self.pointer(inst.id(0)?)?.root => {
-                let array = self.pointer(inst.id(1)?)?;
-                self.frame.values.insert(variable, Value::Pointer(array));
-            }
-            Op::Store => {
-                let (pointer, value) = (self.pointer(inst.id(0)?)?, self.data(inst.id(1)?)?);
-                self.store(&pointer, value)?;
-            }
+            Op::Store => match self.pointer(inst.id(0)?)? {
+                Pointer { root: Root::Unassigned(variable), .. } => {
+                    let array = self.pointer(inst.id(1)?)?;
+                    self.frame.values.insert(variable, Value::Pointer(array));
+                }
+                pointer => {
+                    let value = self.data(inst.id(1)?)?;
+                    self.store(&pointer, value)?;
+                }
+            },
             Op::CopyMemory => {
                 let (to, from) = (self.pointer(inst.id(0)?)?, self.pointer(inst.id(1)?)?);
                 let value = self.load(&from)?;
