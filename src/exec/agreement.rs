@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 
 use super::machine::{Executable, Machine, Memory};
 use super::portable::Plan;
-use crate::kernel::{Branch, Builder, DoubleOp, Half, Kernel, MemoryId, Op, Prim, Value, Word};
+use crate::kernel::{Branch, Builder, DoubleOp, Half, Kernel, MemoryId, Op, Prim, VECTOR_LANES, Value, Word};
 
 const LANES: usize = 32;
 const INPUT_ROWS: u32 = 7;
@@ -296,6 +296,7 @@ fn results(kernel: &Kernel, executable: &dyn Executable, seed: u64) -> Vec<u32> 
 fn check(kernel: &Kernel, seed: u64) {
     let expected = results(kernel, &Plan::new(kernel, LANES), seed);
     assert_eq!(results(kernel, &Plan::new(kernel, LANES).for_any_cpu(), seed), expected, "portable, for any CPU");
+    assert_eq!(results(kernel, &Plan::new(kernel, VECTOR_LANES), seed), expected, "portable, with one vector");
     #[cfg(target_arch = "x86_64")]
     for vectors in [1, 2, 4] {
         if let Some(native) = super::native::compile_for_vectors(kernel, vectors) {

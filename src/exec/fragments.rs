@@ -10,8 +10,8 @@ use crate::kernel::lift::{SWEEP, row};
 /// A job with fewer pixels than this is done before another thread would have started.
 const FEWEST_SHARED_PIXELS: usize = 1024;
 
-/// A sweep that loops more than this goes on tile by tile, so that an endless loop doesn't spend the budget twice.
-const SWEEP_BUDGET: u64 = 1 << 20;
+/// A sweep in which a pixel loops more than this goes on tile by tile, so that an endless loop can be named.
+const SWEEP_BUDGET: u64 = 1 << 14;
 
 /// The part of a picture that is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,7 @@ impl Drawing<'_> {
             // A tile that crosses the edge goes alone, since a sweep doesn't keep its lanes inside.
             let tiles = ((self.last[0] + 1 - x) / width).clamp(1, most_tiles);
             match self.shade(group, ticket, [x, y], tiles) {
-                // The budget is for each tile. A kernel that sweeps has no effects, so it can try again one by one.
+                // A kernel that sweeps has no effects, so it can try again one by one.
                 Err(Halt::Budget { .. }) if tiles > 1 => most_tiles = 1,
                 outcome => {
                     outcome?;
@@ -126,7 +126,8 @@ impl Drawing<'_> {
         if launch.lifted.needs.exact_lanes {
             let mask = |is_set: bool| u32::from(is_set).wrapping_neg();
             group.fill(row::IN_USE, |lane| mask(pixel(lane)[0] <= last[0] && pixel(lane)[1] <= last[1]));
-            group.fill(row::HELPER, |lane| mask(!self.is_drawn(pixel(lane))));
+            group.fill(row::HELPER, |lane| mask(pixel(lane)[0] >= size[0] || pixel(lane)[1] >= size[1]));
+            group.fill(row::MUTED, |lane| mask(!self.is_drawn(pixel(lane))));
         }
         let invocation = |lane: usize| {
             let [x, y] = pixel(lane);
@@ -134,7 +135,7 @@ impl Drawing<'_> {
             let number = u64::from(y.min(size[1] - 1)) * u64::from(size[0]) + u64::from(x.min(size[0] - 1));
             if launch.traced.is_some() && !self.is_drawn([x, y]) { u64::MAX } else { number }
         };
-        group.budget = if tiles > 1 { launch.budget.min(SWEEP_BUDGET) } else { launch.budget };
+        group.meter.budget = if tiles > 1 { launch.budget.min(SWEEP_BUDGET) } else { launch.budget };
         launch.start(group, ticket, &invocation).map(drop)
     }
 

@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::budget::{FUEL, Meter};
 use super::machine::{Executable, Machine, Memory};
-use super::{atomics, threads};
-use crate::kernel::Vector;
+use super::scout::{PATIENCE, Scout};
+use super::{Backend, atomics, threads};
 use crate::kernel::lift::{Fault, Lifted, Request, TRACED_SLOTS, row};
+use crate::kernel::{VECTOR_LANES, Vector};
 
-/// Loop rounds between two looks at the budget and at whether to stop.
-const FUEL: u64 = 1 << 14;
 /// Starting the first thread and waiting for it took up to 2 ms, so a job that is done sooner gets none.
 const WORTH_A_THREAD: Duration = Duration::from_millis(1);
 const FEWEST_TASKS_TO_START_ALONE: usize = 8;
@@ -26,8 +26,11 @@ pub(crate) struct Launch<'a> {
     pub job_values: Vec<Vector>,
     pub memories: Vec<Memory<'a>>,
     pub threads: usize,
-    /// Loop rounds for each group of lanes.
+    /// Loop rounds for each invocation.
     pub budget: u64,
+    /// The one that made the executable, and that makes the scout when it is first needed.
+    pub backend: Backend,
+    pub scout: OnceLock<Option<Scout>>,
     pub cancel: Option<&'a AtomicBool>,
     pub progress: Option<&'a Progress>,
     /// The invocation whose steps are kept.
@@ -84,14 +87,12 @@ pub(super) struct Ticket<'a> {
     first_failed: &'a AtomicUsize,
 }
 
-/// A group of lanes, and what is left of its budget.
+/// A group of lanes, and the loop rounds that they have spent.
 pub(super) struct Group<'a> {
     pub machine: Box<dyn Machine + 'a>,
     memories: Vec<Memory<'a>>,
     lanes: usize,
-    pub budget: u64,
-    /// Beyond the machine's own fuel.
-    reserve: u64,
+    pub meter: Meter,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
@@ -151,13 +152,7 @@ impl<'a> Launch<'a> {
     }
 
     pub(super) fn group(&self, memories: Vec<Memory<'a>>) -> Group<'a> {
-        Group {
-            machine: self.executable.machine(&self.job_values, &memories),
-            memories,
-            lanes: self.executable.lanes(),
-            budget: self.budget,
-            reserve: 0,
-        }
+        Group::new(self.executable, &self.job_values, memories, self.budget)
     }
 
     /// Runs a group from its start. Returns whether it waits at a barrier. `invocation` gives each lane's number.
@@ -168,8 +163,7 @@ impl<'a> Launch<'a> {
         ticket: Ticket,
         invocation: &dyn Fn(usize) -> u64,
     ) -> Result<bool, Halt> {
-        group.reserve = group.budget;
-        group.refuel(0);
+        *group.machine.fuel() = group.meter.start();
         match group.machine.start() {
             None => Ok(false),
             request => self.serve(group, request, ticket, invocation),
@@ -193,29 +187,19 @@ impl<'a> Launch<'a> {
         ticket: Ticket,
         invocation: &dyn Fn(usize) -> u64,
     ) -> Result<bool, Halt> {
-        // Once the budget is spent: the outermost loop that is still turning, and how much longer to look for it.
-        let mut suspect: Option<(Range<usize>, u64)> = None;
-        let mut looks = FUEL;
-        let blame = |(range, invocation): (Range<usize>, u64)| Halt::Budget { head: range.start, invocation };
         while let Some(number) = next {
             let (lanes, rows) = (group.lanes, group.machine.rows());
             match self.lifted.requests[number as usize] {
-                Request::Fuel(..) if group.reserve > 0 => {
-                    self.may_go_on(ticket)?;
-                    group.refuel(1);
-                }
                 Request::Fuel(head, last) => {
-                    if suspect.as_ref().is_none_or(|(inner, _)| head < inner.start && inner.end <= last) {
-                        suspect = Some((head..last, invocation(requesters(rows, lanes).next().unwrap_or(0))));
-                    }
-                    *group.machine.fuel() = 0;
-                    looks -= 1;
-                    if looks == 0 {
-                        break;
-                    }
+                    self.may_go_on(ticket)?;
+                    let Some(fuel) = group.meter.read(&rows[..lanes]) else {
+                        let invocation = invocation(group.meter.busiest().0);
+                        return Err(Halt::Budget { head: self.outermost_loop(group, head..last), invocation });
+                    };
+                    *group.machine.fuel() = fuel;
+                    self.look_ahead(group, ticket, invocation)?;
                 }
-                Request::Barrier if suspect.is_none() => return Ok(true),
-                Request::Barrier => break,
+                Request::Barrier => return Ok(true),
                 request @ (Request::Atomic { memory, .. } | Request::StoreBits(memory)) => {
                     atomics::serve(request, group.memories[usize::from(memory.index)], rows, lanes);
                 }
@@ -223,7 +207,42 @@ impl<'a> Launch<'a> {
             }
             next = group.machine.resume();
         }
-        suspect.map(blame).map_or(Ok(false), Err)
+        Ok(false)
+    }
+
+    /// Lets a group that has passed the budget in one loop go on for a while, to see which loops around that turn.
+    fn outermost_loop(&self, group: &mut Group, mut suspect: Range<usize>) -> usize {
+        for _ in 0..FUEL {
+            *group.machine.fuel() = 0;
+            match group.machine.resume().map(|number| self.lifted.requests[number as usize]) {
+                Some(Request::Fuel(head, last)) if head < suspect.start && suspect.end <= last => suspect = head..last,
+                Some(request @ (Request::Atomic { memory, .. } | Request::StoreBits(memory))) => {
+                    let memory = group.memories[usize::from(memory.index)];
+                    atomics::serve(request, memory, group.machine.rows(), group.lanes);
+                }
+                Some(Request::Barrier) | None => break,
+                Some(_) => {}
+            }
+        }
+        suspect.start
+    }
+
+    /// Sends the [`Scout`] after a lane that has looped for long, and fails if that passes the budget.
+    fn look_ahead(&self, group: &mut Group, ticket: Ticket, invocation: &dyn Fn(usize) -> u64) -> Result<(), Halt> {
+        let (lane, rounds) = group.meter.busiest();
+        if rounds < PATIENCE || group.lanes == VECTOR_LANES {
+            return Ok(());
+        }
+        let scout = self.scout.get_or_init(|| Scout::new(&self.lifted.kernel, self.backend, &self.memories));
+        let Some(scout) = scout.as_ref().filter(|scout| scout.is_worth_sending(rounds)) else { return Ok(()) };
+        let mut ahead = Group::new(&*scout.executable, &scout.job_values, self.memories.clone(), self.budget);
+        let first = lane - lane % VECTOR_LANES;
+        for (row, words) in (0..row::VALUES).zip(group.machine.rows().chunks(group.lanes)) {
+            ahead.fill(row, |lane| words[first + lane]);
+        }
+        self.start(&mut ahead, ticket, &|lane| invocation(first + lane))?;
+        scout.came_back_after(ahead.meter.busiest().1);
+        Ok(())
     }
 
     fn record(
@@ -261,12 +280,10 @@ pub(super) fn requesters(rows: &[u32], lanes: usize) -> impl Iterator<Item = usi
     (0..lanes).filter(|&lane| rows[lane] >> 31 == 1)
 }
 
-impl Group<'_> {
-    /// `owed` is the round that was begun without fuel.
-    fn refuel(&mut self, owed: i32) {
-        let fuel = self.reserve.min(FUEL);
-        self.reserve -= fuel;
-        *self.machine.fuel() = fuel as i32 - owed;
+impl<'a> Group<'a> {
+    fn new(executable: &'a dyn Executable, job_values: &[Vector], memories: Vec<Memory<'a>>, budget: u64) -> Self {
+        let machine = executable.machine(job_values, &memories);
+        Self { machine, memories, lanes: executable.lanes(), meter: Meter::new(budget) }
     }
 
     /// Fills a row, unless the kernel has none that far.

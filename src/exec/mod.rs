@@ -4,6 +4,7 @@
 mod agreement;
 mod atomics;
 mod backend;
+mod budget;
 pub(crate) mod fragments;
 mod launch;
 mod machine;
@@ -11,6 +12,7 @@ mod machine;
 #[allow(unsafe_code)]
 mod native;
 mod portable;
+mod scout;
 mod threads;
 mod tile;
 pub(crate) mod vertices;

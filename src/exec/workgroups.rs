@@ -13,8 +13,6 @@ use crate::kernel::{MemoryId, VECTOR_LANES};
 /// Tasks of about this many invocations are worth a thread's attention, and still small enough to balance the load.
 const INVOCATIONS_PER_TASK: usize = 1024;
 
-const INVOCATIONS_PER_BUDGET: usize = 32;
-
 /// `shared` gives the words of each workgroup variable.
 pub(crate) fn run(launch: &Launch, grid: [u32; 3], size: usize, shared: &[(MemoryId, usize)]) -> Result<(), Halt> {
     let (lanes, count) = (launch.executable.lanes(), grid.iter().map(|&side| u64::from(side)).product::<u64>());
@@ -32,10 +30,6 @@ pub(crate) fn run(launch: &Launch, grid: [u32; 3], size: usize, shared: &[(Memor
         shared.iter().zip(&own).for_each(|((id, _), words)| memories[usize::from(id.index)] = Memory::Shared(words));
         let mut groups: Vec<Group> =
             (0..if has_barriers { parts } else { 1 }).map(|_| launch.group(memories.clone())).collect();
-        if has_barriers {
-            // The parts of a workgroup run out together, so each has its share, whatever their number on this back end.
-            groups.iter_mut().for_each(|group| group.budget /= size.div_ceil(INVOCATIONS_PER_BUDGET) as u64);
-        }
         let (mut ids, mut waiting) = (Vec::new(), Vec::new());
         queue.drain(|task, ticket| {
             for first in (task as u64 * per_task..count.min((task as u64 + 1) * per_task)).step_by(sharers) {

@@ -17,7 +17,7 @@ pub use value::Value;
 use crate::exec::{Progress, Region};
 use crate::{Image, Sampler, Settings};
 
-/// The loop rounds that pixels which run together may take in all, unless the job says otherwise.
+/// The loop rounds that each pixel, vertex or compute invocation may begin, unless the job says otherwise.
 pub const DEFAULT_MAX_ITERATIONS: u64 = 1 << 24;
 
 /// The size of a run, and its inputs, uniforms and resources. Whatever it leaves out is zero.

@@ -78,7 +78,7 @@ pub(crate) enum Op {
     },
     /// Suspends the kernel and hands this request to the driver.
     Yield(u32),
-    /// `(mask)`: burns one unit of fuel. If none is left, puts the mask in row 0 and yields this request.
+    /// `(value)`: burns one unit of fuel. If none is left, puts the value in row 0 and yields this request.
     Tick(u32),
     /// A place that forward branches reach. Its parameters follow it.
     Label(LabelId),
@@ -206,6 +206,11 @@ pub(crate) struct Kernel {
 impl Kernel {
     pub fn new(code: Code, local_words: u32) -> Self {
         passes::finish(code, local_words)
+    }
+
+    /// Just the part that decides how often loops turn. It stores nothing, and yields only for fuel.
+    pub fn loops_alone(&self) -> Self {
+        passes::loops_alone(self)
     }
 
     /// The instructions that each group of lanes runs.

@@ -197,6 +197,8 @@ impl Shader {
             memories,
             threads: self.threads.unwrap_or_else(exec::cores),
             budget,
+            backend: compiled.backend,
+            scout: Default::default(),
             cancel: cancel.as_deref(),
             progress: progress.as_deref(),
             traced,
@@ -254,8 +256,9 @@ impl Shader {
                     ErrorKind::LoopBudget,
                     format!("the loop never ends at {}", extent.invocation(invocation)),
                 );
-                let help =
-                    format!("the budget of {budget} loop rounds is spent; raise --max-iterations if that is meant");
+                let help = format!(
+                    "it began more than the budget of {budget} loop rounds; raise --max-iterations if that is meant"
+                );
                 self.listing.locate(error.with_help(help), head)
             }
             Some(Halt::TooManyMessages) => {

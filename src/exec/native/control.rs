@@ -186,11 +186,11 @@ impl Emitter<'_> {
         self.asm.point_here(resume);
     }
 
-    pub fn tick(&mut self, request: u32, masks: &[Temp]) {
+    pub fn tick(&mut self, request: u32, values: &[Temp]) {
         self.asm.decrement(FUEL);
         let link = self.asm.jump(When::Less);
         let first_row = (0..).map(|vector| Place::Frame(self.frame.fixed(Fixed::Exchange(vector))));
-        let moves = first_row.zip(self.places(masks)).collect();
+        let moves = first_row.zip(self.places(values)).collect();
         self.flow.detours.push(Detour { link, moves, request: Some(request), target: self.asm.here() });
     }
 

@@ -104,7 +104,7 @@ impl Emitter<'_> {
             (Action::WriteRun(array), &[index, value]) => self.write_run(array, index, value),
             (Action::Scatter(array), &[index, value, mask]) => self.scatter(array, index, value, mask),
             (Action::Yield(request), []) => self.suspend(request),
-            (Action::Tick(request), masks) => self.tick(request, masks),
+            (Action::Tick(request), values) => self.tick(request, values),
             (Action::Label(label), []) => self.label(label),
             (Action::Loop(label), []) => self.loop_head(label),
             (Action::EndLoop, []) => {}

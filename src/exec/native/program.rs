@@ -71,7 +71,7 @@ pub(super) enum Action {
     /// `(index, value, mask)`
     Scatter(Array),
     Yield(u32),
-    /// Takes the mask of each vector.
+    /// Takes the value of each vector.
     Tick(u32),
     Label(LabelId),
     Loop(LabelId),

@@ -5,13 +5,11 @@
 
 use std::arch::x86_64::*;
 
-use bytemuck::{cast, cast_mut, cast_ref};
+use bytemuck::cast;
 
 use super::{Action, Chunk, Step};
 use crate::exec::machine::Memory;
-use crate::kernel::{Op, Prim};
-
-type Vectors = [__m256i; 4];
+use crate::kernel::{Op, Prim, VECTOR_LANES};
 
 /// Shows that the CPU has both features.
 #[derive(Clone, Copy)]
@@ -23,11 +21,11 @@ impl Avx2 {
     }
 
     /// Runs from step `next` on, and returns the first that it leaves to the plain interpreter.
-    pub fn run(
+    pub fn run<const LANES: usize>(
         self,
         steps: &[Step],
         next: usize,
-        frame: &mut [Chunk],
+        frame: &mut [Chunk<LANES>],
         chunks: usize,
         memories: &[Memory],
         fuel: &mut i32,
@@ -38,10 +36,10 @@ impl Avx2 {
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn run(
+fn run<const LANES: usize>(
     steps: &[Step],
     mut next: usize,
-    frame: &mut [Chunk],
+    frame: &mut [Chunk<LANES>],
     chunks: usize,
     memories: &[Memory],
     fuel: &mut i32,
@@ -51,19 +49,18 @@ fn run(
         macro_rules! each {
             ($type:ty, |$($name:ident $at:literal),*| $result:expr) => {{
                 let mut to = step.result.first as usize;
-                let end = to + if step.result.stride == 0 { 1 } else { chunks };
+                let end = to + if LANES == VECTOR_LANES || step.result.stride == 0 { 1 } else { chunks };
                 $(let mut $name = step.operands[$at].first as usize;)*
                 while to < end {
-                    let result: Vectors = {
-                        $(let $name: &[$type; 4] = cast_ref(&frame[$name]);)*
-                        [
-                            { $(let $name = $name[0];)* cast($result) },
-                            { $(let $name = $name[1];)* cast($result) },
-                            { $(let $name = $name[2];)* cast($result) },
-                            { $(let $name = $name[3];)* cast($result) },
-                        ]
-                    };
-                    *cast_mut::<Chunk, Vectors>(&mut frame[to]) = result;
+                    let mut result = [0; LANES];
+                    {
+                        $(let $name = frame[$name].0.as_chunks::<VECTOR_LANES>().0;)*
+                        for vector in 0..LANES / VECTOR_LANES {
+                            $(let $name: $type = cast($name[vector]);)*
+                            result.as_chunks_mut::<VECTOR_LANES>().0[vector] = cast($result);
+                        }
+                    }
+                    frame[to].0 = result;
                     to += 1;
                     $($name += step.operands[$at].stride as usize;)*
                 }
@@ -150,13 +147,14 @@ fn run(
 
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-fn is_empty(frame: &[Chunk], step: &Step, chunks: usize) -> bool {
+fn is_empty<const LANES: usize>(frame: &[Chunk<LANES>], step: &Step, chunks: usize) -> bool {
     let mut chunk = step.operands[0].first as usize;
     let end = chunk + if step.operands[0].stride == 0 { 1 } else { chunks };
     let mut any = _mm256_setzero_ps();
     while chunk < end {
-        let [a, b, c, d]: [__m256; 4] = cast(frame[chunk]);
-        any = _mm256_or_ps(any, _mm256_or_ps(_mm256_or_ps(a, b), _mm256_or_ps(c, d)));
+        for vector in frame[chunk].0.as_chunks::<VECTOR_LANES>().0 {
+            any = _mm256_or_ps(any, cast(*vector));
+        }
         chunk += 1;
     }
     _mm256_movemask_ps(any) == 0

@@ -11,12 +11,13 @@ mod run;
 
 pub(crate) use plan::Plan;
 
-/// A step works on whole chunks, which are long enough to pay for the loop around them.
+/// A step works on whole chunks, which are long enough to pay for the loop around them. Only a group of a single
+/// vector has that as its one chunk.
 const CHUNK_LANES: usize = 32;
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct Chunk([u32; CHUNK_LANES]);
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
+struct Chunk<const LANES: usize>([u32; LANES]);
 
 /// Where a value is in the frame, in chunks. One that is the same in every vector has one chunk, and a stride of 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Action, CHUNK_LANES, Home, Step};
 use crate::exec::machine::sequence_moves;
-use crate::kernel::{EdgeId, Kernel, Op, Value};
+use crate::kernel::{EdgeId, Kernel, Op, VECTOR_LANES, Value};
 
 /// Wider groups spread the cost of a step: 4 chunks took half as long again. In a loop they wait longer for their
 /// last lane, so there half as many do best.
@@ -14,6 +14,7 @@ pub(crate) struct Plan {
     pub(super) steps: Vec<Step>,
     /// Of a group.
     pub(super) chunks: usize,
+    pub(super) chunk_lanes: usize,
     pub(super) frame_chunks: usize,
     /// The job values that the steps read, which are at the start of the frame.
     pub(super) pooled: Vec<Value>,
@@ -84,7 +85,17 @@ impl Plan {
             }
         }
         let (frame_chunks, local_words) = (end as usize + chunks, kernel.local_words as usize);
-        Self { steps, chunks, frame_chunks, pooled, rows: kernel.rows(), local_words, uses_extensions: true }
+        let chunk_lanes = if wanted_lanes <= VECTOR_LANES { VECTOR_LANES } else { CHUNK_LANES };
+        Self {
+            steps,
+            chunks,
+            chunk_lanes,
+            frame_chunks,
+            pooled,
+            rows: kernel.rows(),
+            local_words,
+            uses_extensions: true,
+        }
     }
 
     #[cfg(test)]

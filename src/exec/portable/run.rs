@@ -6,44 +6,31 @@ use super::{Action, CHUNK_LANES, Chunk, Home, Plan, Step};
 use crate::exec::machine::{Executable, Machine, Memory};
 use crate::kernel::{Op, Prim, VECTOR_LANES, Vector};
 
-type Lanes = [u32; CHUNK_LANES];
-
-struct Interpreter<'a> {
+struct Interpreter<'a, const LANES: usize> {
     plan: &'a Plan,
     memories: Vec<Memory<'a>>,
-    frame: Vec<Chunk>,
-    rows: Vec<Lanes>,
+    frame: Vec<Chunk<LANES>>,
+    rows: Vec<[u32; LANES]>,
     /// Word by word, each for all the lanes.
-    locals: Vec<Lanes>,
+    locals: Vec<[u32; LANES]>,
     next: usize,
     fuel: i32,
 }
 
 impl Executable for Plan {
     fn lanes(&self) -> usize {
-        self.chunks * CHUNK_LANES
+        self.chunks * self.chunk_lanes
     }
 
     fn machine<'a>(&'a self, job_values: &[Vector], memories: &[Memory<'a>]) -> Box<dyn Machine + 'a> {
-        let mut frame = vec![Chunk([0; CHUNK_LANES]); self.frame_chunks];
-        for (chunk, value) in frame.iter_mut().zip(&self.pooled) {
-            chunk.0 = from_fn(|lane| job_values[value.index()][lane % VECTOR_LANES]);
+        match self.chunk_lanes {
+            VECTOR_LANES => Box::new(Interpreter::<VECTOR_LANES>::new(self, job_values, memories)),
+            _ => Box::new(Interpreter::<CHUNK_LANES>::new(self, job_values, memories)),
         }
-        let zeros = |count: usize| vec![[0; CHUNK_LANES]; count * self.chunks];
-        let (rows, locals) = (zeros(self.rows), zeros(self.local_words));
-        Box::new(Interpreter {
-            plan: self,
-            memories: memories.to_vec(),
-            frame,
-            rows,
-            locals,
-            next: usize::MAX,
-            fuel: 0,
-        })
     }
 }
 
-impl Machine for Interpreter<'_> {
+impl<const LANES: usize> Machine for Interpreter<'_, LANES> {
     fn rows(&mut self) -> &mut [u32] {
         self.rows.as_flattened_mut()
     }
@@ -53,7 +40,7 @@ impl Machine for Interpreter<'_> {
     }
 
     fn start(&mut self) -> Option<u32> {
-        self.locals.fill([0; CHUNK_LANES]);
+        self.locals.fill([0; LANES]);
         self.next = 0;
         self.resume()
     }
@@ -70,7 +57,17 @@ impl Home {
     }
 }
 
-impl Interpreter<'_> {
+impl<'a, const LANES: usize> Interpreter<'a, LANES> {
+    fn new(plan: &'a Plan, job_values: &[Vector], memories: &[Memory<'a>]) -> Self {
+        let mut frame = vec![Chunk([0; LANES]); plan.frame_chunks];
+        for (chunk, value) in frame.iter_mut().zip(&plan.pooled) {
+            chunk.0 = from_fn(|lane| job_values[value.index()][lane % VECTOR_LANES]);
+        }
+        let zeros = |count: usize| vec![[0; LANES]; count * plan.chunks];
+        let (rows, locals) = (zeros(plan.rows), zeros(plan.local_words));
+        Self { plan, memories: memories.to_vec(), frame, rows, locals, next: usize::MAX, fuel: 0 }
+    }
+
     fn run(&mut self) -> Option<u32> {
         let Plan { steps, chunks, local_words, .. } = self.plan;
         let (frame, chunks, last_local) = (&mut self.frame[..], *chunks, local_words.saturating_sub(1));
@@ -96,7 +93,7 @@ impl Interpreter<'_> {
                 ),
                 Action::Goto(target) => next = target as usize,
                 Action::GotoIfNone(target) => {
-                    let mut any = [0; CHUNK_LANES];
+                    let mut any = [0; LANES];
                     for chunk in 0..chunks {
                         any.iter_mut().zip(frame[first.chunk(chunk)].0).for_each(|(any, lane)| *any |= lane);
                     }
@@ -106,7 +103,7 @@ impl Interpreter<'_> {
                 }
                 Action::Op(Op::Load(memory)) => match self.memories[usize::from(memory.index)] {
                     memory if first.stride == 0 && step.result.stride == 0 => {
-                        frame[step.result.chunk(0)].0 = [memory.load(frame[first.chunk(0)].0[0]); CHUNK_LANES];
+                        frame[step.result.chunk(0)].0 = [memory.load(frame[first.chunk(0)].0[0]); LANES];
                     }
                     Memory::Constant(words @ [.., _]) => each(
                         frame,
@@ -130,7 +127,7 @@ impl Interpreter<'_> {
                     let memory = self.memories[usize::from(memory.index)];
                     for chunk in 0..chunks {
                         let [at, value, mask] = [first, second, third].map(|home| &frame[home.chunk(chunk)].0);
-                        (0..CHUNK_LANES)
+                        (0..LANES)
                             .filter(|&lane| mask[lane] >> 31 == 1)
                             .for_each(|lane| memory.store(at[lane], value[lane]));
                     }
@@ -140,21 +137,21 @@ impl Interpreter<'_> {
                         let at = frame[first.chunk(chunk)].0;
                         let word = |lane: usize| &self.locals[(at[lane] as usize).min(last_local) * chunks + chunk];
                         frame[step.result.chunk(chunk)].0 =
-                            if at == [at[0]; CHUNK_LANES] { *word(0) } else { from_fn(|lane| word(lane)[lane]) };
+                            if at == [at[0]; LANES] { *word(0) } else { from_fn(|lane| word(lane)[lane]) };
                     }
                 }
                 Action::Op(Op::StoreLocal) => {
                     for chunk in 0..chunks {
                         let [at, value, mask] = [first, second, third].map(|home| &frame[home.chunk(chunk)].0);
                         let word = |lane: usize| (at[lane] as usize).min(last_local) * chunks + chunk;
-                        if *at == [at[0]; CHUNK_LANES] {
+                        if *at == [at[0]; LANES] {
                             let old = &mut self.locals[word(0)];
                             *old = lanes(
                                 #[inline(always)]
                                 |lane| Prim::Select.eval([mask[lane], value[lane], old[lane], 0]),
                             );
                         } else {
-                            (0..CHUNK_LANES)
+                            (0..LANES)
                                 .filter(|&lane| mask[lane] >> 31 == 1)
                                 .for_each(|lane| self.locals[word(lane)][lane] = value[lane]);
                         }
@@ -169,7 +166,7 @@ impl Interpreter<'_> {
                         .for_each(|chunk| self.rows[row as usize * chunks + chunk] = frame[first.chunk(chunk)].0);
                 }
                 Action::Op(Op::GetFirst(row)) => {
-                    frame[step.result.chunk(0)].0 = [self.rows[row as usize * chunks][0]; CHUNK_LANES];
+                    frame[step.result.chunk(0)].0 = [self.rows[row as usize * chunks][0]; LANES];
                 }
                 Action::Op(Op::PutAt { first: row, count }) => {
                     let row = row as usize + frame[second.chunk(0)].0[0].min(count.saturating_sub(1).into()) as usize;
@@ -213,8 +210,8 @@ impl Interpreter<'_> {
 
 /// `array::from_fn` is not always inlined, and is then not vectorized.
 #[inline(always)]
-fn lanes(lane: impl Fn(usize) -> u32) -> Lanes {
-    let mut result = [0; CHUNK_LANES];
+fn lanes<const LANES: usize>(lane: impl Fn(usize) -> u32) -> [u32; LANES] {
+    let mut result = [0; LANES];
     for (index, word) in result.iter_mut().enumerate() {
         *word = lane(index);
     }
@@ -222,7 +219,7 @@ fn lanes(lane: impl Fn(usize) -> u32) -> Lanes {
 }
 
 #[inline(always)]
-fn across(op: Op, a: &Lanes, b: &Lanes) -> Lanes {
+fn across<const LANES: usize>(op: Op, a: &[u32; LANES], b: &[u32; LANES]) -> [u32; LANES] {
     let (a, b) = (a.as_chunks().0, b.as_chunks().0);
     lanes(
         #[inline(always)]
@@ -231,9 +228,14 @@ fn across(op: Op, a: &Lanes, b: &Lanes) -> Lanes {
 }
 
 #[inline(always)]
-fn each<const N: usize>(frame: &mut [Chunk], step: &Step, chunks: usize, compute: impl Fn([&Lanes; N]) -> Lanes) {
+fn each<const N: usize, const LANES: usize>(
+    frame: &mut [Chunk<LANES>],
+    step: &Step,
+    chunks: usize,
+    compute: impl Fn([&[u32; LANES]; N]) -> [u32; LANES],
+) {
     for chunk in 0..if step.result.stride == 0 { 1 } else { chunks } {
-        let mut operands = [&[0; CHUNK_LANES]; N];
+        let mut operands = [&[0; LANES]; N];
         for (operand, home) in operands.iter_mut().zip(&step.operands) {
             *operand = &frame[home.chunk(chunk)].0;
         }
@@ -242,8 +244,8 @@ fn each<const N: usize>(frame: &mut [Chunk], step: &Step, chunks: usize, compute
 }
 
 #[inline(always)]
-fn lane_wise<const N: usize>(prim: Prim, frame: &mut [Chunk], step: &Step, chunks: usize) {
-    each::<N>(
+fn lane_wise<const N: usize, const LANES: usize>(prim: Prim, frame: &mut [Chunk<LANES>], step: &Step, chunks: usize) {
+    each::<N, LANES>(
         frame,
         step,
         chunks,
@@ -259,12 +261,12 @@ fn lane_wise<const N: usize>(prim: Prim, frame: &mut [Chunk], step: &Step, chunk
 
 /// Gives each primitive a loop of its own, in which it is a constant.
 #[inline(always)]
-fn primitive(prim: Prim, frame: &mut [Chunk], step: &Step, chunks: usize) {
+fn primitive<const LANES: usize>(prim: Prim, frame: &mut [Chunk<LANES>], step: &Step, chunks: usize) {
     macro_rules! by_arity {
         ($($arity:literal: $($name:ident)*;)*) => {
             match prim {
-                $($(Prim::$name => lane_wise::<$arity>(Prim::$name, frame, step, chunks),)*)*
-                Prim::Double(..) => lane_wise::<4>(prim, frame, step, chunks),
+                $($(Prim::$name => lane_wise::<$arity, LANES>(Prim::$name, frame, step, chunks),)*)*
+                Prim::Double(..) => lane_wise::<4, LANES>(prim, frame, step, chunks),
             }
         };
     }

@@ -234,7 +234,10 @@ impl<'b> Lift<'_, 'b> {
         self.flow.rolled.insert(head, (label, cells));
         self.flow.rolled_count += 1;
         let request = self.number_for(Request::Fuel(head, last));
-        self.b.emit(KernelOp::Tick(request), &[self.on().value]);
+        // A lane that is on holds -1.
+        let rounds = self.get(cell::ROUNDS) - self.on();
+        self.set(cell::ROUNDS, rounds);
+        self.b.emit(KernelOp::Tick(request), &[rounds.value]);
         if stays_occupied {
             self.b.assume_occupied(self.on());
         }
@@ -292,6 +295,7 @@ impl<'b> Lift<'_, 'b> {
     /// The cells that these instructions may write, without those that are kept in memory.
     fn written_cells(&self, body: &[Instruction], has_goals: bool) -> Vec<usize> {
         let mut ranges = Vec::from_iter(has_goals.then_some(cell::GOAL..cell::GOAL + 1));
+        ranges.push(cell::ROUNDS..cell::ROUNDS + 1);
         for instruction in body {
             let is_indirect = matches!(instruction.op(), Op::Move(MoveOp::ToIndirect | MoveOp::SwizzleToIndirect));
             let reached = |slots: Slots| {

@@ -38,7 +38,7 @@ impl<'b> Lift<'_, 'b> {
 
     /// The lanes that may have effects.
     pub(super) fn acting(&self) -> Word<'b> {
-        self.on().and_not(self.helpers())
+        self.on().and_not(self.get(cell::DEMOTED) | self.muted)
     }
 
     pub(super) fn start_masks(&mut self) {
@@ -46,7 +46,7 @@ impl<'b> Lift<'_, 'b> {
         self.set(cell::ALIVE, self.in_use);
         (0..cell::ALIVE).for_each(|mask| self.set(mask, self.b.word(u32::MAX)));
         if self.needs.exact_lanes && self.needs.neighbours && self.listing.stage == crate::listing::Stage::Fragment {
-            self.first_helpers = self.get_row(row::HELPER);
+            (self.first_helpers, self.muted) = (self.get_row(row::HELPER), self.get_row(row::MUTED));
         }
     }
 

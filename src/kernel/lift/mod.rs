@@ -49,6 +49,7 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
             in_use: if needs.exact_lanes { b.emit(KernelOp::Get(row::IN_USE), &[]) } else { !zero },
             state: state::State::new(layout.len(), zero.value),
             first_helpers: zero,
+            muted: zero,
             layout,
             products: FxHashMap::default(),
             flow: control::Flow::new(listing, loops),
@@ -77,6 +78,8 @@ struct Lift<'a, 'b> {
     in_use: Word<'b>,
     /// The lanes that are helpers from the start.
     first_helpers: Word<'b>,
+    /// The lanes that run only for the sake of their neighbours in a region.
+    muted: Word<'b>,
     layout: state::Layout,
     state: state::State,
     /// The factors of the products that are on the stack just as a multiplication left them, by slot.

@@ -55,7 +55,7 @@ pub(crate) const IMMUTABLES: MemoryId = MemoryId { index: 1, constant: true };
 
 /// The rows of the exchange area.
 pub(crate) mod row {
-    /// The lanes that a request is for.
+    /// The lanes that a request is for, or with [`super::Request::Fuel`] the loop rounds that each has begun.
     pub const MASK: u32 = 0;
     /// The pixel, the vertex or the workgroup.
     pub const X: u32 = 1;
@@ -66,9 +66,12 @@ pub(crate) mod row {
     /// Which of the workgroups that share a group of lanes this is.
     pub const SHARER: u32 = 5;
     pub const IN_USE: u32 = 6;
+    /// The lanes outside the picture.
     pub const HELPER: u32 = 7;
+    /// The lanes outside the part of the picture that is drawn. They have no effects, but don't know it.
+    pub const MUTED: u32 = 8;
     /// From here on: the values of a request, and at the end the outputs.
-    pub const VALUES: u32 = 8;
+    pub const VALUES: u32 = 9;
 }
 
 /// Fragments have no other use for the last two rows.
@@ -118,8 +121,8 @@ pub(crate) const TRACED_SLOTS: u32 = 64;
 pub(crate) struct Needs {
     /// It looks at other lanes, so quads and subgroups must be whole and in their places.
     pub neighbours: bool,
-    /// It reads [`row::IN_USE`] and [`row::HELPER`]. Otherwise spare lanes must repeat the work of real ones, which
-    /// saves masking them.
+    /// It reads [`row::IN_USE`], [`row::HELPER`] and [`row::MUTED`]. Otherwise spare lanes must repeat the work of
+    /// real ones, which saves masking them.
     pub exact_lanes: bool,
 }
 

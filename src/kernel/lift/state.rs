@@ -17,9 +17,11 @@ pub(super) mod cell {
     pub const DEMOTED: usize = 4;
     /// While a jump into the middle of a loop passes its head: where it is going.
     pub const GOAL: usize = 5;
-    pub const SRC: usize = 6;
-    pub const DST: usize = 10;
-    pub const COUNT: usize = 14;
+    /// How often each lane has been on at the head of a loop.
+    pub const ROUNDS: usize = 6;
+    pub const SRC: usize = 7;
+    pub const DST: usize = 11;
+    pub const COUNT: usize = 15;
 }
 
 /// Numbers the slots of all kinds as one run of cells.
