@@ -30,9 +30,9 @@ fn prims() -> Vec<Prim> {
     use Prim::*;
     let mut all = vec![FAdd, FSub, FMul, FDiv, FMin, FMax, Sqrt, Floor, Ceil, Trunc, RoundEven, Fma, Fms, Fnma];
     all.extend([FEq, FNe, FLt, FLe, IAdd, ISub, IMul, UMulHigh, SDiv, SMin, SMax, UMin, UMax, IAbs, IEq, SLt]);
-    all.extend([And, AndNot, Or, Xor, Shl, Shr, Sar, Select, IntToFloat, FloatToInt]);
+    all.extend([And, AndNot, Or, Xor, Shl, Shr, Sar, Select, IntToFloat, FloatToInt, ReplaceNan]);
     let arithmetic = [DoubleOp::Add, DoubleOp::Sub, DoubleOp::Mul, DoubleOp::Div, DoubleOp::Sqrt, DoubleOp::Floor];
-    let others = [DoubleOp::Lt, DoubleOp::Eq, DoubleOp::FromFloat, DoubleOp::ToFloat];
+    let others = [DoubleOp::Lt, DoubleOp::Eq, DoubleOp::FromFloat, DoubleOp::ToFloat, DoubleOp::ReplaceNan];
     all.extend(arithmetic.into_iter().chain(others).flat_map(|op| [Double(op, Half::Low), Double(op, Half::High)]));
     all
 }
@@ -75,7 +75,7 @@ fn apply<'b>(builder: &'b Builder, prim: Prim, operands: [Value; 4]) -> Word<'b>
             result.float().eq(result.float())
         }
         Double(DoubleOp::ToFloat, _) => result.float().eq(result.float()),
-        Double(DoubleOp::Lt | DoubleOp::Eq, _) => return result,
+        Double(DoubleOp::Lt | DoubleOp::Eq | DoubleOp::ReplaceNan, _) => return result,
         Double(op, _) => {
             let [low, high] = [Half::Low, Half::High].map(|half| emit(Double(op, half)).value);
             builder.emit(Op::Prim(Double(DoubleOp::Eq, Half::Low)), &[low, high, low, high])

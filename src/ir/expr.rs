@@ -41,11 +41,23 @@ pub(crate) struct Apply {
     pub values: Vec<(Option<Key>, Expr)>,
     /// The other operands and options.
     pub fixed: Vec<(Option<Key>, Arg)>,
+    pub fusion: Fusion,
+}
+
+/// Whether the products in an op on floats are rounded before a sum takes them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fusion {
+    /// A sum takes fused products, a formula such as `dot` fuses its own, and a product is rounded.
+    Plain,
+    /// A product that the sum around it takes unrounded. It is never folded, since that would round it.
+    Fused,
+    /// Every product is rounded.
+    Precise,
 }
 
 impl Apply {
     pub fn new(op: Op, len: u32) -> Self {
-        Self { op, ty: Type::Int, width: 1, len, values: Vec::new(), fixed: Vec::new() }
+        Self { op, ty: Type::Int, width: 1, len, values: Vec::new(), fixed: Vec::new(), fusion: Fusion::Plain }
     }
 
     pub fn typed(self, ty: Type, width: u32) -> Self {
@@ -69,6 +81,19 @@ impl Apply {
 
     pub fn done(self) -> Expr {
         super::fold::apply(self)
+    }
+
+    pub fn is_on_floats(&self, op: Math) -> bool {
+        (self.op, self.ty) == (Op::Math(op), Type::Float)
+    }
+
+    /// Gives it its precise form, if it has one. `fma` is a single operation, and stays fused.
+    pub fn make_precise(&mut self) {
+        let is_fused = |apply: &Apply| apply.fusion == Fusion::Fused;
+        let is_fma = is_fused(self) || self.values.iter().any(|(_, it)| matches!(it, Expr::Apply(it) if is_fused(it)));
+        if !is_fma && Row::all(self.op, self.ty).any(|row| row.is_precise) {
+            self.fusion = Fusion::Precise;
+        }
     }
 
     pub fn has_effect(&self) -> bool {
@@ -109,7 +134,7 @@ impl Expr {
         let (ty, row) = found.expect("the table has the op");
         let width = values[0].1.len() / ty.slots();
         let len = row.operands.first().copied().and_then(Operand::size).and_then(|size| size.slots(ty, width));
-        Apply { op: Op::Math(op), ty, width, len: len.unwrap_or(0), values, fixed: Vec::new() }.done()
+        Apply { values, ..Apply::new(Op::Math(op), len.unwrap_or(0)).typed(ty, width) }.done()
     }
 
     pub fn unary(self, op: Math, ty: Type) -> Self {
@@ -284,6 +309,26 @@ impl Expr {
             Expr::Constant(_) | Expr::Read(_) | Expr::Uniform(_) => (None, &[], &[]),
         };
         single.into_iter().chain(parts).chain(values.iter().map(|(_, value)| value))
+    }
+
+    pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let (single, parts, values): (Option<&mut Expr>, &mut [_], &mut [_]) = match self {
+            Expr::Indexed(_, only) | Expr::Table { offset: only, .. } | Expr::Pick(only, _) | Expr::Reduce(_, only) => {
+                (Some(only), &mut [], &mut [])
+            }
+            Expr::Concat(parts) => (None, parts, &mut []),
+            Expr::Apply(apply) => (None, &mut [], &mut apply.values),
+            Expr::Constant(_) | Expr::Read(_) | Expr::Uniform(_) => (None, &mut [], &mut []),
+        };
+        single.into_iter().chain(parts).chain(values.iter_mut().map(|(_, value)| value))
+    }
+
+    /// Visits each op, inner ones first.
+    pub fn for_each_op_mut(&mut self, visit: &mut impl FnMut(&mut Apply)) {
+        self.children_mut().for_each(|child| child.for_each_op_mut(visit));
+        if let Expr::Apply(apply) = self {
+            visit(apply);
+        }
     }
 
     pub fn any_op(&self, wanted: &impl Fn(&Apply) -> bool) -> bool {

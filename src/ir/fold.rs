@@ -2,7 +2,7 @@
 //!
 //! Only ops with one exact answer are folded, so a shader gives the same result whether or not they were.
 
-use super::{Apply, Expr};
+use super::{Apply, Expr, Fusion};
 use crate::listing::{Arg, Key, Math, OUTSIDE, Op, Type};
 
 const ALL: u32 = u32::MAX;
@@ -10,7 +10,9 @@ const ALL: u32 = u32::MAX;
 pub(super) fn apply(mut apply: Apply) -> Expr {
     apply.values.retain(|(key, value)| *key != Some(Key::Bytes) || value.as_splat() != Some(0));
     let Op::Math(op) = apply.op else { return Expr::Apply(Box::new(apply)) };
-    if let Some(words) = evaluate(op, &apply) {
+    if apply.fusion != Fusion::Fused
+        && let Some(words) = evaluate(op, &apply)
+    {
         return Expr::Constant(words.into());
     }
     simplify(op, apply).unwrap_or_else(Expr::Apply)
@@ -26,13 +28,14 @@ fn simplify(op: Math, mut apply: Apply) -> Result<Expr, Box<Apply>> {
     }
     let splat = |at: usize| apply.values.get(at).and_then(|(_, value)| value.as_splat());
     let (ty, first, second, third) = (apply.ty, splat(0), splat(1), splat(2));
+    let is_precise = apply.fusion == Fusion::Precise;
     let mut take = |at: usize| std::mem::replace(&mut apply.values[at].1, Expr::Concat(Vec::new()));
     Ok(match (op, ty, second) {
         (Add | Sub | Or | Xor | Shl | Shr, Type::Int | Type::Uint, Some(0)) => take(0),
         (And, _, Some(ALL)) | (Mul | Div, Type::Int | Type::Uint, Some(1)) => take(0),
         (And | Mul, Type::Int, Some(0)) | (Or, _, Some(ALL)) => take(1),
         (Sub, Type::Int, Some(bits)) => take(0).with_word(Add, ty, bits.wrapping_neg()),
-        (Sub, Type::Float, Some(bits)) => take(0).with_word(Add, ty, bits ^ 1 << 31),
+        (Sub, Type::Float, Some(bits)) if !is_precise => take(0).with_word(Add, ty, bits ^ 1 << 31),
         (NMin | NMax, Type::Float, Some(bits)) if !f32::from_bits(bits).is_nan() => {
             take(0).binary(if op == NMin { Min } else { Max }, ty, take(1))
         }
@@ -138,9 +141,9 @@ fn real(op: Math, ty: Type, [a, b, _]: [u64; 3]) -> Option<u64> {
     let read = |raw: u64| if ty == Type::Double { f64::from_bits(raw) } else { f32::from_bits(raw as u32).into() };
     let (x, y) = (read(a), read(b));
     let (number, ty) = match op {
-        Math::Add | Math::PreciseAdd => (x + y, ty),
-        Math::Sub | Math::PreciseSub => (x - y, ty),
-        Math::Mul | Math::PreciseMul => (x * y, ty),
+        Math::Add => (x + y, ty),
+        Math::Sub => (x - y, ty),
+        Math::Mul => (x * y, ty),
         Math::Div => (x / y, ty),
         Math::Min => (if x < y { x } else { y }, ty),
         Math::Max => (if x > y { x } else { y }, ty),

@@ -4,12 +4,14 @@
 //! values and phis are variables without names, so one analysis serves them all. Every variable is written before it
 //! is read, on every path, unless it is an input or output.
 
+mod dependence;
 mod expr;
 mod fold;
 
 use std::sync::Arc;
 
-pub(crate) use expr::{Apply, Expr};
+pub(crate) use dependence::Dependence;
+pub(crate) use expr::{Apply, Expr, Fusion};
 
 use crate::listing::{Place, PortKey, Resource, Shape, SpecConstant, Stage};
 
@@ -33,6 +35,8 @@ pub(crate) struct Variable {
     pub name: Option<String>,
     pub shape: Shape,
     pub role: Role,
+    /// A derivative needs its value in lanes that are off, which a masked copy of it lacks.
+    pub is_read_when_off: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -193,6 +197,13 @@ pub(crate) fn walk<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Stateme
     for statement in body {
         visit(statement);
         statement.bodies().for_each(|inner| walk(inner, visit));
+    }
+}
+
+pub(crate) fn walk_mut(body: &mut [Statement], visit: &mut impl FnMut(&mut Statement)) {
+    for statement in body {
+        visit(statement);
+        statement.bodies_mut().for_each(|inner| walk_mut(inner, visit));
     }
 }
 

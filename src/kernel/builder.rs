@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::simplify::Facts;
-use super::{Code, Edge, EdgeId, Float, Inst, LabelId, Op, Value, Vector, Word};
+use super::{Code, DoubleOp, Edge, EdgeId, Float, Inst, LabelId, Op, Prim, Value, Vector, Word};
 
 /// The cell lets many [`Word`]s and [`Float`]s point at one builder, so that they can have operators.
 #[derive(Default)]
@@ -60,7 +60,9 @@ impl Draft {
         let facts = self.facts_of(&inst);
         self.code.insts.push(inst);
         self.facts.push(facts);
-        self.cost += usize::from(!facts.per_job && inst.op != Op::Param);
+        // Hardly any replacements of NaNs are left in the end.
+        let is_free = matches!(inst.op, Op::Param | Op::Prim(Prim::ReplaceNan | Prim::Double(DoubleOp::ReplaceNan, _)));
+        self.cost += usize::from(!facts.per_job && !is_free);
         if inst.op.is_pure() {
             self.shared.insert(inst, value);
             if !facts.per_job {
@@ -99,6 +101,12 @@ impl Draft {
 impl Builder {
     pub fn finish(self) -> Code {
         self.0.into_inner().code
+    }
+
+    /// Also gives what is known of each value.
+    pub fn finish_with_facts(self) -> (Code, Vec<Facts>) {
+        let draft = self.0.into_inner();
+        (draft.code, draft.facts)
     }
 
     pub fn emit(&self, op: Op, operands: &[Value]) -> Word<'_> {

@@ -16,8 +16,8 @@ mod values;
 use rustc_hash::FxHashMap;
 
 pub(crate) use builder::{Branch, Builder};
-pub(crate) use passes::{SWEPT_TILES, Sweep};
-pub(crate) use prim::{DoubleOp, Half, Prim};
+pub(crate) use passes::{SWEPT_TILES, Sweep, replace_nans_where_seen};
+pub(crate) use prim::{COMPUTED_DOUBLE_NAN, COMPUTED_NAN, DoubleOp, Half, Prim};
 pub(crate) use values::{Float, Word};
 
 /// Lanes in one vector, which is also one subgroup and two quads.

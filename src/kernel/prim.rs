@@ -1,7 +1,12 @@
 //! The primitives that work lane by lane, and the one definition of what each computes.
 //!
 //! Every one is total and exactly specified, and none has a platform's approximation in it. That is where the
-//! promise of the same bits everywhere comes from.
+//! promise of the same bits everywhere comes from. The one thing left open is which NaN arithmetic gives, so the lift puts
+//! [`Prim::ReplaceNan`] after it.
+
+/// The NaN that a shader sees whenever it has computed one. As a double it has the next as its high word.
+pub(crate) const COMPUTED_NAN: u32 = 0xFFC0_0000;
+pub(crate) const COMPUTED_DOUBLE_NAN: u32 = 0xFFF8_0000;
 
 /// A comparison gives all ones or zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +19,8 @@ pub(crate) enum Prim {
     FMin,
     /// `a > b ? a : b`
     FMax,
+    /// `b` if `a` is a NaN, else `a`.
+    ReplaceNan,
     Sqrt,
     Floor,
     Ceil,
@@ -68,6 +75,8 @@ pub(crate) enum DoubleOp {
     Div,
     Sqrt,
     Floor,
+    /// Takes a double and a word. In place of a NaN it gives the double that has this as its high word.
+    ReplaceNan,
     /// Both words of a comparison's result are the mask.
     Lt,
     Eq,
@@ -88,7 +97,7 @@ impl Prim {
         use Prim::*;
         match self {
             Sqrt | Floor | Ceil | Trunc | RoundEven | IAbs | IntToFloat | FloatToInt => 1,
-            Fma | Fms | Fnma | Select => 3,
+            Fma | Fms | Fnma | Select | Double(DoubleOp::ReplaceNan, _) => 3,
             Double(DoubleOp::FromFloat, _) => 1,
             Double(DoubleOp::Sqrt | DoubleOp::Floor | DoubleOp::ToFloat, _) => 2,
             Double(..) => 4,
@@ -117,6 +126,7 @@ impl Prim {
             Prim::FDiv => (x / y).to_bits(),
             Prim::FMin => (if x < y { x } else { y }).to_bits(),
             Prim::FMax => (if x > y { x } else { y }).to_bits(),
+            Prim::ReplaceNan => pick(x.is_nan(), b, a),
             Prim::Sqrt => x.sqrt().to_bits(),
             Prim::Floor => x.floor().to_bits(),
             Prim::Ceil => x.ceil().to_bits(),
@@ -170,6 +180,8 @@ impl DoubleOp {
             DoubleOp::Div => (x / y).to_bits(),
             DoubleOp::Sqrt => x.sqrt().to_bits(),
             DoubleOp::Floor => x.floor().to_bits(),
+            DoubleOp::ReplaceNan if x.is_nan() => join(0, c),
+            DoubleOp::ReplaceNan => join(a, b),
             DoubleOp::Lt => mask(x < y),
             DoubleOp::Eq => mask(x == y),
             DoubleOp::FromFloat => f64::from(f32::from_bits(a)).to_bits(),

@@ -2,7 +2,7 @@
 
 use std::ops;
 
-use super::{Builder, MemoryId, Op, Prim, Value};
+use super::{Builder, COMPUTED_NAN, MemoryId, Op, Prim, Value};
 
 /// 32 bits in each lane: an integer, a mask, or a slot of unknown type. `>>` shifts zeros in.
 #[derive(Clone, Copy)]
@@ -218,6 +218,18 @@ impl<'b> Float<'b> {
     /// A NaN becomes `low`.
     pub fn clamp(self, low: impl Operand<'b, Self>, high: impl Operand<'b, Self>) -> Self {
         self.max(low).min(high)
+    }
+
+    /// With [`COMPUTED_NAN`] for whichever NaN the machine made.
+    pub fn canonical(self) -> Self {
+        let nan = self.builder().word(COMPUTED_NAN);
+        Self(self.builder().emit(Op::Prim(Prim::ReplaceNan), &[self.0.value, nan.value]))
+    }
+
+    /// Undoes [`Self::canonical`], for an op to which all NaNs are alike.
+    pub fn with_any_nan(self) -> Self {
+        let inst = self.builder().inst(self.0.value);
+        if inst.op == Op::Prim(Prim::ReplaceNan) { Self(self.builder().wrap(inst.args[0])) } else { self }
     }
 
     pub fn abs(self) -> Self {

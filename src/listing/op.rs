@@ -28,7 +28,7 @@ pub(crate) enum Op {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[rustfmt::skip]
 pub(crate) enum Math {
-    Add, Sub, Mul, Div, Mod, Rem, Min, Max, NMin, NMax, PreciseAdd, PreciseSub, PreciseMul,
+    Add, Sub, Mul, Div, Mod, Rem, Min, Max, NMin, NMax,
     And, Or, Xor, Not, Shl, Shr, MulHigh, BitCount, BitReverse, FindLsb, FindMsb,
     Less, LessEqual, Equal, NotEqual, Mix, Smoothstep,
     Abs, Floor, Ceil, Trunc, Round, Sqrt, InverseSqrt, Ldexp, Mantissa, Exponent,
@@ -75,7 +75,8 @@ pub(crate) enum ImageOp { Sample, Gather, QueryLod, Fetch, Write, Atomic, Size, 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[rustfmt::skip]
 pub(crate) enum LaneOp {
-    DxFine, DyFine, DxCoarse, DyCoarse, IsHelper, Index, Ballot, Shuffle, Reduce, InclusiveScan, ExclusiveScan,
+    DxFine, DyFine, DxCoarse, DyCoarse, QuadFill,
+    IsHelper, Index, Ballot, Shuffle, Reduce, InclusiveScan, ExclusiveScan,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -116,6 +117,8 @@ pub(crate) struct Row {
     pub types: &'static [Type],
     pub widths: Widths,
     pub origin: Origin,
+    /// It rounds every product before a sum takes it.
+    pub is_precise: bool,
     #[cfg_attr(not(test), expect(dead_code, reason = "a test writes it into the manual"))]
     pub doc: &'static str,
 }
@@ -183,6 +186,12 @@ pub(crate) enum Origin {
     /// Skia had it once. It is read but never written.
     OldSkia,
     Ours,
+}
+
+impl LaneOp {
+    pub fn is_derivative(self) -> bool {
+        matches!(self, LaneOp::DxFine | LaneOp::DyFine | LaneOp::DxCoarse | LaneOp::DyCoarse)
+    }
 }
 
 impl Type {

@@ -25,6 +25,9 @@ const SHIFT: &[Operand] = &[Out(Each), In(Each), In(Narrow)];
 const NARROWING: &[Operand] = &[Out(Narrow), In(Each)];
 const WIDENING: &[Operand] = &[Out(Wide), In(Each)];
 const WITH_IMMEDIATE: &[Operand] = &[Out(Each), In(Each), Immediate];
+const DOT: &[Operand] = &[Out(Size::One), In(Each), In(Each)];
+const REFRACT: &[Operand] = &[Out(Fixed(4)), In(Fixed(4)), In(Fixed(4)), In(SLOT)];
+const MATRICES: &[Operand] = &[Out(Free), In(Free), In(Free)];
 const INDEX: &[Operand] = &[Out(SLOT), In(SLOT), Number, Number];
 const SCAN: &[Operand] = &[Out(Each), Operand::Combine, In(Each)];
 const LOOKUP: &[Operand] = &[Out(Free), Operand::Image, In(Free)];
@@ -35,7 +38,18 @@ const ADDRESS: &[Key] = &[Key::Bytes, Key::Element];
 const TEXEL: &[Key] = &[Key::Lod, Key::Sample, Key::Element];
 
 const fn row(op: Op, name: &'static str, text: &'static str, operands: &'static [Operand]) -> Row {
-    Row { op, name, text, operands, options: &[], types: &[], widths: One, origin: Origin::Skia, doc: "" }
+    Row {
+        op,
+        name,
+        text,
+        operands,
+        options: &[],
+        types: &[],
+        widths: One,
+        origin: Origin::Skia,
+        is_precise: false,
+        doc: "",
+    }
 }
 
 const fn math(op: Math, name: &'static str, text: &'static str, operands: &'static [Operand]) -> Row {
@@ -77,6 +91,10 @@ impl Row {
 
     const fn ours(self) -> Self {
         Self { origin: Origin::Ours, ..self }
+    }
+
+    const fn precise(self) -> Self {
+        Self { is_precise: true, doc: "Never fused.", ..self.ours() }
     }
 
     const fn old(self) -> Self {
@@ -129,12 +147,9 @@ pub(super) static ROWS: &[Row] = &[
     math(Math::Sub, "sub_{}", "{0} -= {2}", BINARY).of(RINGS, Any).doc("Fuses as `add` does."),
     math(Math::Mul, "mul_{}", "{0} *= {2}", BINARY).of(RINGS, Any),
     math(Math::Div, "div_{}", "{0} /= {2}", BINARY).of(ALL, Any).doc("An integer divisor of 0 acts as all ones."),
-    math(Math::Mod, "mod_{}", "{0} = mod({1}, {2})", BINARY).of(REALS, Any).doc("`a - b * floor(a / b)`"),
+    math(Math::Mod, "mod_{}", "{0} = mod({1}, {2})", BINARY).of(REALS, Any).doc("`a - b * floor(a / b)`, fused for floats."),
     math(Math::Mod, "mod_{}", "{0} = mod({1}, {2})", BINARY).of(INTEGERS, Any).ours().doc("Has the divisor's sign."),
     math(Math::Rem, "rem_{}", "{0} %= {2}", BINARY).of(RINGS, Any).ours().doc("Has the dividend's sign."),
-    math(Math::PreciseAdd, "precise_add_{}", "{0} += {2}", BINARY).wide(Any).ours().doc("Never fused."),
-    math(Math::PreciseSub, "precise_sub_{}", "{0} -= {2}", BINARY).wide(Any).ours().doc("Never fused."),
-    math(Math::PreciseMul, "precise_mul_{}", "{0} *= {2}", BINARY).wide(Any).ours().doc("Never fused."),
     math(Math::Min, "min_{}", "{0} = min({1}, {2})", BINARY).of(ALL, Any).doc("Gives `b` if either is a NaN."),
     math(Math::Max, "max_{}", "{0} = max({1}, {2})", BINARY).of(ALL, Any).doc("Gives `b` if either is a NaN."),
     math(Math::NMin, "nmin_{}", "{0} = nmin({1}, {2})", BINARY).of(REALS, Any).ours().doc("Passes over a NaN."),
@@ -213,15 +228,23 @@ pub(super) static ROWS: &[Row] = &[
     math(Math::PackHalf, "pack_half_{}", "{0} = FloatToHalfBits({1})", UNARY).wide(UpToFour).ours(),
     math(Math::UnpackHalf, "unpack_half_{}", "{0} = HalfBitsToFloat({1})", UNARY).of(INT, UpToFour).ours()
         .doc("Reads the low 16 bits."),
-    math(Math::Dot, "dot_{}", "{0} = dot({1}, {2})", &[Out(Size::One), In(Each), In(Each)]).of(REALS, TwoToFour),
-    math(Math::Refract, "refract_4_floats", "{0} = refract({1}, {2}, {3})",
-        &[Out(Fixed(4)), In(Fixed(4)), In(Fixed(4)), In(SLOT)]).doc("Shorter vectors are padded with zeros."),
+    math(Math::Dot, "dot_{}", "{0} = dot({1}, {2})", DOT).of(REALS, TwoToFour),
+    math(Math::Refract, "refract_4_floats", "{0} = refract({1}, {2}, {3})", REFRACT)
+        .doc("Shorter vectors are padded with zeros."),
     math(Math::Inverse, "inverse_mat#", "{0} = inverse({1})", &[Out(Square), In(Square)]).wide(TwoToFour),
     math(Math::Inverse, "inverse_dmat#", "{0} = inverse({1})", &[Out(Square), In(Square)]).of(&[Double], TwoToFour).ours(),
-    math(Math::MatrixMultiply, "matrix_multiply_#", "{m0} = {m1} * {m2}", &[Out(Free), In(Free), In(Free)]).wide(TwoToFour)
+    math(Math::MatrixMultiply, "matrix_multiply_#", "{m0} = {m1} * {m2}", MATRICES).wide(TwoToFour)
         .doc("Columns x rows; named for the inner size."),
-    math(Math::MatrixMultiply, "dmatrix_multiply_#", "{m0} = {m1} * {m2}", &[Out(Free), In(Free), In(Free)])
-        .of(&[Double], TwoToFour).ours(),
+    math(Math::MatrixMultiply, "dmatrix_multiply_#", "{m0} = {m1} * {m2}", MATRICES).of(&[Double], TwoToFour).ours(),
+    math(Math::Add, "precise_add_{}", "{0} += {2}", BINARY).wide(Any).precise(),
+    math(Math::Sub, "precise_sub_{}", "{0} -= {2}", BINARY).wide(Any).precise(),
+    math(Math::Mul, "precise_mul_{}", "{0} *= {2}", BINARY).wide(Any).precise(),
+    math(Math::Mod, "precise_mod_{}", "{0} = mod({1}, {2})", BINARY).wide(Any).precise(),
+    math(Math::Rem, "precise_rem_{}", "{0} %= {2}", BINARY).wide(Any).precise(),
+    math(Math::Mix, "precise_mix_{}", "{0} = mix({2}, {3}, {1})", TERNARY).wide(Any).precise(),
+    math(Math::Dot, "precise_dot_{}", "{0} = dot({1}, {2})", DOT).wide(TwoToFour).precise(),
+    math(Math::Refract, "precise_refract_4_floats", "{0} = refract({1}, {2}, {3})", REFRACT).precise(),
+    math(Math::MatrixMultiply, "precise_matrix_multiply_#", "{m0} = {m1} * {m2}", MATRICES).wide(TwoToFour).precise(),
     math(Math::ClampIndex, "clamp_index", "{0} = Clamped({1}, {2}) * {3}", INDEX).of(&[], One).ours()
         .doc("An index into that many elements, times their slots. One out of range becomes the last."),
     math(Math::CheckIndex, "check_index", "{0} = Checked({1}, {2}) * {3}", INDEX).of(&[], One).ours()
@@ -291,6 +314,8 @@ pub(super) static ROWS: &[Row] = &[
     lanes(LaneOp::DyFine, "dfdy_{}", "{0} = dFdyFine({1})", UNARY).of(FLOAT, UpToFour),
     lanes(LaneOp::DxCoarse, "dfdx_coarse_{}", "{0} = dFdxCoarse({1})", UNARY).of(FLOAT, UpToFour).doc("From the quad's top row."),
     lanes(LaneOp::DyCoarse, "dfdy_coarse_{}", "{0} = dFdyCoarse({1})", UNARY).of(FLOAT, UpToFour).doc("From its left column."),
+    lanes(LaneOp::QuadFill, "quad_fill_{slot}", "{0} = QuadFill({1})", UNARY).wide(Any)
+        .doc("A lane that is off takes the value of one that is on: in its quad's row, else in its column, else across."),
     lanes(LaneOp::IsHelper, "is_helper", "{0} = IsHelper", &[Out(SLOT)]),
     lanes(LaneOp::Index, "subgroup_lane", "{0} = SubgroupLane", &[Out(SLOT)]).doc("0 to 7."),
     lanes(LaneOp::Ballot, "subgroup_ballot", "{0} = subgroupBallot({1})", &[Out(SLOT), In(SLOT)])

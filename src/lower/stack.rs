@@ -1,7 +1,7 @@
 //! Expressions and assignments, as ops on the temporary stack.
 
 use super::Lowering;
-use crate::ir::{Apply, Expr, Run};
+use crate::ir::{Apply, Expr, Fusion, Run};
 use crate::listing::{Arg, Math, MoveOp, Op, Operand, Row, Slots, Space, Type};
 
 /// Copies up to this long go four slots at a time, as in Skia. Longer ones take one op.
@@ -150,7 +150,7 @@ impl Lowering<'_> {
 
     fn immediate_form(&mut self, apply: &Apply) -> Option<(&'static Row, u32)> {
         let [_, (None, second)] = &apply.values[..] else { return None };
-        let bits = second.as_splat()?;
+        let bits = second.as_splat().filter(|_| apply.fusion != Fusion::Precise)?;
         // Skia has few wide forms; two or three narrow ops would be no shorter than a splat and a wide op.
         let row = self.row_for(apply.op, apply.ty, |row| row.takes_immediate() && apply.width <= row.widths.most())?;
         Some((row, bits))
@@ -183,7 +183,8 @@ impl Lowering<'_> {
             self.copy(MoveOp::Copy, values[1], only);
         }
         options.extend(apply.fixed.iter().filter_map(|(key, arg)| Some(((*key)?, arg.clone()))));
-        let row = self.row_for(apply.op, apply.ty, |row| !row.takes_immediate()).expect("the table has the op");
+        let fits = |row: &Row| !row.takes_immediate() && row.is_precise == (apply.fusion == Fusion::Precise);
+        let row = self.row_for(apply.op, apply.ty, fits).expect("the table has the op");
         options.sort_by_key(|(key, _)| row.options.iter().position(|known| known == key));
         // Ops that come in no such width are done a part at a time.
         for (first, part) in chunks(Slots::stack(0, apply.width), row.widths.most()) {

@@ -92,7 +92,9 @@ impl Propagate<'_> {
             Expr::Read(source)
                 if role(source) == Role::Temporary && role(target) != Role::Temporary && is_whole(source) =>
             {
-                self.learn(source.variable, Expr::Read(target));
+                if !self.variables[source.variable.index()].is_read_when_off {
+                    self.learn(source.variable, Expr::Read(target));
+                }
             }
             Expr::Read(_) if is_whole(target) && may_vanish => self.learn(target.variable, value.clone()),
             _ => {}

@@ -1,7 +1,7 @@
 //! Checked access to an instruction's operands.
 
 use rspirv::dr::{Instruction, Operand};
-use spirv::Op;
+use spirv::{Capability, Op};
 
 use crate::{Error, Result};
 
@@ -62,9 +62,8 @@ impl<'m> Inst<'m> {
         if let Some(Operand::LiteralString(text)) = self.operands.get(at) { text } else { "" }
     }
 
-    /// The refusal of this instruction, which names the capability that it belongs to.
-    pub fn unsupported(self) -> Error {
-        let capability = self.raw.class.capabilities.first().map(|it| format!(" (capability {it:?})"));
-        Error::unsupported(format!("Op{:?}{} is not supported here", self.op, capability.unwrap_or_default()))
+    /// The capabilities of which a module must declare one to have this instruction.
+    pub fn capabilities(self) -> &'m [Capability] {
+        self.raw.class.capabilities
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use rspirv::dr::Operand;
 use rustc_hash::FxHashMap;
-use spirv::{AddressingModel, Capability, Decoration, ExecutionModel, Op};
+use spirv::{Capability, Decoration, ExecutionModel, Op};
 
 use super::instruction::{Id, Inst};
 use super::read::Stream;
@@ -142,12 +142,6 @@ impl<'m> Module<'m> {
                     self.decorations.entry((inst.id(at)?, member)).or_default().extend(&group);
                 }
             }
-            (Op::Capability, Some(Operand::Capability(capability))) if is_refused(*capability) => {
-                return Err(Error::unsupported(format!("the capability {capability:?} is not supported")));
-            }
-            (Op::MemoryModel, Some(Operand::AddressingModel(model))) if *model != AddressingModel::Logical => {
-                return Err(Error::unsupported(format!("physical pointers ({model:?}) are not supported")));
-            }
             _ => self.globals.push(inst),
         }
         Ok(())
@@ -157,7 +151,7 @@ impl<'m> Module<'m> {
         Inst::new(&self.stream.instructions[index], index)
     }
 
-    pub fn range(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = Inst<'m>> + use<'m> {
+    pub fn range(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = Inst<'m>> + Clone + use<'m> {
         let instructions = &self.stream.instructions;
         range.map(move |index| Inst::new(&instructions[index], index))
     }
@@ -181,6 +175,19 @@ impl<'m> Module<'m> {
         decorations.find(|it| it.operands.first() == Some(&Operand::Decoration(wanted))).map(|it| it.skip(1))
     }
 
+    /// Every decoration in the module, with what it decorates, in no order.
+    pub fn all_decorations(&self) -> impl Iterator<Item = (Target, Inst<'m>)> {
+        self.decorations.iter().flat_map(|(&target, all)| all.iter().map(move |&inst| (target, inst)))
+    }
+
+    pub fn declares(&self, capability: Capability) -> bool {
+        self.globals.iter().any(|inst| inst.operands == [Operand::Capability(capability)])
+    }
+
+    pub fn has_several_entry_points(&self) -> bool {
+        self.globals.iter().filter(|inst| inst.op == Op::EntryPoint).count() > 1
+    }
+
     pub fn has(&self, target: Target, wanted: Decoration) -> bool {
         self.decoration(target, wanted).is_some()
     }
@@ -195,15 +202,4 @@ impl<'m> Module<'m> {
             _ => None,
         }
     }
-}
-
-/// Other capabilities are let through, and refused at the first instruction or type that needs them.
-fn is_refused(capability: Capability) -> bool {
-    use Capability::*;
-    matches!(
-        capability,
-        Kernel | Addresses | GenericPointer | PhysicalStorageBufferAddresses | RayTracingKHR | RayTracingNV
-    ) || matches!(capability, RayQueryKHR | RayTracingProvisionalKHR | RayQueryProvisionalKHR)
-        || matches!(capability, WorkgroupMemoryExplicitLayoutKHR | Int64ImageEXT | UntypedPointersKHR)
-        || matches!(capability, FragmentShaderSampleInterlockEXT | FragmentShaderPixelInterlockEXT)
 }

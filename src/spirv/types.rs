@@ -2,7 +2,7 @@
 
 use rspirv::dr::Operand;
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, ImageFormat, Op, StorageClass};
+use spirv::{Capability, Decoration, ImageFormat, Op, StorageClass};
 
 use super::instruction::{Id, Inst};
 use super::module::{Module, Target};
@@ -46,10 +46,14 @@ impl<'a, 'm> Types<'a, 'm> {
         let name = || self.module.stream.id_name(id);
         match self.get(id)? {
             Type::Data(shape) => Ok(shape.clone()),
-            Type::Pointer(..) => Err(Error::unsupported(format!(
-                "{} is a pointer (capability VariablePointers), where only numbers are supported",
-                name()
-            ))),
+            Type::Pointer(..) => {
+                let needs = [Capability::VariablePointers, Capability::VariablePointersStorageBuffer];
+                let capability = self.module.capability_note(&needs);
+                Err(Error::unsupported(format!(
+                    "{} is a pointer{capability}, where only numbers are supported",
+                    name()
+                )))
+            }
             _ => bail!("{} is not a type of numbers", name()),
         }
     }
@@ -108,7 +112,7 @@ impl<'a, 'm> Types<'a, 'm> {
                 Type::Image { ty, .. } => Type::Image { ty: *ty, combined: true },
                 _ => bail!("the operand is not an image type"),
             },
-            _ => return Err(inst.unsupported()),
+            _ => return Err(self.module.unsupported(inst)),
         };
         self.types.insert(inst.result(), ty);
         Ok(())

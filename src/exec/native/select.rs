@@ -51,6 +51,10 @@ impl Program {
             (Prim::FDiv, _) => self.ordered(DIVPS, a, b),
             (Prim::FMin, _) => self.ordered(MINPS, a, b),
             (Prim::FMax, _) => self.ordered(MAXPS, a, b),
+            (Prim::ReplaceNan, _) => {
+                let is_nan = self.compare(compare::NE, compare::NE, a, a);
+                self.compute(Action::Blend, &[is_nan, b, a])
+            }
             (Prim::Sqrt, _) => self.unary(SQRTPS, a),
             (Prim::Floor, _) => self.unary(ROUNDPS.with(round::DOWN), a),
             (Prim::Ceil, _) => self.unary(ROUNDPS.with(round::UP), a),
@@ -127,6 +131,13 @@ impl Program {
             DoubleOp::Lt => CMPPD.with(compare::LT),
             DoubleOp::Eq => CMPPD.with(compare::EQ),
             DoubleOp::ToFloat => CVTPD2PS,
+            DoubleOp::ReplaceNan => {
+                let is_number = self.double(DoubleOp::Eq, half, [a, b, a, b]);
+                return match half {
+                    Half::Low => self.commuting(PAND, is_number, a),
+                    Half::High => self.compute(Action::Blend, &[is_number, b, c]),
+                };
+            }
             DoubleOp::FromFloat => {
                 let [low, high] = self.converted_halves(CVTPS2PD, a);
                 let mixed = self.half_of_pairs(half, [low, high]);

@@ -74,6 +74,9 @@ fn run<const LANES: usize>(
                 Prim::FDiv => each!(__m256, |a 0, b 1| _mm256_div_ps(a, b)),
                 Prim::FMin => each!(__m256, |a 0, b 1| _mm256_min_ps(a, b)),
                 Prim::FMax => each!(__m256, |a 0, b 1| _mm256_max_ps(a, b)),
+                Prim::ReplaceNan => {
+                    each!(__m256, |a 0, b 1| _mm256_blendv_ps(a, b, _mm256_cmp_ps::<_CMP_UNORD_Q>(a, a)))
+                }
                 Prim::Sqrt => each!(__m256, |a 0| _mm256_sqrt_ps(a)),
                 Prim::Floor => each!(__m256, |a 0| _mm256_floor_ps(a)),
                 Prim::Ceil => each!(__m256, |a 0| _mm256_ceil_ps(a)),

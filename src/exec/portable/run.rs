@@ -272,8 +272,8 @@ fn primitive<const LANES: usize>(prim: Prim, frame: &mut [Chunk<LANES>], step: &
     }
     by_arity! {
         1: Sqrt Floor Ceil Trunc RoundEven IAbs IntToFloat FloatToInt;
-        2: FAdd FSub FMul FDiv FMin FMax FEq FNe FLt FLe IAdd ISub IMul UMulHigh SDiv SMin SMax UMin UMax IEq SLt
-           And AndNot Or Xor Shl Shr Sar;
+        2: FAdd FSub FMul FDiv FMin FMax ReplaceNan FEq FNe FLt FLe IAdd ISub IMul UMulHigh SDiv SMin SMax UMin UMax
+           IEq SLt And AndNot Or Xor Shl Shr Sar;
         3: Fma Fms Fnma Select;
     }
 }

@@ -1,6 +1,7 @@
 //! The ops that are functions of their operands alone.
 
-use super::{Fault, Lift, real, slots};
+use super::real::{self, Products, Real};
+use super::{Fault, Lift, slots};
 use crate::kernel::math::double::Double;
 use crate::kernel::math::long::Long;
 use crate::kernel::math::{exponential, float, integer, trigonometric};
@@ -10,7 +11,13 @@ use crate::listing::{Arg, Dialect, Instruction, Math, OUTSIDE, Space, Type};
 impl<'b> Lift<'_, 'b> {
     pub(super) fn math(&mut self, op: Math, instruction: &Instruction) {
         let (ty, width, target) = (instruction.ty, instruction.width as usize, slots(instruction, 0));
-        let operands: Vec<_> = (1..instruction.args.len()).map(|at| self.operand(instruction, at)).collect();
+        let mut operands: Vec<_> = (1..instruction.args.len()).map(|at| self.operand(instruction, at)).collect();
+        if computed_type(op, ty).is_some() {
+            // The exponent of `ldexp` is the one operand of another type.
+            let numbers = operands.iter_mut().take(if op == Math::Ldexp { 1 } else { usize::MAX });
+            numbers.for_each(|words| *words = with_any_nans(ty, words));
+        }
+        let products = if instruction.row.is_precise { Products::Rounded } else { Products::Fused };
         let results = match op {
             Math::ClampIndex | Math::CheckIndex => {
                 let [index, count, stride] = [0, 1, 2].map(|at| operands[at][0]);
@@ -23,21 +30,23 @@ impl<'b> Lift<'_, 'b> {
             }
             Math::Dot | Math::Refract | Math::Inverse | Math::MatrixMultiply => {
                 let whole = if ty == Type::Double { real::whole::<Double> } else { real::whole::<Float> };
-                whole(op, width, &operands).unwrap_or_default()
+                whole(op, products, width, &operands).unwrap_or_default()
             }
             _ => (0..width)
                 .flat_map(|at| {
                     let parts: Vec<&[Word]> =
                         operands.iter().map(|all| &all[at * all.len() / width..][..all.len() / width]).collect();
                     self.fused(op, instruction, at, &parts)
-                        .map_or_else(|| component(op, ty, &parts), |sum| vec![sum.bits()])
+                        .map_or_else(|| component_with(op, ty, products, &parts), |sum| vec![sum.bits()])
                 })
                 .collect(),
         };
+        let results = with_canonical_nans(op, ty, results);
         self.check_arithmetic(op, ty, &operands, &results);
         self.write(target, results);
         // Fusion follows from the listing's text alone, so that no later pass or back end can change a result.
-        if (op, ty, target.space, self.listing.dialect) == (Math::Mul, Type::Float, Space::Stack, Dialect::Declared) {
+        let may_fuse = products == Products::Fused && self.listing.dialect == Dialect::Declared;
+        if may_fuse && (op, ty, target.space) == (Math::Mul, Type::Float, Space::Stack) {
             let factors = operands[0].iter().zip(&operands[1]).map(|(a, b)| (a.float(), b.float()));
             self.products.extend(self.layout.cells(target).map(|cell| cell as u32).zip(factors));
         }
@@ -48,7 +57,7 @@ impl<'b> Lift<'_, 'b> {
             Arg::Slots(slots) => self.products.get(&((self.layout.cells(slots).start + component) as u32)).copied(),
             _ => None,
         };
-        if !matches!(op, Math::Add | Math::Sub) || instruction.ty != Type::Float {
+        if !matches!(op, Math::Add | Math::Sub) || instruction.ty != Type::Float || instruction.row.is_precise {
             return None;
         }
         let (first, second) = (parts[0][0].float(), parts[1][0].float());
@@ -63,11 +72,44 @@ impl<'b> Lift<'_, 'b> {
     }
 }
 
+/// The type of an op's result, if that is a float which may be a new NaN. `min` and the like only pick an operand.
+fn computed_type(op: Math, ty: Type) -> Option<Type> {
+    use Math::*;
+    match op {
+        _ if !ty.is_float() => None,
+        Min | Max | NMin | NMax | Abs => None,
+        Less | LessEqual | Equal | NotEqual | ToInt | ToUint | ToLong | PackHalf | Exponent => None,
+        ToFloat => Some(Type::Float),
+        ToDouble => Some(Type::Double),
+        _ => Some(ty),
+    }
+}
+
+fn with_any_nans<'b>(ty: Type, words: &[Word<'b>]) -> Vec<Word<'b>> {
+    match ty {
+        Type::Double => Double::all(words).into_iter().flat_map(|it| it.with_any_nan().words()).collect(),
+        _ => words.iter().map(|word| word.float().with_any_nan().bits()).collect(),
+    }
+}
+
+/// The results of an op, with the one NaN that shaders see in place of any that it computed.
+fn with_canonical_nans(op: Math, ty: Type, results: Vec<Word<'_>>) -> Vec<Word<'_>> {
+    match computed_type(op, ty) {
+        Some(Type::Double) => Double::all(&results).into_iter().flat_map(|it| it.canonical().words()).collect(),
+        Some(_) => results.into_iter().map(|word| word.float().canonical().bits()).collect(),
+        None => results,
+    }
+}
+
 /// One component of an op, from the slots of one component of each operand.
 pub(super) fn component<'b>(op: Math, ty: Type, operands: &[&[Word<'b>]]) -> Vec<Word<'b>> {
+    with_canonical_nans(op, ty, component_with(op, ty, Products::Fused, operands))
+}
+
+fn component_with<'b>(op: Math, ty: Type, products: Products, operands: &[&[Word<'b>]]) -> Vec<Word<'b>> {
     let shared = match ty {
-        Type::Float => real::component::<Float>(op, operands),
-        Type::Double => real::component::<Double>(op, operands),
+        Type::Float => real::component::<Float>(op, products, operands),
+        Type::Double => real::component::<Double>(op, products, operands),
         _ => None,
     };
     let (first, second) = (operands[0], operands.get(1).unwrap_or(&operands[0]));

@@ -27,13 +27,23 @@ impl<'b> Lift<'_, 'b> {
     pub(super) fn lanes(&mut self, op: LaneOp, instruction: &Instruction) {
         let operand = |at: usize| self.operand(instruction, at);
         let slope = |to: [u8; 4], from: [u8; 4]| {
-            operand(1).into_iter().map(|it| (it.quad(to).float() - it.quad(from).float()).bits()).collect()
+            operand(1).into_iter().map(|it| (it.quad(to).float() - it.quad(from).float()).canonical().bits()).collect()
         };
         let results = match op {
             LaneOp::DxFine => slope([1, 1, 3, 3], [0, 0, 2, 2]),
             LaneOp::DyFine => slope([2, 3, 2, 3], [0, 1, 0, 1]),
             LaneOp::DxCoarse => slope([1; 4], [0; 4]),
             LaneOp::DyCoarse => slope([2; 4], [0; 4]),
+            LaneOp::QuadFill => {
+                const IN_ROW: [u8; 4] = [1, 0, 3, 2];
+                const IN_COLUMN: [u8; 4] = [2, 3, 0, 1];
+                let (on, row_is_on) = (self.on(), self.on() | self.on().quad(IN_ROW));
+                let fill = |value: Word<'b>| {
+                    let from_row = on.select(value, value.quad(IN_ROW));
+                    row_is_on.select(from_row, from_row.quad(IN_COLUMN))
+                };
+                operand(1).into_iter().map(fill).collect()
+            }
             LaneOp::IsHelper => vec![self.helpers()],
             LaneOp::Index => vec![self.b.lane()],
             LaneOp::Ballot => vec![(operand(1)[0] & self.on()).ballot()],

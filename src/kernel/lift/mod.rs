@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 pub use setup::Fault;
 pub(crate) use setup::*;
 
-use super::{Builder, Float, Kernel, Op as KernelOp, Word};
+use super::{Builder, Float, Kernel, Op as KernelOp, Word, replace_nans_where_seen};
 use crate::listing::{Arg, Instruction, Key, Listing, Op, Slots};
 use crate::{Error, Result, limits};
 
@@ -64,7 +64,8 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
         let requests = lift.requests;
         let keeps_to_itself = local_words == 0 && requests.iter().all(|it| matches!(it, Request::Fuel(..)));
         let sweeps = setup.target == Target::Pixels && !needs.exact_lanes && keeps_to_itself;
-        let code = if sweeps { SWEEP.around(builder.finish()) } else { builder.finish() };
+        let code = replace_nans_where_seen(builder);
+        let code = if sweeps { SWEEP.around(code) } else { code };
         Ok(Lifted { kernel: Kernel::new(code, local_words), requests, needs, sweeps })
     })
 }

@@ -3,7 +3,7 @@
 use super::arithmetic::component;
 use super::state::cell;
 use super::{Feed, Lift, PARAMETERS, Target, row};
-use crate::kernel::math::{float, integer};
+use crate::kernel::math::integer;
 use crate::kernel::{VECTOR_LANES, Word};
 use crate::listing::{BuiltIn, Math, Port, PortKey, Scalar, Stage, Type};
 
@@ -92,13 +92,13 @@ impl<'b> Lift<'_, 'b> {
             };
             let steps = words(self.b.word(steps));
             let moved = |(origin, step): (&[Word<'b>], &[Word<'b>])| match ty {
-                Type::Float => vec![position[0].float().mul_add(step[0].float(), origin[0].float()).bits()],
+                Type::Float => vec![position[0].float().mul_add(step[0].float(), origin[0].float()).canonical().bits()],
                 _ => component(Math::Add, ty, &[origin, &component(Math::Mul, ty, &[&position, step])]),
             };
             value = value.chunks(position.len()).zip(steps.chunks(position.len())).flat_map(moved).collect();
         }
         let narrowed = |word: Word<'b>| match scalar {
-            Scalar::Float(16) => float::round_to_half(word.float()).bits(),
+            Scalar::Float(16) => component(Math::RoundToHalf, Type::Float, &[&[word]])[0],
             _ => word & (u32::MAX >> (32 - scalar.bits().min(32))),
         };
         value.into_iter().map(narrowed).collect()

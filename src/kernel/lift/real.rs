@@ -15,8 +15,8 @@ pub(super) trait Real<'b>:
     fn words(self) -> Vec<Word<'b>>;
     fn constant(builder: &'b Builder, number: f32) -> Self;
     /// `self * factor + term` and `term - self * factor`, fused where the type can be.
-    fn times_plus(self, factor: Self, term: Self) -> Self;
-    fn times_from(self, factor: Self, term: Self) -> Self;
+    fn fused_plus(self, factor: Self, term: Self) -> Self;
+    fn fused_from(self, factor: Self, term: Self) -> Self;
     /// One of the rounding ops, `Abs` or `Sqrt`.
     fn unary(self, op: Math) -> Self;
     /// `Min` or `Max`.
@@ -95,11 +95,11 @@ impl<'b> Real<'b> for Float<'b> {
         builder.float(number)
     }
 
-    fn times_plus(self, factor: Self, term: Self) -> Self {
+    fn fused_plus(self, factor: Self, term: Self) -> Self {
         self.mul_add(factor, term)
     }
 
-    fn times_from(self, factor: Self, term: Self) -> Self {
+    fn fused_from(self, factor: Self, term: Self) -> Self {
         self.neg_mul_add(factor, term)
     }
 
@@ -128,11 +128,11 @@ impl<'b> Real<'b> for Double<'b> {
         Double::constant(builder, number.into())
     }
 
-    fn times_plus(self, factor: Self, term: Self) -> Self {
+    fn fused_plus(self, factor: Self, term: Self) -> Self {
         self * factor + term
     }
 
-    fn times_from(self, factor: Self, term: Self) -> Self {
+    fn fused_from(self, factor: Self, term: Self) -> Self {
         term - self * factor
     }
 
@@ -145,26 +145,54 @@ impl<'b> Real<'b> for Double<'b> {
     }
 }
 
+/// How the products inside a formula reach its sums.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Products {
+    Fused,
+    Rounded,
+}
+
+impl Products {
+    /// `term + a * b`
+    fn add<'b, R: Real<'b>>(self, term: R, a: R, b: R) -> R {
+        if self == Products::Fused { a.fused_plus(b, term) } else { a * b + term }
+    }
+
+    /// `term - a * b`
+    fn subtract<'b, R: Real<'b>>(self, term: R, a: R, b: R) -> R {
+        if self == Products::Fused { a.fused_from(b, term) } else { term - a * b }
+    }
+
+    fn dot<'b, R: Real<'b>>(self, mut pairs: impl Iterator<Item = (R, R)>) -> Option<R> {
+        let (a, b) = pairs.next()?;
+        Some(pairs.fold(a * b, |sum, (a, b)| self.add(sum, a, b)))
+    }
+}
+
 /// One component of an op that both types have.
-pub(super) fn component<'b, R: Real<'b>>(op: Math, operands: &[&[Word<'b>]]) -> Option<Vec<Word<'b>>> {
+pub(super) fn component<'b, R: Real<'b>>(
+    op: Math,
+    products: Products,
+    operands: &[&[Word<'b>]],
+) -> Option<Vec<Word<'b>>> {
     let (a, b, c) = (R::read(operands[0]), || R::read(operands[1]), || R::read(operands[2]));
     let result = match op {
-        Math::Add | Math::PreciseAdd => a + b(),
-        Math::Sub | Math::PreciseSub => a - b(),
-        Math::Mul | Math::PreciseMul => a * b(),
+        Math::Add => a + b(),
+        Math::Sub => a - b(),
+        Math::Mul => a * b(),
         Math::Div => a / b(),
-        Math::Mod => b().times_from((a / b()).unary(Math::Floor), a),
-        Math::Rem => b().times_from((a / b()).unary(Math::Trunc), a),
+        Math::Mod => products.subtract(a, b(), (a / b()).unary(Math::Floor)),
+        Math::Rem => products.subtract(a, b(), (a / b()).unary(Math::Trunc)),
         Math::Min | Math::Max => a.extreme(op, b()),
         Math::NMin | Math::NMax => a
             .extreme(if op == Math::NMin { Math::Min } else { Math::Max }, b())
             .unless(b().compare(Math::NotEqual, b()), a),
         Math::Less | Math::LessEqual | Math::Equal | Math::NotEqual => return Some(vec![a.compare(op, b())]),
         // This form is exact at both ends.
-        Math::Mix => a.times_plus(c(), a.times_from(b(), b())),
+        Math::Mix => products.add(products.subtract(b(), a, b()), a, c()),
         Math::Smoothstep => {
             let t = ((c() - a) / (b() - a)).extreme(Math::Max, a.like(0.0)).extreme(Math::Min, a.like(1.0));
-            t * t * t.times_plus(a.like(-2.0), a.like(3.0))
+            t * t * products.add(a.like(3.0), t, a.like(-2.0))
         }
         Math::Floor | Math::Ceil | Math::Trunc | Math::Round | Math::Abs | Math::Sqrt => a.unary(op),
         Math::InverseSqrt if R::SLOTS == 2 => a.like(1.0) / a.unary(Math::Sqrt),
@@ -176,32 +204,33 @@ pub(super) fn component<'b, R: Real<'b>>(op: Math, operands: &[&[Word<'b>]]) -> 
     Some(result.words())
 }
 
-fn dot<'b, R: Real<'b>>(mut pairs: impl Iterator<Item = (R, R)>) -> Option<R> {
-    let (a, b) = pairs.next()?;
-    Some(pairs.fold(a * b, |sum, (a, b)| a.times_plus(b, sum)))
-}
-
 /// The ops on whole vectors and matrices. `size` is the op's width.
-pub(super) fn whole<'b, R: Real<'b>>(op: Math, size: usize, operands: &[Vec<Word<'b>>]) -> Option<Vec<Word<'b>>> {
+pub(super) fn whole<'b, R: Real<'b>>(
+    op: Math,
+    products: Products,
+    size: usize,
+    operands: &[Vec<Word<'b>>],
+) -> Option<Vec<Word<'b>>> {
     let (a, b) = (R::all(&operands[0]), operands.get(1).map(|words| R::all(words)).unwrap_or_default());
     let pairs = || a.iter().copied().zip(b.iter().copied());
     let results = match op {
-        Math::Dot => vec![dot(pairs())?],
+        Math::Dot => vec![products.dot(pairs())?],
         Math::MatrixMultiply => {
             let rows = a.len() / size;
-            let entry =
-                |column: &[R], row: usize| dot(a[row..].iter().step_by(rows).copied().zip(column.iter().copied()));
+            let entry = |column: &[R], row: usize| {
+                products.dot(a[row..].iter().step_by(rows).copied().zip(column.iter().copied()))
+            };
             b.chunks(size).flat_map(|column| (0..rows).map(move |row| entry(column, row))).collect::<Option<_>>()?
         }
         Math::Inverse => inverse(&a, size),
         _ => {
-            let (cosine, ratio) = (dot(pairs())?, R::read(&operands[2]));
+            let (cosine, ratio) = (products.dot(pairs())?, R::read(&operands[2]));
             let (zero, one) = (ratio.like(0.0), ratio.like(1.0));
-            let k = (ratio * ratio).times_from(cosine.times_from(cosine, one), one);
-            let along = ratio.times_plus(cosine, k.unary(Math::Sqrt));
+            let k = products.subtract(one, ratio * ratio, products.subtract(one, cosine, cosine));
+            let along = products.add(k.unary(Math::Sqrt), ratio, cosine);
             pairs()
                 .map(|(incident, normal)| {
-                    along.times_from(normal, ratio * incident).unless(k.compare(Math::Less, zero), zero)
+                    products.subtract(ratio * incident, along, normal).unless(k.compare(Math::Less, zero), zero)
                 })
                 .collect()
         }

@@ -137,7 +137,7 @@ impl Needs {
                 op => matches!(op, Op::Lanes(_) | Op::Image(ImageOp::QueryLod)),
             });
         let sees_lanes = listing.uses(|it| match it.op() {
-            Op::Lanes(op) => !matches!(op, LaneOp::DxFine | LaneOp::DyFine | LaneOp::DxCoarse | LaneOp::DyCoarse),
+            Op::Lanes(op) => !op.is_derivative() && op != LaneOp::QuadFill,
             Op::Memory(op) => !matches!(op, MemoryOp::Load | MemoryOp::Length),
             op => matches!(op, Op::Image(ImageOp::Write | ImageOp::Atomic) | Op::Printf),
         });

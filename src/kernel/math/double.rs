@@ -4,7 +4,7 @@ use std::ops;
 
 use super::long::Long;
 use super::{SIGN, exponent_steps};
-use crate::kernel::{Builder, DoubleOp, Float, Half, Op, Prim, Word};
+use crate::kernel::{Builder, COMPUTED_DOUBLE_NAN, DoubleOp, Float, Half, Op, Prim, Word};
 
 /// The exponent field of the high word.
 const EXPONENT: u32 = 0x7FF0_0000;
@@ -90,6 +90,22 @@ impl<'b> Double<'b> {
     /// `other` if either is a NaN.
     pub fn max(self, other: Self) -> Self {
         Self::select(other.lt(self), self, other)
+    }
+
+    /// See [`Float::canonical`].
+    pub fn canonical(self) -> Self {
+        Self::computed(DoubleOp::ReplaceNan, &[self.low, self.high, self.low.builder.word(COMPUTED_DOUBLE_NAN)])
+    }
+
+    /// See [`Float::with_any_nan`].
+    pub fn with_any_nan(self) -> Self {
+        let builder = self.low.builder;
+        let (low, high) = (builder.inst(self.low.value), builder.inst(self.high.value));
+        let halves = [Half::Low, Half::High].map(|half| Op::Prim(Prim::Double(DoubleOp::ReplaceNan, half)));
+        if [low.op, high.op] == halves && low.args == high.args {
+            return Self { low: builder.wrap(low.args[0]), high: builder.wrap(low.args[1]) };
+        }
+        self
     }
 
     pub fn abs(self) -> Self {

@@ -2,10 +2,12 @@
 
 mod dead;
 mod invariant;
+mod nans;
 mod rates;
 mod schedule;
 mod sweep;
 
+pub(crate) use nans::replace_nans_where_seen;
 pub(crate) use sweep::{SWEPT_TILES, Sweep};
 
 use super::{Code, Kernel, Op};

@@ -135,7 +135,7 @@ pub(super) fn fill_corners<'b>(texels: &[[Word<'b>; 4]], beyond_corner: &[Word<'
                 return own.bits();
             }
             // In this form, three equal texels give just their value.
-            beyond_corner[texel].pick(((b - a) + (c - a)).mul_add(1.0 / 3.0, a), own).bits()
+            beyond_corner[texel].pick(((b - a) + (c - a)).mul_add(1.0 / 3.0, a).canonical(), own).bits()
         };
         (0..16).map(component).collect()
     });

@@ -137,7 +137,7 @@ impl<'a, 'b> Sampling<'a, 'b> {
         let (finer, between) = (self.within_level(first, filter), weight.gt(0.0));
         if_any(between, finer, || {
             let coarser = self.within_level((first + 1).umin(self.texture.levels() - 1), filter);
-            let blend = mix(finer, coarser, weight);
+            let blend = self.mix(finer, coarser, weight);
             // A weight of zero doesn't hide an infinity, nor keep the sign of a zero.
             let is_signed = matches!(self.texture.layout.format().numeric(), Numeric::Float | Numeric::Snorm);
             if is_signed { select(between, blend, finer) } else { blend }
@@ -149,7 +149,7 @@ impl<'a, 'b> Sampling<'a, 'b> {
         let blend = || {
             let Footprint { mut texels, weights } = self.footprint(&level, filter, offset);
             for weight in weights {
-                texels = texels.chunks(2).map(|pair| mix(pair[0], pair[1], weight)).collect();
+                texels = texels.chunks(2).map(|pair| self.mix(pair[0], pair[1], weight)).collect();
             }
             texels[0]
         };
@@ -240,6 +240,19 @@ impl<'a, 'b> Sampling<'a, 'b> {
         Footprint { texels, weights: vec![across, down] }
     }
 
+    /// Gives `a` exactly at a weight of zero, and wherever the two are equal.
+    fn mix(&self, a: Texel<'b>, b: Texel<'b>, weight: Float<'b>) -> Texel<'b> {
+        let may_be_nan = self.texture.layout.format().numeric() == Numeric::Float;
+        std::array::from_fn(|at| {
+            let (from, to) = (a[at].float(), b[at].float());
+            if a[at].value == b[at].value {
+                return a[at];
+            }
+            let blend = (to - from).mul_add(weight, from);
+            if may_be_nan { blend.canonical() } else { blend }.bits()
+        })
+    }
+
     fn read(&self, index: Word<'b>) -> Texel<'b> {
         self.texture.unpack(&self.texture.load(index))
     }
@@ -265,14 +278,6 @@ impl<'a, 'b> Sampling<'a, 'b> {
 
 fn taps<'b>(spans: &[Span<'b>], corner: usize) -> impl Iterator<Item = Tap<'b>> {
     spans.iter().enumerate().map(move |(axis, span)| span.taps[corner >> axis & 1])
-}
-
-/// Gives `a` exactly at a weight of zero, and wherever the two are equal.
-fn mix<'b>(a: Texel<'b>, b: Texel<'b>, weight: Float<'b>) -> Texel<'b> {
-    std::array::from_fn(|at| {
-        let (from, to) = (a[at].float(), b[at].float());
-        if a[at].value == b[at].value { a[at] } else { (to - from).mul_add(weight, from).bits() }
-    })
 }
 
 fn select<'b>(mask: Word<'b>, yes: Texel<'b>, no: Texel<'b>) -> Texel<'b> {

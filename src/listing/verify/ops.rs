@@ -301,7 +301,7 @@ impl OpCheck<'_> {
     fn lanes(&self, op: LaneOp) -> Checked {
         use LaneOp::*;
         match op {
-            DxFine | DyFine | DxCoarse | DyCoarse | IsHelper => self.require_fragment(),
+            DxFine | DyFine | DxCoarse | DyCoarse | QuadFill | IsHelper => self.require_fragment(),
             Index | Ballot | Shuffle => Ok(()),
             Reduce | InclusiveScan | ExclusiveScan => {
                 let is_bitwise = matches!(self.arg(1), Arg::Combine(Combine::And | Combine::Or | Combine::Xor));

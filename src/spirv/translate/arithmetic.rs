@@ -1,6 +1,6 @@
 //! Arithmetic, comparisons and logic, component by component.
 
-use spirv::{Decoration, Op};
+use spirv::Op;
 
 use super::Translator;
 use super::operands::{Class, Typed, narrowed};
@@ -90,7 +90,7 @@ impl Translator<'_, '_> {
         if let Some((op, class)) = binary(inst.op) {
             let result = self.result_numbers(inst, class)?;
             let ty = class.ty(result.scalar);
-            let value = Expr::math(self.with_precision(inst, op, ty), ty, self.all_like::<2>(inst, class, result)?);
+            let value = Expr::math(op, ty, self.all_like::<2>(inst, class, result)?);
             let stays_narrow = matches!(op, Math::And | Math::Or | Math::Xor);
             return Ok(Some(if stays_narrow { value } else { narrowed(value, result.scalar) }));
         }
@@ -132,17 +132,6 @@ impl Translator<'_, '_> {
             }
             _ => return Ok(None),
         }))
-    }
-
-    /// `NoContraction` keeps an op from being fused.
-    pub(super) fn with_precision(&self, inst: Inst, op: Math, ty: Type) -> Math {
-        match op {
-            _ if ty != Type::Float || !self.module.has((inst.result(), None), Decoration::NoContraction) => op,
-            Math::Add => Math::PreciseAdd,
-            Math::Sub => Math::PreciseSub,
-            Math::Mul => Math::PreciseMul,
-            _ => op,
-        }
     }
 
     fn compared<const N: usize>(&mut self, inst: Inst, class: Class) -> Result<([Expr; N], Type)> {

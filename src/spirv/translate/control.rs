@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
+use super::fusion::holds_product;
 use super::operands::{Class, Typed};
 use super::{Data, Translator, Value};
 use crate::error::{bail, ensure};
@@ -23,6 +24,10 @@ pub(super) struct Frame {
     /// The first values of its variables.
     pub initializers: Vec<Statement>,
     pub name: Option<Arc<str>>,
+    /// Whether it has only one return, and the caller adds what that gives to something.
+    pub returns_into_a_sum: bool,
+    /// What it gives, if that is a product for the sum and so not in `result`.
+    product: Option<Expr>,
     function: Id,
     /// The call's own label. Those of the function's scopes follow it.
     label: u32,
@@ -35,7 +40,10 @@ pub(super) struct Frame {
 impl<'m> Translator<'_, 'm> {
     pub(super) fn call(&mut self, inst: Inst) -> Result<()> {
         let arguments = inst.skip(1).ids().map(|id| self.value(id)).collect::<Result<_>>()?;
-        match self.inline(inst.id(0)?, arguments)? {
+        let callee = inst.id(0)?;
+        let code = self.module.range(self.module.functions[&callee].instructions.clone());
+        let into_a_sum = self.goes_into_a_sum(inst.result()) && code.filter(|it| it.op == Op::ReturnValue).count() == 1;
+        match self.inline(callee, arguments, into_a_sum)? {
             Some(Data { expr, shape }) => {
                 ensure!(same_numbers(&shape, &self.result_shape(inst)?), "the function returns {shape}");
                 self.define(inst, expr)
@@ -44,7 +52,7 @@ impl<'m> Translator<'_, 'm> {
         }
     }
 
-    pub(super) fn inline(&mut self, id: Id, arguments: Vec<Value>) -> Result<Option<Data>> {
+    pub(super) fn inline(&mut self, id: Id, arguments: Vec<Value>, returns_into_a_sum: bool) -> Result<Option<Data>> {
         let (function, structure) = (&self.module.functions[&id], &self.structures[&id]);
         let (wanted, given) = (function.parameters.len(), arguments.len());
         ensure!(wanted == given, "the function takes {wanted} arguments, but gets {given}");
@@ -54,7 +62,14 @@ impl<'m> Translator<'_, 'm> {
         let result = returned.map(|_| self.result_shape(function.header)).transpose()?.map(|shape| {
             (self.new_variable(name.as_ref().map(|name| format!("[{name}].result")), Role::Temporary, &shape), shape)
         });
-        let mut frame = Frame { name: name.map(Arc::from), function: id, label: label.0, result, ..Frame::default() };
+        let mut frame = Frame {
+            name: name.map(Arc::from),
+            function: id,
+            label: label.0,
+            result,
+            returns_into_a_sum,
+            ..Frame::default()
+        };
         for (parameter, argument) in function.parameters.iter().zip(arguments) {
             frame.values.insert(parameter.result(), self.pass(*parameter, argument)?);
         }
@@ -64,7 +79,7 @@ impl<'m> Translator<'_, 'm> {
         (self.lines.current, self.place) = (line, place);
         self.out.extend(callee.initializers);
         self.emit(Kind::Block { label, kind: BlockKind::Call, body });
-        Ok(callee.result.map(|(run, shape)| Data { expr: Expr::Read(run), shape }))
+        Ok(callee.result.map(|(run, shape)| Data { expr: callee.product.unwrap_or(Expr::Read(run)), shape }))
     }
 
     fn pass(&mut self, parameter: Inst, argument: Value) -> Result<Value> {
@@ -176,12 +191,16 @@ impl<'m> Translator<'_, 'm> {
                     "this returns {}, but the function returns {shape}",
                     value.shape
                 );
-                self.emit(Kind::assign(target, value.expr));
+                if holds_product(&value.expr) {
+                    self.frame.product = Some(value.expr);
+                } else {
+                    self.emit(Kind::assign(target, value.expr));
+                }
             }
             (Op::Return | Op::ReturnValue, _) => bail!("this doesn't fit the function's return type"),
             (Op::Kill | Op::TerminateInvocation, _) => return self.only_in_fragments().map(|()| Kind::Discard),
             (Op::Unreachable, _) => return Ok(Kind::Discard),
-            _ => return Err(inst.unsupported()),
+            _ => return Err(self.module.unsupported(inst)),
         }
         Ok(Kind::Exit(Label(self.frame.label)))
     }

@@ -1,19 +1,27 @@
-//! Types, constants, specialization and execution modes.
+//! Types, constants and their specialization.
 
 use rspirv::dr::Operand;
-use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
+use spirv::{Decoration, Op};
 
 use super::{Translator, Value};
 use crate::error::{bail, ensure};
 use crate::ir::Expr;
-use crate::listing::{Number, Scalar, SpecConstant, Stage};
-use crate::spirv::instruction::Inst;
-use crate::{Error, Result, limits};
+use crate::listing::{Number, Scalar, SpecConstant};
+use crate::spirv::graph::{Reach, reached_from};
+use crate::spirv::instruction::{Id, Inst};
+use crate::{Error, ErrorKind, Result, limits};
 
 impl Translator<'_, '_> {
-    pub(super) fn declare_globals(&mut self, given: &[(String, Number)]) -> Result<()> {
+    pub(super) fn declare_globals(&mut self, given: &[(String, Number)], reach: &Reach) -> Result<()> {
+        let by_id = self.also_by_id(given);
         for &inst in &self.module.globals {
-            self.global(inst, given).map_err(|error| self.module.stream.locate(error, inst.index))?;
+            let Err(error) = self.global(inst, &by_id) else { continue };
+            // What only another entry point uses need not be supported. A value that doesn't fit is still a mistake.
+            let is_settable = self.settable(inst.result()).is_some() && self.types.get(inst.result_type()).is_ok();
+            if error.kind() == ErrorKind::Limit || is_settable || !reach.is_for_others(inst.result()) {
+                return Err(self.module.stream.locate(error, inst.index));
+            }
+            self.out.clear();
         }
         self.globals = std::mem::take(&mut self.frame.values);
         let constants = &mut self.program.constants;
@@ -21,11 +29,43 @@ impl Translator<'_, '_> {
         SpecConstant::check_keys(constants, given)
     }
 
+    /// The SpecId and name of a specialization constant.
+    fn settable(&self, constant: Id) -> Option<(u32, String)> {
+        let id = self.module.number((constant, None), Decoration::SpecId)?;
+        Some((id, self.module.name((constant, None)).unwrap_or_else(|| format!("_{id}"))))
+    }
+
+    /// A name stands for its constant's SpecId, which other constants may have too.
+    fn also_by_id(&self, given: &[(String, Number)]) -> Vec<(String, Number)> {
+        let mut all = Vec::new();
+        for (key, number) in given {
+            let named = self.module.globals.iter().filter_map(|inst| self.settable(inst.result()));
+            all.push((key.clone(), *number));
+            all.extend(named.filter(|(_, name)| name == key).map(|(id, _)| (id.to_string(), *number)));
+        }
+        all
+    }
+
+    fn array_length(&mut self, length: Id) -> Result<u32> {
+        let value = self.constant_word(length)?;
+        let is_signed = self.data(length)?.shape.numbers().is_some_and(|it| matches!(it.scalar, Scalar::Int(_)));
+        let value = if is_signed { i64::from(value as i32) } else { i64::from(value) };
+        if value > 0 {
+            return Ok(value as u32);
+        }
+        let error = Error::invalid(format!("an array needs at least one element, but this has a length of {value}"));
+        let sources = reached_from(self.module, [length]).into_iter().filter_map(|id| self.settable(id));
+        let names: Vec<String> = sources.map(|(id, name)| format!("`{name}` (SpecId {id})")).collect();
+        if names.is_empty() {
+            return Err(error);
+        }
+        Err(error.with_help(format!("set the specialization constant {}", names.join(" or "))))
+    }
+
     fn global(&mut self, inst: Inst, given: &[(String, Number)]) -> Result<()> {
         match (inst.op, inst.operands.first()) {
             (Op::TypeArray, _) => {
-                let length = self.constant_word(inst.id(1)?)?;
-                ensure!(length > 0, "an array needs at least one element");
+                let length = self.array_length(inst.id(1)?)?;
                 self.types.declare(inst, Some(length))?;
             }
             (op, _) if op.is_type() => self.types.declare(inst, None)?,
@@ -41,7 +81,7 @@ impl Translator<'_, '_> {
             }
             (Op::Source | Op::SourceContinued | Op::SourceExtension | Op::ModuleProcessed, _) => {}
             _ if self.module.is_non_semantic(inst) => {}
-            _ => return Err(inst.unsupported()),
+            _ => return Err(self.module.unsupported(inst)),
         }
         Ok(())
     }
@@ -60,7 +100,7 @@ impl Translator<'_, '_> {
         }
         ensure!(!matches!(op, Op::FunctionCall | Op::Phi | Op::Variable), "this operation cannot make a constant");
         self.instruction(inst)?;
-        if self.out.is_empty() { Ok(()) } else { Err(inst.unsupported()) }
+        if self.out.is_empty() { Ok(()) } else { Err(self.module.unsupported(inst)) }
     }
 
     fn scalar_constant(&mut self, inst: Inst, literal: u64, given: &[(String, Number)]) -> Result<()> {
@@ -69,71 +109,13 @@ impl Translator<'_, '_> {
         else {
             bail!("the type doesn't fit this kind of constant");
         };
-        let (target, mut bits) = ((inst.result(), None), literal & u64::MAX >> (64 - scalar.bits()));
-        if let Some(id) = self.module.number(target, Decoration::SpecId) {
-            let name = self.module.name(target).unwrap_or_else(|| format!("_{id}"));
+        let mut bits = literal & u64::MAX >> (64 - scalar.bits());
+        if let Some((id, name)) = self.settable(inst.result()) {
             let mut constant = SpecConstant { id, name, scalar, bits };
             bits = constant.given(given)?.unwrap_or(bits);
             constant.bits = bits;
             self.program.constants.push(constant);
         }
         self.define(inst, Expr::Constant(scalar.slot_words(bits).collect()))
-    }
-
-    pub(super) fn execution_modes(&mut self, entry: Inst) -> Result<()> {
-        let module = self.module;
-        let (mut size, mut source) = (None, entry);
-        for &inst in module.globals.iter().filter(|it| matches!(it.op, Op::ExecutionMode | Op::ExecutionModeId)) {
-            let located = |error| module.stream.locate(error, inst.index);
-            let (Some(Operand::ExecutionMode(mode)), true) = (inst.operands.get(1), inst.id(0)? == entry.id(1)?) else {
-                continue;
-            };
-            let sides = match mode {
-                ExecutionMode::LocalSize => inst.skip(2).literals(),
-                ExecutionMode::LocalSizeId => inst.skip(2).ids().map(|id| self.constant_word(id)).collect(),
-                ExecutionMode::DenormFlushToZero
-                | ExecutionMode::RoundingModeRTZ
-                | ExecutionMode::OriginLowerLeft
-                | ExecutionMode::PixelCenterInteger => {
-                    Err(Error::unsupported(format!("the execution mode {mode:?} is not supported")))
-                }
-                _ => continue,
-            };
-            (size, source) = (Some(sides.map_err(located)?), inst);
-        }
-        let Stage::Compute { .. } = self.program.stage else { return Ok(()) };
-        // A constant with this decoration wins over the modes.
-        let is_size =
-            |it: &&Inst| it.result() != 0 && module.built_in((it.result(), None)) == Some(BuiltIn::WorkgroupSize);
-        if let Some(&inst) = module.globals.iter().find(is_size)
-            && let Some(Value::Data(constant)) = self.globals.get(&inst.result())
-        {
-            (size, source) = (constant.expr.words().map(<[u32]>::to_vec), inst);
-        }
-        let Some(workgroup) = size.and_then(|size| <[u32; 3]>::try_from(size).ok()).filter(|size| !size.contains(&0))
-        else {
-            return Err(
-                module.error_at(source, "a compute shader needs a workgroup size of at least 1 by 1 by 1".into())
-            );
-        };
-        if workgroup.iter().fold(1u32, |count, &side| count.saturating_mul(side)) > limits::WORKGROUP_INVOCATIONS {
-            let message = format!(
-                "the workgroup size {workgroup:?} is past the limit of {} invocations",
-                limits::WORKGROUP_INVOCATIONS
-            );
-            return Err(module.stream.locate(Error::limit(message), source.index));
-        }
-        self.program.stage = Stage::Compute { workgroup };
-        Ok(())
-    }
-
-    pub(super) fn only_in_fragments(&self) -> Result<()> {
-        match self.program.stage {
-            Stage::Fragment => Ok(()),
-            other => Err(Error::unsupported(format!(
-                "this needs the fragment stage, and is not supported in a {} shader",
-                other.name()
-            ))),
-        }
     }
 }

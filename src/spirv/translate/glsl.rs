@@ -4,12 +4,13 @@ use spirv::GlslStd450Op as Glsl;
 
 use super::arithmetic::{magnitude, negated};
 use super::convert::{resized, split_words};
+use super::fusion::fma;
 use super::matrix::{components, determinant, dot};
 use super::operands::{Class, Typed, narrowed, sign_extended};
 use super::subgroup::derivative;
 use super::{Data, Translator};
 use crate::error::{bail, ensure};
-use crate::ir::{Apply, Expr};
+use crate::ir::{Apply, Expr, Run};
 use crate::listing::{Arg, Key, LaneOp, Math, Numbers, Op, Row, Scalar, Shape, Type, printf};
 use crate::spirv::instruction::Inst;
 use crate::{Error, Result};
@@ -107,8 +108,8 @@ impl Translator<'_, '_> {
             Glsl::FClamp => clamped(ty, [Math::Max, Math::Min], [x, operand(1)?, operand(2)?]),
             Glsl::NClamp => clamped(ty, [Math::NMax, Math::NMin], [x, operand(1)?, operand(2)?]),
             Glsl::FMix => Expr::math(Math::Mix, ty, [operand(2)?, x, operand(1)?]),
-            Glsl::Step => x.binary(Math::LessEqual, ty, operand(1)?).select(all(1.0), all(0.0)),
-            Glsl::Fma => mul(x, operand(1)?).binary(Math::Add, ty, operand(2)?),
+            Glsl::Step => less(operand(1)?, x).select(all(0.0), all(1.0)),
+            Glsl::Fma => fma(ty, [x, operand(1)?, operand(2)?]),
             Glsl::Ldexp => x.binary(Math::Ldexp, ty, self.words(inst.id(1)?, count)?),
             Glsl::Length => length(x),
             Glsl::Distance => length(sub(x, operand(1)?)),
@@ -176,7 +177,10 @@ impl Translator<'_, '_> {
         };
         let (first, second) = if is_modf {
             let whole = self.kept(x.clone().unary(Math::Trunc, ty));
-            (x.binary(Math::Sub, ty, whole.clone()), whole)
+            // The difference would lose the sign of a zero, and make a NaN of an infinity.
+            let signed_zero = x.clone().binary(Math::And, Type::Int, Expr::reals(ty, -0.0, numbers.count()));
+            let is_whole = x.clone().binary(Math::Equal, ty, whole.clone());
+            (is_whole.select(signed_zero, x.binary(Math::Sub, ty, whole.clone())), whole)
         } else {
             (x.clone().unary(Math::Mantissa, ty), resized(x.unary(Math::Exponent, ty), Type::Int, scalar))
         };
@@ -224,14 +228,16 @@ impl Translator<'_, '_> {
         })
     }
 
-    /// Inputs are linear, so their derivatives give their value anywhere in the pixel.
+    /// Inputs are linear, so their derivatives give their value anywhere in the pixel. A flat one has just one.
     fn interpolate(&mut self, op: Glsl, inst: Inst) -> Result<Expr> {
         self.only_in_fragments()?;
         let (pointer, result) = (self.pointer(inst.id(0)?)?, self.result_numbers(inst, Class::Float)?);
         let Some(variable) = pointer.variable().filter(|_| result.scalar.slots() == 1) else {
             bail!("{op:?} takes an input of 16 or 32-bit floats");
         };
-        if op != Glsl::InterpolateAtOffset {
+        let read = pointer.run_in(self.whole(variable))?;
+        let is_flat = |flat: &Run| flat.variable == variable && (flat.start..flat.end()).contains(&read.start);
+        if op != Glsl::InterpolateAtOffset || self.flat_inputs.iter().any(is_flat) {
             return Ok(self.load(&pointer)?.expr);
         }
         let (whole, offset) = (self.whole(variable), self.floats(inst.id(1)?, 2)?);

@@ -1,4 +1,4 @@
-//! Variables: the entry point's inputs, outputs and resources, and those that are private to it.
+//! Variables: which the entry point uses, its resources, and those that are private to it.
 
 use indexmap::IndexSet;
 use spirv::{Decoration, Op, StorageClass};
@@ -6,25 +6,14 @@ use spirv::{Decoration, Op, StorageClass};
 use super::memory::{Pointer, Root};
 use super::{Translator, Value, check_size};
 use crate::error::{bail, ensure};
-use crate::ir::{Expr, Kind, Role, Run, Statement};
-use crate::listing::{
-    Binding, BufferKind, BuiltIn, Count, Form, PortKey, Resource, ResourceKind, Scalar, Shape, Stage, UniqueNames,
-};
+use crate::ir::{Expr, Kind, Role, Statement};
+use crate::listing::{Binding, BufferKind, Count, Form, Resource, ResourceKind, Shape, Stage, UniqueNames};
 use crate::spirv::instruction::{Id, Inst};
-use crate::spirv::module::Target;
 use crate::spirv::types::{Type, packed_layout, same_numbers};
 use crate::{Error, Result, limits};
 
-/// The next place for a part of an input or output.
-#[derive(Clone, Copy)]
-struct Cursor {
-    location: Option<u32>,
-    component: u32,
-    index: u32,
-}
-
 impl Translator<'_, '_> {
-    fn pointee(&self, variable: Inst) -> Result<(StorageClass, Id)> {
+    pub(super) fn pointee(&self, variable: Inst) -> Result<(StorageClass, Id)> {
         match self.types.get(variable.result_type())? {
             Type::Pointer(class, pointee) => Ok((*class, *pointee)),
             _ => bail!("a variable's type must be a pointer"),
@@ -40,7 +29,7 @@ impl Translator<'_, '_> {
             mentioned.filter(|id| matches!(self.globals.get(id), Some(Value::Unused))).collect();
         // A job may set a uniform that the shader declares but doesn't read.
         let needed = used.len();
-        if module.globals.iter().filter(|inst| inst.op == Op::EntryPoint).count() == 1 {
+        if !module.has_several_entry_points() {
             used.extend(module.globals.iter().filter(|inst| inst.op == Op::Variable).map(|inst| inst.result()));
         }
         let (mut resources, mut ports) = (Vec::new(), Vec::new());
@@ -59,18 +48,7 @@ impl Translator<'_, '_> {
                 }
             }
         }
-        ports.sort_by_cached_key(|it| {
-            let target = (it.result(), None);
-            (
-                module.number(target, Decoration::Location),
-                module.number(target, Decoration::Component),
-                module.name(target),
-                module.built_in(target),
-            )
-        });
-        ports.into_iter().try_for_each(|it| self.port(it).map_err(|error| module.stream.locate(error, it.index)))?;
-        self.program.inputs.sort_by_key(|(key, _)| *key);
-        self.program.outputs.sort_by_key(|(key, _)| *key);
+        self.declare_ports(ports)?;
         resources.sort_by(|(a, _), (b, _)| {
             (a.binding.is_none(), a.binding, &a.name).cmp(&(b.binding.is_none(), b.binding, &b.name))
         });
@@ -172,105 +150,7 @@ impl Translator<'_, '_> {
         Ok(Resource { name: name.unwrap_or_default(), binding, count, kind })
     }
 
-    fn port(&mut self, variable: Inst) -> Result<()> {
-        let (class, id) = self.pointee(variable)?;
-        let (shape, target) = (self.types.shape(id)?, (variable.result(), None));
-        check_size(&shape)?;
-        let fallback =
-            self.module.built_in(target).map(|it| format!("{it:?}")).or_else(|| self.module.name((id, None)));
-        let run = self.new_variable(self.module.name(target).or(fallback), Role::Port, &shape);
-        if let Ok(initializer) = variable.id(1) {
-            let value = self.initial_value(Some(initializer), &shape)?;
-            // Slots start as zero.
-            if value.as_splat() != Some(0) {
-                self.initializers.push(Statement { kind: Kind::assign(run, value), place: self.place.clone() });
-            }
-        }
-        let mut ports = Vec::new();
-        self.place_parts(run, id, target, &mut Cursor { location: None, component: 0, index: 0 }, &mut ports)?;
-        for (key, run) in &ports {
-            if let PortKey::BuiltIn(built_in) = key {
-                ensure!(
-                    built_in.fits(class == StorageClass::Output, run.len),
-                    "{built_in:?} has the wrong type or storage class"
-                );
-            }
-        }
-        if class == StorageClass::Output { &mut self.program.outputs } else { &mut self.program.inputs }.extend(ports);
-        self.globals.insert(variable.result(), Value::Pointer(Pointer::to(Root::Variable(run.variable), Some(shape))));
-        Ok(())
-    }
-
-    /// Gives each vector in a value its location, by Vulkan's rules.
-    fn place_parts(
-        &self,
-        run: Run,
-        id: Id,
-        target: Target,
-        at: &mut Cursor,
-        ports: &mut Vec<(PortKey, Run)>,
-    ) -> Result<()> {
-        let (module, shape) = (self.module, self.types.shape(id)?);
-        if let Some(built_in) = module.built_in(target) {
-            let known = BuiltIn::from_name(&format!("{built_in:?}"));
-            let known =
-                known.ok_or_else(|| Error::unsupported(format!("the built-in {built_in:?} is not supported")))?;
-            let is_word = |slot| {
-                shape.cell(slot).is_some_and(|cell| {
-                    cell.scalar.slots() == 1 && Some(cell.scalar) == shape.cell(0).map(|it| it.scalar)
-                })
-            };
-            ensure!((0..run.len).all(is_word), "{built_in:?} has the wrong type");
-            ports.push((PortKey::BuiltIn(known), run));
-            return Ok(());
-        }
-        at.location = module.number(target, Decoration::Location).or(at.location);
-        at.component = module.number(target, Decoration::Component).unwrap_or(at.component);
-        at.index = module.number(target, Decoration::Index).unwrap_or(at.index);
-        let Some(numbers) = shape.numbers() else {
-            let Some(ty) = module.definition(id) else { return Ok(()) };
-            for part in
-                (0..shape.part_count()).filter_map(|index| shape.part(index)).filter(|part| part.shape.slots() > 0)
-            {
-                let is_member = ty.op == Op::TypeStruct;
-                let (id, target) = if is_member {
-                    (ty.id(part.index as usize)?, (id, Some(part.index)))
-                } else {
-                    (ty.id(0)?, (0, None))
-                };
-                at.component = if is_member { 0 } else { at.component };
-                self.place_parts(run.part(part.first_slot, part.shape.slots()), id, target, at, ports)?;
-            }
-            return Ok(());
-        };
-        ensure!(numbers.scalar != Scalar::Bool, "an input or output at a location cannot be a boolean");
-        let column = run.len / numbers.columns;
-        for (first, len) in (0..run.len)
-            .step_by(column as usize)
-            .flat_map(|it| [(it, column.min(4)), (it + 4, column.saturating_sub(4))])
-        {
-            let Some(location) = at.location else { bail!("this input or output has no Location") };
-            if len > 0 {
-                if location >= limits::LOCATIONS {
-                    return Err(Error::limit(format!(
-                        "location {location} is past the limit of {}",
-                        limits::LOCATIONS
-                    )));
-                }
-                let fits =
-                    at.component <= 4 - len && at.component.is_multiple_of(numbers.scalar.slots()) && at.index < 2;
-                ensure!(fits, "the Component or Index doesn't fit the location");
-                ports.push((
-                    PortKey::Location { location, index: at.index, component: at.component },
-                    run.part(first, len),
-                ));
-                at.location = Some(location + 1);
-            }
-        }
-        Ok(())
-    }
-
-    fn initial_value(&mut self, initializer: Option<Id>, shape: &Shape) -> Result<Expr> {
+    pub(super) fn initial_value(&mut self, initializer: Option<Id>, shape: &Shape) -> Result<Expr> {
         let Some(id) = initializer else { return Ok(Expr::splat(0, shape.slots())) };
         match self.globals.get(&id) {
             Some(Value::Data(data)) if same_numbers(&data.shape, shape) => Ok(data.expr.clone()),

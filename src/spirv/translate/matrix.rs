@@ -46,7 +46,6 @@ impl Translator<'_, '_> {
         let (result, Typed { expr: a, numbers: left, ty }) =
             (self.result_numbers(inst, Class::Float)?, self.typed(inst.id(0)?, Class::Float)?);
         ensure!(result.scalar == left.scalar, "the result and the operands must have the same kind of float");
-        let multiply = self.with_precision(inst, Math::Mul, ty);
         let mut second = |rows, columns| self.like(inst.id(1)?, Class::Float, Numbers { rows, columns, ..left });
         let value = match inst.op {
             Transpose => {
@@ -60,7 +59,7 @@ impl Translator<'_, '_> {
                     (0..left.count()).map(|at| at % result.rows * left.rows + at / result.rows),
                 )));
             }
-            VectorTimesScalar | MatrixTimesScalar => a.binary(multiply, ty, second(1, 1)?.repeated(left.count())),
+            VectorTimesScalar | MatrixTimesScalar => a.binary(Math::Mul, ty, second(1, 1)?.repeated(left.count())),
             Dot => {
                 let b = second(left.rows, 1)?;
                 ensure!(left.columns == 1, "the operands must be vectors");
@@ -70,7 +69,7 @@ impl Translator<'_, '_> {
                 ensure!(left.count() == result.rows, "the first vector must be a column of the result");
                 let columns =
                     components(second(result.columns, 1)?, ty, (0..result.count()).map(|at| at / result.rows));
-                a.repeated(result.columns).binary(multiply, ty, columns)
+                a.repeated(result.columns).binary(Math::Mul, ty, columns)
             }
             _ => {
                 // A vector on the left is a matrix of one row.

@@ -59,9 +59,14 @@ impl Pointer {
         self.shape.as_ref().ok_or_else(|| Error::invalid("the pointer must point at numbers"))
     }
 
-    /// A read of what it points at, in `source` if that is a copy of its whole variable.
+    /// The slots that it points at if its run-time indices are zero. `source` is its variable, or a copy of that.
+    pub fn run_in(&self, source: Run) -> Result<Run> {
+        Ok(source.part(self.first_slot, self.shape()?.slots()))
+    }
+
+    /// A read of what it points at, likewise.
     pub fn read_from(&self, source: Run) -> Result<Expr> {
-        let run = source.part(self.first_slot, self.shape()?.slots());
+        let run = self.run_in(source)?;
         Ok(self.offset.clone().map_or(Expr::Read(run), |offset| Expr::Indexed(run, Box::new(offset))))
     }
 }

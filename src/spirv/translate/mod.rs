@@ -5,6 +5,7 @@ mod bits;
 mod composite;
 mod control;
 mod convert;
+mod fusion;
 mod globals;
 mod glsl;
 mod image;
@@ -12,7 +13,9 @@ mod interface;
 mod lines;
 mod matrix;
 mod memory;
+mod modes;
 mod operands;
+mod ports;
 mod subgroup;
 
 use std::sync::Arc;
@@ -24,9 +27,9 @@ use super::instruction::{Id, Inst};
 use super::module::{EntryPoint, Module};
 use super::read::Stream;
 use super::types::Types;
-use super::{graph, structure};
-use crate::ir::{Expr, Kind, Label, Program, Role, Run, Statement, Variable, VariableId};
-use crate::listing::{Number, Place, Shape, Stage};
+use super::{graph, structure, support};
+use crate::ir::{Apply, Expr, Kind, Label, Program, Role, Run, Statement, Variable, VariableId};
+use crate::listing::{Number, Place, Scalar, Shape, Stage};
 use crate::{Error, Result, limits};
 
 /// `constants` are keyed by SpecId or by name.
@@ -45,6 +48,8 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
     let module = &Module::new(stream)?;
     let entry_point = module.inst(entry.instruction);
     let called = graph::call_tree(module, entry_point)?;
+    let reach = graph::Reach::new(module, entry_point, &called);
+    support::check(module, &reach)?;
     let mut structures = FxHashMap::default();
     for id in &called {
         structures.insert(*id, structure::find(module, &module.functions[id])?);
@@ -66,6 +71,11 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
             labels: 0,
             body: Vec::new(),
         },
+        users: fusion::Users::new(module, &called),
+        contracting_types: None,
+        tests_early: false,
+        invariant_outputs: Vec::new(),
+        flat_inputs: Vec::new(),
         globals: FxHashMap::default(),
         frame: control::Frame::default(),
         initializers: Vec::new(),
@@ -74,13 +84,13 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
         depth: 0,
         weight: 0,
     };
-    translator.declare_globals(constants)?;
+    translator.declare_globals(constants, &reach)?;
     translator.execution_modes(entry_point)?;
     translator.declare_interface(entry_point, &called)?;
-    translator.inline(called[0], Vec::new()).map_err(|error| stream.locate(error, entry.instruction))?;
-    let Translator { mut program, initializers, out, .. } = translator;
-    program.body = initializers.into_iter().chain(out).collect();
-    Ok(program)
+    translator.inline(called[0], Vec::new(), false).map_err(|error| stream.locate(error, entry.instruction))?;
+    translator.program.body = translator.initializers.drain(..).chain(translator.out.drain(..)).collect();
+    translator.keep_outputs_invariant();
+    Ok(translator.program)
 }
 
 struct Translator<'a, 'm> {
@@ -89,6 +99,13 @@ struct Translator<'a, 'm> {
     types: Types<'a, 'm>,
     lines: lines::Lines,
     program: Program,
+    users: fusion::Users,
+    /// If the entry point has defaults for fast math: the types whose defaults allow fusing.
+    contracting_types: Option<Vec<Scalar>>,
+    /// Whether it has the mode `EarlyFragmentTests`.
+    tests_early: bool,
+    invariant_outputs: Vec<VariableId>,
+    flat_inputs: Vec<Run>,
     globals: FxHashMap<Id, Value>,
     /// The call that is being inlined.
     frame: control::Frame,
@@ -112,6 +129,7 @@ enum Value {
 }
 
 /// As the value of an id, the expression is a constant or a read of slots that never change, so it may be repeated.
+/// Only a product on its way into a sum is more than that, and it has just one use.
 #[derive(Clone)]
 struct Data {
     expr: Expr,
@@ -135,15 +153,19 @@ impl Translator<'_, '_> {
             Self::across_lanes,
         ];
         for family in families {
-            if let Some(expr) = family(self, inst)? {
+            if let Some(mut expr) = family(self, inst)? {
+                if matches!(expr, Expr::Apply(_) | Expr::Pick(..)) && self.is_precise(inst) {
+                    expr.for_each_op_mut(&mut Apply::make_precise);
+                }
                 return self.define(inst, expr);
             }
         }
         match inst.op {
             Op::FunctionCall => self.call(inst),
             Op::Phi => self.phi(inst),
+            Op::DemoteToHelperInvocation => self.demote(),
             Op::Nop => Ok(()),
-            _ => Err(inst.unsupported()),
+            _ => Err(self.module.unsupported(inst)),
         }
     }
 
@@ -156,6 +178,7 @@ impl Translator<'_, '_> {
         let shape = self.result_shape(inst)?;
         crate::error::ensure!(expr.len() == shape.slots(), "the result type {shape} doesn't fit the operands");
         let expr = match self.module.name((inst.result(), None)) {
+            _ if fusion::holds_product(&expr) && self.goes_into_a_sum(inst.result()) => expr,
             Some(name) if expr.words().is_none() => self.assigned(Some(name), Role::Named, &shape, expr),
             _ => self.kept(expr),
         };
@@ -179,7 +202,7 @@ impl Translator<'_, '_> {
     }
 
     fn new_variable(&mut self, name: Option<String>, role: Role, shape: &Shape) -> Run {
-        self.program.variables.push(Variable { name, shape: shape.clone(), role });
+        self.program.variables.push(Variable { name, shape: shape.clone(), role, is_read_when_off: false });
         Run { variable: VariableId(self.program.variables.len() as u32 - 1), start: 0, len: shape.slots() }
     }
 

@@ -7,12 +7,12 @@ use super::Translator;
 use super::arithmetic::magnitude;
 use super::operands::{Class, narrowed};
 use crate::error::{bail, ensure};
-use crate::ir::{Apply, Expr};
-use crate::listing::{self, Arg, Combine, LaneOp, MaskOp, Math, Numbers, Scalar, Type};
+use crate::ir::{Apply, Expr, Kind};
+use crate::listing::{self, Arg, BuiltIn, Combine, LaneOp, MaskOp, Math, Numbers, Scalar, Type};
 use crate::spirv::instruction::Inst;
 use crate::{Error, Result};
 
-const SUBGROUP_SIZE: u32 = 8;
+pub(super) const SUBGROUP_SIZE: u32 = 8;
 
 fn lanes(op: LaneOp, len: u32) -> Apply {
     Apply::new(listing::Op::Lanes(op), len).typed(Type::Int, len)
@@ -54,6 +54,15 @@ fn group_arithmetic(op: Op) -> Option<(Combine, Class)> {
 }
 
 impl Translator<'_, '_> {
+    pub(super) fn demote(&mut self) -> Result<()> {
+        self.only_in_fragments()?;
+        self.emit(Kind::Effect(Apply::new(listing::Op::Mask(MaskOp::Demote), 0).done()));
+        if let Some(is_helper) = self.built_in_input(BuiltIn::HelperInvocation) {
+            self.emit(Kind::assign(is_helper, Expr::word(u32::MAX)));
+        }
+        Ok(())
+    }
+
     pub(super) fn across_lanes(&mut self, inst: Inst) -> Result<Option<Expr>> {
         use LaneOp::*;
         let slopes: &[LaneOp] = match inst.op {
@@ -64,11 +73,6 @@ impl Translator<'_, '_> {
             Op::Fwidth | Op::FwidthFine => &[DxFine, DyFine],
             Op::FwidthCoarse => &[DxCoarse, DyCoarse],
             Op::IsHelperInvocationEXT => return self.only_in_fragments().map(|()| Some(lanes(IsHelper, 1).done())),
-            Op::DemoteToHelperInvocation => {
-                return self
-                    .only_in_fragments()
-                    .map(|()| Some(Apply::new(listing::Op::Mask(MaskOp::Demote), 0).done()));
-            }
             _ => return self.subgroup(inst),
         };
         self.only_in_fragments()?;
