@@ -20,6 +20,8 @@ pub(super) struct Leaf<'a> {
     /// Where it is first mentioned, and in which [`Usage::burst`].
     pub at: usize,
     pub burst: u32,
+    /// Whether that first mention writes to it by name, as a declaration does.
+    pub is_declared: bool,
     /// Where it is first the base of an indirect access.
     pub indexed_at: Option<usize>,
     pub size: Option<u32>,
@@ -46,6 +48,8 @@ pub(super) struct Usage {
     /// It counts only where nothing else tells.
     pub likely_len: Option<u32>,
     pub is_indirect: bool,
+    /// The op writes to the very slots that it names.
+    pub is_written: bool,
     /// Every slot gets the same value, so it doesn't matter where one name ends.
     pub fills: bool,
     /// Ops in a row that all write to variables have the same number.
@@ -105,7 +109,7 @@ impl<'a> Leaves<'a> {
     pub fn add(&mut self, pieces: &[Piece<'a>], usage: Usage) -> Parsed<()> {
         let (mut whole, mut numbered, mut before) = (Vec::new(), 0u32, None);
         for (index, piece) in pieces.iter().enumerate() {
-            let (id, is_last) = (self.id(piece, usage.burst)?, index + 1 == pieces.len());
+            let (id, is_last) = (self.id(piece, &usage)?, index + 1 == pieces.len());
             if let Some(before) = before.replace(id) {
                 self.link(before, id, piece.at)?;
                 self.all[before].moves_with_next |= !usage.fills;
@@ -134,7 +138,7 @@ impl<'a> Leaves<'a> {
         Ok(())
     }
 
-    fn id(&mut self, piece: &Piece<'a>, burst: u32) -> Parsed<usize> {
+    fn id(&mut self, piece: &Piece<'a>, usage: &Usage) -> Parsed<usize> {
         if let Some(&id) = self.ids.get(piece.name) {
             return Ok(id);
         }
@@ -150,7 +154,8 @@ impl<'a> Leaves<'a> {
             name: piece.name,
             steps,
             at: piece.at,
-            burst,
+            burst: usage.burst,
+            is_declared: usage.is_written && !usage.is_indirect,
             indexed_at: None,
             size: None,
             start: 0,

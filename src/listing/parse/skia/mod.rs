@@ -38,6 +38,7 @@ pub(super) fn infer<'a>(
                 len: statement.slots_of(index),
                 likely_len: swizzled_len(statement),
                 is_indirect: indirect_base(row) == Some(index),
+                is_written: writes_names && index == 0,
                 fills,
                 burst,
             };

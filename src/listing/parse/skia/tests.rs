@@ -70,9 +70,40 @@ fn arrays_of_one_name_are_told_apart_by_their_declarations() {
 
 #[test]
 fn an_array_that_is_not_all_written_has_an_open_size() {
-    for written in ["a[0]", "a[0] = 0  copy_constant a[2]", "a[0] = 0  copy_constant a[1](1)"] {
+    for written in ["a[1]", "a[0](1)", "a[0] = 0  copy_constant a[2]", "a[0] = 0  copy_constant a[1](1)"] {
         let text = format!("copy_constant {written} = 0  copy_from_indirect_unmasked $0 = Indirect(a[0] + $1)");
         assert!(refusal(&text).contains("how large the array"), "{text}");
+    }
+}
+
+#[test]
+fn an_array_that_is_declared_with_one_element_has_one() {
+    let text = "
+        splat_4_constants a[0] = 0
+        copy_constant after = 0
+        copy_to_indirect_masked Indirect(a[0](3) + $1) = Mask($0)";
+    assert_eq!(variables(text), "a[0]:4 after:1");
+    let beside_a_longer_one = "
+        copy_constant a[0] = 0
+        splat_2_constants a[0]₁, a[1] = 0
+        copy_to_indirect_masked Indirect(a[0] + $1) = Mask($0)
+        copy_to_indirect_masked Indirect(a[0]₁ + $1) = Mask($0)";
+    assert_eq!(variables(beside_a_longer_one), "a[0]:1 a[0]₁:1>3 a[1]:1");
+}
+
+#[test]
+fn one_element_without_a_declaration_is_no_whole_array() {
+    let never_written = "copy_from_indirect_unmasked $0 = Indirect(a[0] + $1)";
+    let written_by_index = "copy_to_indirect_masked Indirect(a[0] + $1) = Mask($0)  copy_constant a[0] = 0";
+    let read_first = &format!("copy_slot_unmasked $0 = a[0]  {never_written}");
+    // `a[1]` could be the second element of either.
+    let beside_a_longer_one = "
+        copy_constant a[0] = 0
+        copy_constant a[0]₁ = 0
+        copy_to_indirect_masked Indirect(a[0]₁ + $1) = Mask($0)
+        copy_constant a[1] = 0";
+    for text in [never_written, written_by_index, read_first, beside_a_longer_one] {
+        assert!(refusal(text).contains("how large the array"), "{text}");
     }
 }
 

@@ -80,14 +80,17 @@ fn indexed_arrays(all: &[Leaf]) -> Parsed<Vec<(Vec<usize>, usize)>> {
             Fault::invalid(at, format!("the listing leaves open how large the array at {} is", shown(base.name)))
                 .with_help("write to all of its elements once, as Skia does where it declares an array")
         };
-        let namesakes = arrange(by_declaration(all, &ids)).or_else(|| arrange(by_subscript(all, &ids)));
+        let declared = arrange(by_declaration(all, &ids));
+        let are_told_by_declaration = declared.is_some();
+        let namesakes = declared.or_else(|| arrange(by_subscript(all, &ids)));
         for array in namesakes.ok_or_else(|| open(base, at))? {
-            match indexed(&array) {
-                // Nobody computes an index into one element, so there are others.
-                Some((base, at)) if array.len() == 1 => return Err(open(base, at)),
-                Some((_, at)) => arrays.push((array, at)),
-                None => {}
+            let Some((base, at)) = indexed(&array) else { continue };
+            // Every indexed array shows its first element, so only a declaration proves that there are no others.
+            let is_declared = are_told_by_declaration && base.is_declared;
+            if array.len() == 1 && !is_declared {
+                return Err(open(base, at));
             }
+            arrays.push((array, at));
         }
     }
     Ok(arrays)
