@@ -202,6 +202,10 @@ impl Format {
         matches!(self, Self::D16UnormS8Uint | Self::D24UnormS8Uint | Self::D32FloatS8Uint)
     }
 
+    pub(super) fn is_depth(self) -> bool {
+        self.has_stencil() || matches!(self, Self::D16Unorm | Self::X8D24Unorm | Self::D32Float)
+    }
+
     pub(crate) fn name(self) -> &'static str {
         self.row().name
     }

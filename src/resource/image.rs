@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Dim, Format, ImageLayout, ImageType, Shape, Texel, ktx, mipmap, png_file};
+use super::{Dim, Format, ImageLayout, ImageType, Shape, Swizzle, Texel, ktx, mipmap, png_file};
 use crate::error::{Error, Result, bail, ensure};
 
 /// A texture, storage image or texel buffer to bind to a shader. Clones share their texels.
@@ -64,11 +64,12 @@ impl Image {
     /// Reads the contents of a KTX2 or PNG file.
     ///
     /// A PNG becomes [`Format::Rgba8Unorm`], or [`Format::Rgba16Unorm`] if it has 16 bits a channel. Its gamma and
-    /// colour profile are ignored.
+    /// colour profile are ignored. A KTX2 file keeps its `KTXswizzle`, and gets mip levels if it asks for them.
     ///
     /// # Errors
     ///
-    /// If the file is of another kind, damaged, past the limits, or a compressed KTX2.
+    /// If the file is of another kind, damaged, past the limits, or a KTX2 file that is compressed or needs
+    /// another conversion that Vulkan's formats don't make.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         if bytes.starts_with(&ktx2::MAGIC) {
             ktx::decode(bytes)
@@ -95,6 +96,7 @@ impl Image {
             return Err(Error::unsupported(format!("cannot make mip levels in {}", old.format.name())));
         }
         let layout = ImageLayout::new(old.format, old.shape, old.layers(), old.shape.full_levels())?;
+        let layout = ImageLayout { swizzle: old.swizzle, ..layout };
         let mut words = Arc::unwrap_or_clone(self.words);
         words.resize(layout.level_start(layout.levels), 0);
         for level in old.levels..layout.levels {
@@ -115,6 +117,11 @@ impl Image {
         ensure!(layout.planes.is_multiple_of(samples), "{samples} samples need a layer each, but this is {layout}");
         self.layout.samples = Some(samples);
         Ok(self)
+    }
+
+    pub(super) fn with_swizzle(mut self, swizzle: Swizzle) -> Self {
+        self.layout.swizzle = swizzle;
+        self
     }
 
     /// The format of the texels.
@@ -164,7 +171,8 @@ impl Image {
             Dim::D3 => (Shape::D3([1; 3]), 1),
             Dim::Cube => (Shape::Cube(1), 6),
         };
-        let layout = ImageLayout { format, shape, planes, levels: 1, samples: ty.multisampled.then_some(1) };
+        let samples = ty.multisampled.then_some(1);
+        let layout = ImageLayout { format, shape, planes, levels: 1, samples, swizzle: Swizzle::IDENTITY };
         let mut words = layout.preamble().to_vec();
         words.resize(layout.level_start(1), 0);
         Self { layout, words: Arc::new(words) }

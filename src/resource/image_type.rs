@@ -57,6 +57,10 @@ impl ImageType {
         if self.storage && layout.format.has_stencil() {
             return Err(mismatch("a storage image, which cannot have a stencil"));
         }
+        if self.storage && layout.swizzle.changes(layout.format) {
+            let message = format!("a storage image cannot have a swizzle, but its KTXswizzle is `{}`", layout.swizzle);
+            return Err(Error::invalid(message).with_help("write the file without that key"));
+        }
         // Compilers of HLSL guess a format for sampled images, and Vulkan ignores it.
         match self.format {
             Some(format) if format == layout.format => Ok(()),

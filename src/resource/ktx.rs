@@ -1,31 +1,46 @@
-//! Reads KTX2 files.
+//! Reads KTX2 files. `docs/jobs.md` says what becomes of each field and key.
 //!
-//! Only the header and the level index matter, since the Vulkan format says all that the data format descriptor
-//! would. So `ktx2::Reader`, which parses descriptors too, is not used.
+//! `ktx2::Reader` is not used: it refuses files that lack a data format descriptor, and panics on some damaged ones.
 
-use ktx2::{Header, LevelIndex};
+use ktx2::{ColorModel, Header, KeyValueDataIterator, LevelIndex, TransferFunction};
 
-use super::{Format, Image, ImageLayout, Shape};
-use crate::error::{Error, Result, bail};
+use super::{Format, Image, ImageLayout, Numeric, Shape, Swizzle};
+use crate::error::{Error, Result, bail, ensure};
+
+/// The value of `KTXcubemapIncomplete` that lacks no face.
+const ALL_FACES: u8 = 0b11_1111;
 
 pub(super) fn decode(file: &[u8]) -> Result<Image> {
-    let cut_off = |part: &str| Error::invalid(format!("the KTX2 file is cut off in {part}"));
     let (header, rest) = file.split_first_chunk().ok_or_else(|| cut_off("its header"))?;
     let header =
         Header::from_bytes(header).map_err(|cause| Error::invalid(format!("the KTX2 header is damaged: {cause}")))?;
     let (format, shape, layers) = (format_of(&header)?, shape_of(&header)?, header.layer_count.max(1));
     let layout = ImageLayout::new(format, shape, layers, header.level_count.max(1))?;
 
-    let index = rest.as_chunks().0.get(..layout.levels as usize).ok_or_else(|| cut_off("its index of levels"))?;
-    let bytes_of = |entry: LevelIndex| {
-        file.get(usize::try_from(entry.byte_offset).ok()?..)?.get(..usize::try_from(entry.byte_length).ok()?)
-    };
-    let levels = index
-        .iter()
-        .enumerate()
-        .map(|(level, entry)| bytes_of(LevelIndex::from_bytes(entry)).ok_or_else(|| cut_off(&format!("level {level}"))))
-        .collect::<Result<Vec<_>>>()?;
-    Image::from_levels(format, shape, layers, &levels)
+    let entries = rest.as_chunks().0.get(..layout.levels as usize).ok_or_else(|| cut_off("its index of levels"))?;
+    let mut levels = Vec::new();
+    for (level, entry) in entries.iter().map(LevelIndex::from_bytes).enumerate() {
+        levels.push(section(file, entry.byte_offset, entry.byte_length, &format!("level {level}"))?);
+    }
+
+    let index = header.index;
+    let descriptor = section(file, index.dfd_byte_offset, index.dfd_byte_length, "its data format descriptor")?;
+    check_descriptor(descriptor, format)?;
+    let metadata = Metadata::parse(section(file, index.kvd_byte_offset, index.kvd_byte_length, "its metadata")?)?;
+    metadata.check_faces()?;
+
+    let image = Image::from_levels(format, shape, layers, &levels)?.with_swizzle(metadata.swizzle(format)?);
+    // A count of 0 asks for the levels "if needed". 64-bit texels are for atomics, which see only the first.
+    if header.level_count == 0 && !format.is_64_bit() { image.with_mipmaps() } else { Ok(image) }
+}
+
+fn cut_off(part: &str) -> Error {
+    Error::invalid(format!("the KTX2 file is cut off in {part}"))
+}
+
+fn section<'f, N: TryInto<usize>>(file: &'f [u8], offset: N, length: N, name: &str) -> Result<&'f [u8]> {
+    let bytes = || file.get(offset.try_into().ok()?..)?.get(..length.try_into().ok()?);
+    bytes().ok_or_else(|| cut_off(name))
 }
 
 fn format_of(header: &Header) -> Result<Format> {
@@ -53,4 +68,73 @@ fn shape_of(header: &Header) -> Result<Shape> {
             bail!("the KTX2 header is damaged: no image has {faces} faces of {width}x{height}x{depth} texels")
         }
     })
+}
+
+/// Refuses texels that need a conversion which their Vulkan format doesn't make.
+///
+/// The rest of the descriptor repeats the format, or describes colours that reach a shader unchanged.
+fn check_descriptor(descriptor: &[u8], format: Format) -> Result<()> {
+    // After the total size comes the basic block, whose vendor and type are zero, and then its version and size.
+    let [_, _, _, _, 0, 0, 0, 0, _, _, _, _, model, _primaries, transfer, ..] = *descriptor else { return Ok(()) };
+    if let Some(model) = ColorModel::new(model).filter(|&model| model != ColorModel::RGBSDA) {
+        let message = format!("the KTX2 file has the unsupported colour model {model:?}");
+        return Err(Error::unsupported(message).with_help("convert it to RGB"));
+    }
+    let Some(transfer) = TransferFunction::new(transfer) else { return Ok(()) };
+    let is_colour = !format.is_integer() && !format.is_depth();
+    let is_decoded = transfer == TransferFunction::SRGB && format.numeric() == Numeric::Srgb;
+    if is_colour && transfer != TransferFunction::Linear && !is_decoded {
+        let format = format.name();
+        let message = format!("the KTX2 file has the transfer function {transfer:?}, which {format} doesn't decode");
+        let help = "write it in an _SRGB format, or mark it as linear if the shader is to get the stored numbers";
+        return Err(Error::unsupported(message).with_help(help));
+    }
+    Ok(())
+}
+
+/// The keys and values.
+struct Metadata<'f>(&'f [u8]);
+
+impl<'f> Metadata<'f> {
+    fn parse(bytes: &'f [u8]) -> Result<Self> {
+        // The iterator passes over a damaged pair, which may be the swizzle. A pair is a length, a key, 0 and a value.
+        let pair_bytes = |(key, value): (&str, &[u8])| (4 + key.len() + 1 + value.len()).next_multiple_of(4);
+        let read: usize = KeyValueDataIterator::new(bytes).map(pair_bytes).sum();
+        let is_all_read = bytes.iter().skip(read).all(|&byte| byte == 0);
+        ensure!(is_all_read, "the KTX2 file's metadata is damaged: it is not a list of keys and values");
+        Ok(Self(bytes))
+    }
+
+    fn get(&self, wanted: &str) -> Result<Option<&'f [u8]>> {
+        let mut values = KeyValueDataIterator::new(self.0).filter(|&(key, _)| key == wanted).map(|(_, value)| value);
+        let first = values.next();
+        ensure!(values.next().is_none(), "the KTX2 file's metadata is damaged: it has {wanted} twice");
+        Ok(first)
+    }
+
+    /// The faces of an incomplete cube map are stored as layers, and six of those would pass for a whole one.
+    fn check_faces(&self) -> Result<()> {
+        match self.get("KTXcubemapIncomplete")? {
+            None | Some([ALL_FACES]) => Ok(()),
+            Some(_) => Err(Error::unsupported("the KTX2 file is a cube map that lacks faces (KTXcubemapIncomplete)")
+                .with_help("write all six faces, or leave out that key to get a 2D array")),
+        }
+    }
+
+    fn swizzle(&self, format: Format) -> Result<Swizzle> {
+        // The specification gives the key no effect on depth formats.
+        let Some(value) = self.get("KTXswizzle")?.filter(|_| !format.is_depth()) else { return Ok(Swizzle::IDENTITY) };
+        let text = String::from_utf8_lossy(value);
+        let text = text.trim_end_matches('\0');
+        let Some(swizzle) = Swizzle::parse(text) else {
+            bail!("the KTX2 file's KTXswizzle is `{text:.16}`, but must be four of r, g, b, a, 0 and 1")
+        };
+        if !swizzle.changes(format) {
+            return Ok(Swizzle::IDENTITY);
+        }
+        if format.is_64_bit() {
+            return Err(Error::unsupported(format!("the KTX2 file has a KTXswizzle on {}", format.name())));
+        }
+        Ok(swizzle)
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Format, Numeric, srgb};
+use super::{Format, Numeric, Swizzle, srgb};
 use crate::error::{Error, Result, ensure};
 use crate::limits::{IMAGE_LAYERS, IMAGE_SIDE, RESOURCE_BYTES};
 
@@ -58,6 +58,7 @@ pub(crate) struct ImageLayout {
     pub(super) levels: u32,
     /// `None` unless the image is multisampled.
     pub(super) samples: Option<u32>,
+    pub(super) swizzle: Swizzle,
 }
 
 impl ImageLayout {
@@ -77,7 +78,7 @@ impl ImageLayout {
         ensure!((1..=most).contains(&levels), "{shape} has from 1 to {most} mip levels, not {levels}");
 
         let planes = if matches!(shape, Shape::Cube(_)) { 6 * layers } else { layers };
-        let layout = Self { format, shape, planes, levels, samples: None };
+        let layout = Self { format, shape, planes, levels, samples: None, swizzle: Swizzle::IDENTITY };
         let texels = |level| layout.size(level).map(u128::from).iter().product::<u128>() * u128::from(planes);
         let bytes = (0..levels).map(texels).sum::<u128>() * 4 * format.texel_words() as u128;
         if bytes > RESOURCE_BYTES.into() {
@@ -89,6 +90,10 @@ impl ImageLayout {
 
     pub fn format(&self) -> Format {
         self.format
+    }
+
+    pub fn swizzle(&self) -> Swizzle {
+        self.swizzle
     }
 
     /// Width, height and depth.

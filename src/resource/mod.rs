@@ -14,6 +14,7 @@ mod picture;
 mod png_file;
 mod sampler;
 mod srgb;
+mod swizzle;
 #[cfg(test)]
 mod tests;
 
@@ -28,3 +29,4 @@ pub use layout::Shape;
 pub use picture::Picture;
 pub(crate) use picture::write_exr;
 pub use sampler::{AddressMode, Border, Compare, Filter, Sampler};
+pub(crate) use swizzle::{Pick, Swizzle};

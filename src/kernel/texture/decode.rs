@@ -6,7 +6,7 @@
 use super::Texture;
 use crate::kernel::math::float::half_to_float;
 use crate::kernel::{Builder, Word};
-use crate::resource::{Border, Channel, Numeric};
+use crate::resource::{Border, Channel, Numeric, Pick};
 
 impl Texture<'_> {
     pub(super) fn load<'b>(&self, index: Word<'b>) -> Vec<Word<'b>> {
@@ -68,7 +68,7 @@ impl Texture<'_> {
         }
     }
 
-    /// Scales unpacked components as a division would, by a reciprocal in two parts.
+    /// Scales unpacked components as a division would, by a reciprocal in two parts, and swizzles them.
     pub(super) fn normalize<'b>(&self, unpacked: [Word<'b>; 4]) -> [Word<'b>; 4] {
         self.scale(unpacked, |_| false)
     }
@@ -80,7 +80,12 @@ impl Texture<'_> {
 
     fn scale<'b>(&self, unpacked: [Word<'b>; 4], one_part_will_do: fn(f32) -> bool) -> [Word<'b>; 4] {
         let units = self.layout.format().channels().map(|channel| channel.map_or(1.0, unit));
-        std::array::from_fn(|component| {
+        self.layout.swizzle().0.map(|pick| {
+            let component = match pick {
+                Pick::Component(component) => component,
+                Pick::Zero => return unpacked[0].builder.word(0),
+                Pick::One => return unpacked[0].builder.word(self.absent(3)),
+            };
             let (value, unit) = (unpacked[component].float(), units[component]);
             let rest = (f64::from(unit).recip() - f64::from(unit.recip())) as f32;
             if rest == 0.0 || one_part_will_do(unit) {
