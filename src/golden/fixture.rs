@@ -1,16 +1,15 @@
 //! What counts as a fixture, and the golden files that each one gives.
 
+use std::path::PathBuf;
+
+use super::content::{Content, Kind};
 use super::folder::File;
-use super::result_text;
+use super::{draw, result_text};
 use crate::error::{Error, Result, ensure};
-use crate::{Job, Module, Picture, Settings, Shader};
+use crate::{Job, Module, Settings, Shader};
 
 /// Past this many pixels, nobody reads a diff of the values.
 const MOST_PIXELS_AS_TEXT: u64 = 1024;
-
-pub(super) const LISTING: &str = ".skrp";
-pub(super) const RESULT: &str = ".result.json";
-pub(super) const PICTURE: &str = ".png";
 
 /// What a golden file should hold.
 pub(super) struct Golden {
@@ -19,56 +18,66 @@ pub(super) struct Golden {
     pub content: Content,
 }
 
-pub(super) enum Content {
-    Text(String),
-    Picture(Picture),
-}
-
 #[derive(Clone, Copy)]
-enum Kind {
+enum Source {
     Module,
     Job,
 }
 
 pub(super) struct Fixture {
     file: File,
-    kind: Kind,
+    source: Source,
     /// The file's name without its ending.
     stem: String,
 }
 
 impl Fixture {
     pub fn recognize(file: File) -> Option<Self> {
-        let endings = [(".spv", Kind::Module), (".spvasm", Kind::Module), (".job.json", Kind::Job)];
-        let (stem, kind) = endings.iter().find_map(|&(ending, kind)| Some((file.name.strip_suffix(ending)?, kind)))?;
-        Some(Self { stem: stem.to_owned(), kind, file })
+        let endings = [(".spv", Source::Module), (".spvasm", Source::Module), (".job.json", Source::Job)];
+        let (stem, source) =
+            endings.iter().find_map(|&(ending, source)| Some((file.name.strip_suffix(ending)?, source)))?;
+        Some(Self { stem: stem.to_owned(), source, file })
     }
 
     pub fn name(&self) -> &str {
         &self.file.name
     }
 
+    pub fn stem(&self) -> &str {
+        &self.stem
+    }
+
+    /// The fixture's own file, and those that it names. It fails only for a job that isn't well formed.
+    pub fn inputs(&self) -> Result<Vec<PathBuf>> {
+        let mut files = match self.source {
+            Source::Module => Vec::new(),
+            Source::Job => Job::files_named_in(&self.file.path)?,
+        };
+        files.push(self.file.path.clone());
+        Ok(files)
+    }
+
     /// The golden file of a module with one entry point, or of a small job.
     pub fn usual_golden(&self) -> String {
-        match self.kind {
-            Kind::Module => self.stem.clone() + LISTING,
-            Kind::Job => self.stem.clone() + RESULT,
+        match self.source {
+            Source::Module => self.stem.clone() + Kind::Listing.ending(),
+            Source::Job => self.stem.clone() + Kind::Result.ending(),
         }
     }
 
     /// Whether the golden file could be this fixture's, as far as names tell.
     pub fn might_give(&self, golden: &str) -> bool {
-        golden.strip_prefix(&self.stem).is_some_and(|rest| match self.kind {
-            Kind::Module => rest.starts_with('.') && rest.ends_with(LISTING) && !rest.contains('/'),
-            Kind::Job => rest == RESULT || rest == PICTURE,
+        golden.strip_prefix(&self.stem).is_some_and(|rest| match self.source {
+            Source::Module => rest.starts_with('.') && rest.ends_with(Kind::Listing.ending()) && !rest.contains('/'),
+            Source::Job => rest == Kind::Result.ending() || rest == Kind::Picture.ending(),
         })
     }
 
     /// Translates or runs the fixture, and hands each golden file to `take` as soon as it is made.
     pub fn produce<T>(&self, take: impl Fn(Golden) -> Result<T>) -> Result<Vec<T>> {
-        let taken = match self.kind {
-            Kind::Module => self.listings(take),
-            Kind::Job => self.answer().and_then(take).map(|taken| vec![taken]),
+        let taken = match self.source {
+            Source::Module => self.listings(take),
+            Source::Job => self.answer().and_then(take).map(|taken| vec![taken]),
         };
         taken.map_err(|error| error.in_file(&self.file.path))
     }
@@ -81,9 +90,9 @@ impl Fixture {
             let listing = module.translate(&Settings::default().entry(entry))?;
             let name = match entries.len() {
                 1 => self.usual_golden(),
-                _ => format!("{}.{}{LISTING}", self.stem, file_name_part(entry)),
+                _ => format!("{}.{}{}", self.stem, file_name_part(entry), Kind::Listing.ending()),
             };
-            take(Golden { name, content: Content::Text(listing.to_string()) })
+            take(Golden { name, content: Content::Listing(listing.to_string()) })
         };
         entries.iter().map(translate).collect()
     }
@@ -97,9 +106,9 @@ impl Fixture {
         // The fixtures already keep the cores busy, and on one thread even a shader with a race has one answer.
         let shader = Shader::new(listing).threads(1);
         Ok(if is_picture {
-            Golden { name: self.stem.clone() + PICTURE, content: Content::Picture(shader.draw(&mut job)?) }
+            Golden { name: self.stem.clone() + Kind::Picture.ending(), content: draw::draw(&shader, job)? }
         } else {
-            Golden { name: self.usual_golden(), content: Content::Text(result_text::write(&shader.run(&mut job)?)?) }
+            Golden { name: self.usual_golden(), content: Content::Result(result_text::write(&shader.run(&mut job)?)?) }
         })
     }
 }

@@ -1,9 +1,11 @@
 //! Lists the files under a folder, and tells where folders really are.
 
 use std::fs;
+use std::io::ErrorKind::NotFound;
 use std::path::{Component, Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
+use crate::{limits, source};
 
 pub(super) struct File {
     /// The path from the folder that was walked, with `/` between folders on every system.
@@ -13,20 +15,36 @@ pub(super) struct File {
     pub behind_link: bool,
 }
 
-/// The files under `root`, sorted by name, without hidden ones and those under the [`resolve`]d folder `skipped`.
-pub(super) fn walk(root: &Path, skipped: Option<&Path>) -> Result<Vec<File>> {
-    let mut files = Vec::new();
+#[derive(Default)]
+pub(super) struct Tree {
+    /// Sorted by name.
+    pub files: Vec<File>,
+    /// With the root, and without those that a link led to.
+    pub folders: Vec<PathBuf>,
+}
+
+/// What lies under `root`, without what is hidden or under the [`resolve`]d folder `skipped`.
+pub(super) fn walk(root: &Path, skipped: Option<&Path>) -> Result<Tree> {
+    let (mut files, mut folders) = (Vec::new(), Vec::new());
     let root = File { name: String::new(), path: root.to_owned(), behind_link: false };
     // Each folder comes with the real paths of those above it, which a link may lead back to.
     let mut pending = vec![(root, Vec::new())];
     while let Some((folder, mut above)) = pending.pop() {
         let failed = |cause| Error::io("read the folder", &folder.path, &cause);
-        let real = folder.path.canonicalize().map_err(failed)?;
+        let (real, entries) = match folder.path.canonicalize().and_then(|real| Ok((real, fs::read_dir(&folder.path)?)))
+        {
+            // Another bless has removed it since it was listed.
+            Err(cause) if cause.kind() == NotFound && !folder.name.is_empty() => continue,
+            opened => opened.map_err(failed)?,
+        };
         if above.contains(&real) || skipped == Some(&real) {
             continue;
         }
         above.push(real);
-        for entry in fs::read_dir(&folder.path).map_err(failed)? {
+        if !folder.behind_link {
+            folders.push(folder.path.clone());
+        }
+        for entry in entries {
             let entry = entry.map_err(failed)?;
             let own_name = entry.file_name().to_string_lossy().into_owned();
             if own_name.starts_with('.') {
@@ -46,7 +64,17 @@ pub(super) fn walk(root: &Path, skipped: Option<&Path>) -> Result<Vec<File>> {
         }
     }
     files.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
-    Ok(files)
+    Ok(Tree { files, folders })
+}
+
+/// The bytes of a regular file. Another bless may remove one at any time.
+pub(super) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    let Ok(metadata) = fs::metadata(path) else { return Ok(None) };
+    ensure!(metadata.is_file(), "{} is not a regular file", path.display());
+    match source::read_file(path, limits::RESOURCE_BYTES) {
+        Err(_) if !path.exists() => Ok(None),
+        read => read.map(Some),
+    }
 }
 
 /// The absolute path without links or `..`, also of a folder that doesn't exist yet.

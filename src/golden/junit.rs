@@ -4,12 +4,20 @@ use std::io::{self, Write};
 
 use super::{Case, Status};
 
+const SUITE: &str = r#"<testsuite name="spv2rp check""#;
+
+/// Whether a file with these bytes is an earlier report.
+pub(super) fn is_report(bytes: &[u8]) -> bool {
+    let suite_line = bytes.split(|&byte| byte == b'\n').nth(2);
+    suite_line.is_some_and(|line| line.trim_ascii_start().starts_with(SUITE.as_bytes()))
+}
+
 pub(super) fn write(out: &mut impl Write, cases: &[Case]) -> io::Result<()> {
     let count = |element| cases.iter().filter(|case| fault(case.status) == Some(element)).count();
     let counts = format!(r#"tests="{}" failures="{}" errors="{}""#, cases.len(), count("failure"), count("error"));
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(out, "<testsuites {counts}>")?;
-    writeln!(out, r#"  <testsuite name="spv2rp check" {counts}>"#)?;
+    writeln!(out, "  {SUITE} {counts}>")?;
     for Case { name, status, details } in cases {
         write!(out, r#"    <testcase classname="golden" name="{}""#, escaped(name))?;
         match fault(*status) {

@@ -5,6 +5,8 @@
 //! | `NAME.spv`, `NAME.spvasm` | `NAME.skrp`, or `NAME.ENTRY.skrp` for each of several entry points |
 //! | `NAME.job.json` | `NAME.result.json`, or `NAME.png` for a fragment job of more than 1,024 pixels |
 //!
+//! A golden picture also holds digests of the whole result, so every bit counts at any size.
+//!
 //! This is the whole body of a `#[test]`; running it with `BLESS=1` updates the golden files:
 //!
 //! ```
@@ -13,23 +15,33 @@
 //! Check::new("spirv-fixtures", "golden").bless(std::env::var_os("BLESS").is_some()).assert();
 //! ```
 
+mod content;
 mod diff;
+mod diff_images;
+mod digest;
+mod draw;
 mod fixture;
 mod folder;
+mod inputs;
 mod junit;
+mod mismatch;
+mod origin;
+mod orphans;
 mod pixels;
 mod report;
 mod result_text;
 mod shift;
 mod store;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Error, Result, ensure};
+use content::Agreement;
 use fixture::Fixture;
+use inputs::Inputs;
 pub use report::{Case, Report, Status};
 use store::{Comparison, Store};
 
@@ -62,6 +74,8 @@ impl Check {
     }
 
     /// Writes the golden files that differ or are missing, and removes those that no fixture gives.
+    ///
+    /// Files that a fixture reads, or that spv2rp did not write, are neither replaced nor removed.
     pub fn bless(mut self, bless: bool) -> Self {
         self.bless = bless;
         self
@@ -84,28 +98,56 @@ impl Check {
     /// # Errors
     ///
     /// If a folder cannot be read, the folders overlap in a way that would put files at risk, or there is nothing to
-    /// check.
+    /// check. When blessing, also if the golden folder seems to belong to other fixtures. No file has then changed.
     pub fn run(&self) -> Result<Report> {
-        let store = Store::open(self)?;
-        let files = folder::walk(&self.fixtures, Some(store.real_root()))?;
+        let (real_fixtures, real_golden) = (folder::resolve(&self.fixtures)?, folder::resolve(&self.golden)?);
+        let real_diffs = self.real_diff_dir(&real_golden)?;
+        let (place, golden) = (self.fixtures.display(), self.golden.display());
+        ensure!(!real_fixtures.starts_with(&real_golden), "the fixtures must be outside the golden folder {golden}");
+        ensure!(!real_diffs.starts_with(&real_golden), "the diff folder must be outside the golden folder {golden}");
+
+        let files = folder::walk(&self.fixtures, Some(&real_golden))?.files;
         let fixtures: Vec<Fixture> = files.into_iter().filter_map(Fixture::recognize).collect();
-        let place = self.fixtures.display();
         ensure!(!fixtures.is_empty(), "{place} holds no .spv, .spvasm or .job.json file");
         let (chosen, skipped): (Vec<_>, Vec<_>) = fixtures.iter().partition(|fixture| self.chooses(fixture.name()));
+        let inputs = Inputs::of(&fixtures);
+        let store = Store::open(self, real_diffs, &inputs)?;
 
         let compare = |fixture: &Fixture| fixture.produce(|golden| store.compare(golden));
         let mut outcomes: Vec<Outcome> = chosen.par_iter().map(|&fixture| (fixture, compare(fixture))).collect();
         refuse_clashes(&mut outcomes, &skipped);
 
+        let mut survey = orphans::survey(&store, &inputs, &outcomes, &skipped);
+        let mut notes = Vec::new();
+        match mismatch::refuse(self, &survey, &outcomes) {
+            Err(error) if self.bless => return Err(error),
+            Err(error) => notes.push(error.to_string()),
+            Ok(()) => {}
+        }
+        survey.orphans.retain(|orphan| self.chooses(orphan.name));
+        survey.doubtful.retain(|name| self.chooses(name));
+        let is_idle = survey.orphans.is_empty() && chosen.is_empty();
+        ensure!(!is_idle, "no fixture in {place} has `{}` in its path", self.filter);
+
+        let partial = comparisons(&outcomes).filter(|comparison| comparison.agreement == Agreement::Partial);
+        let partial: FxHashSet<String> = partial.map(|comparison| comparison.name.clone()).collect();
+        if self.bless {
+            store.clear_leftovers();
+        }
+        // Another bless may be about to write to a folder that has fixtures.
+        let has_fixtures = |folder: &str| fixtures.iter().any(|fixture| fixture.name().starts_with(folder));
         // Orphans go first: where the file system ignores case, one may stand in the place of a renamed file.
-        let mut cases: Vec<Case> =
-            self.orphans(&store, &outcomes, &skipped).into_iter().map(|name| store.disown(name)).collect();
-        ensure!(!(cases.is_empty() && chosen.is_empty()), "no fixture in {place} has `{}` in its path", self.filter);
+        let mut cases: Vec<Case> = survey.orphans.iter().map(|it| store.disown(it.name, has_fixtures)).collect();
         cases.par_extend(outcomes.into_par_iter().flat_map_iter(|(fixture, outcome)| match outcome {
             Ok(comparisons) => comparisons.into_iter().map(|comparison| store.settle(comparison)).collect(),
             Err(error) => vec![Case::failed(fixture.name(), &error)],
         }));
-        Ok(Report::new(cases))
+
+        let is_lenient = |case: &&Case| case.status == Status::Passed && partial.contains(&case.name);
+        let lenient: Vec<&str> = cases.iter().filter(is_lenient).map(|case| case.name.as_str()).collect();
+        notes.extend(report::note(LENIENT, &lenient));
+        notes.extend(report::note(DOUBTFUL, &survey.doubtful));
+        Ok(Report::new(cases, notes))
     }
 
     /// Runs the check as a test.
@@ -125,20 +167,24 @@ impl Check {
         name.contains(&self.filter)
     }
 
-    /// The golden files that no fixture gave, nor might have given had it run to its end.
-    fn orphans<'a>(&self, store: &'a Store, outcomes: &[Outcome], skipped: &[&Fixture]) -> Vec<&'a str> {
-        let comparisons = outcomes.iter().filter_map(|(_, outcome)| outcome.as_ref().ok()).flatten();
-        let given: FxHashSet<&str> = comparisons.map(|comparison| comparison.name.as_str()).collect();
-        let failed = outcomes.iter().filter(|(_, outcome)| outcome.is_err()).map(|&(fixture, _)| fixture);
-        let unknown: Vec<&Fixture> = failed.chain(skipped.iter().copied()).collect();
-        let is_orphan = |name: &&str| {
-            self.chooses(name) && !given.contains(name) && !unknown.iter().any(|fixture| fixture.might_give(name))
-        };
-        store.removable().filter(is_orphan).collect()
+    fn real_diff_dir(&self, real_golden: &Path) -> Result<PathBuf> {
+        let mut beside = real_golden.as_os_str().to_owned();
+        beside.push("-diffs");
+        folder::resolve(self.diff_dir.as_deref().unwrap_or(beside.as_ref()))
     }
 }
 
+const LENIENT: &str =
+    "these golden files don't hold every bit of their results, and blessing again makes them stricter";
+const DOUBTFUL: &str =
+    "no fixture gives these files, but they may be more than old golden files, so blessing keeps them";
+
 type Outcome<'a> = (&'a Fixture, Result<Vec<Comparison>>);
+
+/// Those of the fixtures that ran to their end.
+fn comparisons<'a>(outcomes: &'a [Outcome]) -> impl Iterator<Item = &'a Comparison> {
+    outcomes.iter().filter_map(|(_, outcome)| outcome.as_ref().ok()).flatten()
+}
 
 /// Fails the fixtures that want one golden file. Case doesn't count, as it doesn't in checkouts on macOS and Windows.
 fn refuse_clashes(outcomes: &mut [Outcome], skipped: &[&Fixture]) {

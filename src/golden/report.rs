@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{folder, junit};
 use crate::error::{Error, Result, printable};
-use crate::resource::write_atomically;
+use crate::resource::{self, write_atomically};
 
 /// What became of one golden file, or of a fixture that gave none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -74,22 +74,39 @@ impl Case {
     }
 }
 
-/// The outcome of a [`Check`](super::Check). `Display` gives each case that didn't simply pass, then the summary.
+/// A note about these files, if there are any.
+pub(super) fn note(text: &str, names: &[&str]) -> Option<String> {
+    const LISTED: usize = 10;
+    let listed = names.iter().take(LISTED).map(|name| printable(name)).collect::<Vec<_>>().join(", ");
+    match names.len() {
+        0 => None,
+        1..=LISTED => Some(format!("{text}: {listed}")),
+        count => Some(format!("{text}: {listed} and {} more", count - LISTED)),
+    }
+}
+
+/// The outcome of a [`Check`](super::Check). `Display` gives each case that didn't simply pass, the notes and the summary.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use = "a report may hold differences"]
 pub struct Report {
     cases: Vec<Case>,
+    notes: Vec<String>,
 }
 
 impl Report {
-    pub(super) fn new(mut cases: Vec<Case>) -> Self {
+    pub(super) fn new(mut cases: Vec<Case>, notes: Vec<String>) -> Self {
         cases.sort_by(|a, b| a.name.cmp(&b.name));
-        Self { cases }
+        Self { cases, notes }
     }
 
     /// Every case, sorted by name.
     pub fn cases(&self) -> &[Case] {
         &self.cases
+    }
+
+    /// Advice for people that doesn't fail the check, such as which golden files blessing again would make stricter.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// Whether the golden folder now holds exactly what the fixtures give.
@@ -109,10 +126,20 @@ impl Report {
     ///
     /// # Errors
     ///
-    /// If the file cannot be written.
+    /// If the file cannot be written, or already holds anything but such a report.
     pub fn save_junit(&self, path: impl AsRef<Path>) -> Result<()> {
-        folder::make_parent(path.as_ref())?;
-        write_atomically(path.as_ref(), |out| junit::write(out, &self.cases))
+        let path = path.as_ref();
+        if let Some(target) = resource::replaceable(path)
+            && let Some(old) = folder::read_if_present(&target)?
+            && !old.is_empty()
+            && !junit::is_report(&old)
+        {
+            let message = format!("{} is not replaced, because it is not a report of a golden check", path.display());
+            return Err(Error::invalid(message).with_help("name another file for the report, or delete that one"));
+        }
+        folder::make_parent(path)?;
+        resource::clear_leftovers_beside(path);
+        write_atomically(path, |out| junit::write(out, &self.cases))
     }
 }
 
@@ -123,6 +150,9 @@ impl fmt::Display for Report {
             if !details.is_empty() {
                 writeln!(f, "{details}")?;
             }
+        }
+        for note in &self.notes {
+            writeln!(f, "note: {note}")?;
         }
         f.write_str(&self.summary())
     }

@@ -1,18 +1,54 @@
 //! Lays out a result as JSON with one pixel, vertex or row of bytes on each line, so that its diffs are readable.
 
-use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
+use crate::{Number, Output};
 
 const DIGITS_IN_WORD: usize = 8;
 const WORDS_IN_ROW: usize = 4;
+/// The last key of a result whose outputs have NaNs, which are all written as "NaN".
+const NAN_BITS: &str = "nan_bits";
 
-pub(super) fn write(result: &impl Serialize) -> Result<String> {
+pub(super) fn write(output: &Output) -> Result<String> {
     // By way of text, a 32-bit float keeps its shortest digits. `to_value` would widen it first.
-    let value = serde_json::to_string(result).and_then(|text| serde_json::from_str(&text));
-    let value = value.map_err(|cause| Error::invalid(format!("cannot write the result as JSON: {cause}")))?;
-    Ok(spread(&value, 0) + "\n")
+    let members = serde_json::to_string(output).and_then(|text| serde_json::from_str(&text));
+    let mut members: Map<String, Value> =
+        members.map_err(|cause| Error::invalid(format!("cannot write the result as JSON: {cause}")))?;
+    let nan_bits = nan_bits(output)?;
+    if !nan_bits.is_empty() {
+        members.insert(NAN_BITS.into(), nan_bits.into());
+    }
+    Ok(spread(&members.into(), 0) + "\n")
+}
+
+/// Whether the text is a result, laid out just as [`write`] does it.
+pub(super) fn is_as_written(text: &str) -> bool {
+    let Ok(value) = serde_json::from_str::<Value>(text) else { return false };
+    value["outputs"].is_object() && value["bindings"].is_object() && spread(&value, 0) + "\n" == text
+}
+
+/// The text as version 0.1.0 wrote it, if that differs.
+pub(super) fn without_nan_bits(text: &str) -> Option<String> {
+    let (before, _) = text.split_once(&format!(",\n  \"{NAN_BITS}\": "))?;
+    Some(format!("{before}\n}}\n"))
+}
+
+/// For each output that has NaNs, the bits of each in order.
+fn nan_bits(output: &Output) -> Result<Map<String, Value>> {
+    let bits = |number| match number {
+        Number::Float(float) if float.is_nan() => Some(format!("{:08x}", float.to_bits())),
+        Number::Double(double) if double.is_nan() => Some(format!("{:016x}", double.to_bits())),
+        _ => None,
+    };
+    let mut by_output = Map::new();
+    for key in output.keys() {
+        let nans: Vec<String> = output.values(key)?.flatten().flatten().filter_map(bits).collect();
+        if !nans.is_empty() {
+            by_output.insert(key.to_owned(), nans.into());
+        }
+    }
+    Ok(by_output)
 }
 
 /// A line for each member or item.

@@ -1,154 +1,168 @@
 //! The golden folder: compares with its files and, when blessing, changes them.
 
 use std::fs;
-use std::io::Write;
+use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::fixture::{Content, Golden, LISTING, PICTURE, RESULT};
-use super::folder::{self, File};
+use super::content::{Agreement, Content, Kind};
+use super::diff_images::DiffImages;
+use super::fixture::Golden;
+use super::folder::{self, File, Tree};
+use super::inputs::Inputs;
+use super::origin::{self, Origin};
 use super::{Case, Check, Status, diff, pixels};
-use crate::error::{Error, Result, ensure, printable};
-use crate::resource::write_atomically;
-use crate::{Picture, limits, source};
+use crate::error::{Error, Result};
+use crate::resource;
 
-pub(super) struct Store {
+const NOT_GOLDEN: &str = "it doesn't look like a golden file";
+const MAKE_ROOM: &str = "move it away, or delete it if it is a damaged one, and then bless";
+
+pub(super) struct Store<'a> {
     /// As the user wrote it, for messages.
-    root: PathBuf,
-    real_root: PathBuf,
-    real_diff_dir: PathBuf,
-    /// The files of the golden kinds, by name. No other file is ever read or removed.
-    files: IndexMap<String, File>,
+    root: &'a Path,
+    /// The files whose names end as those of golden files do.
+    pub files: IndexMap<String, File>,
+    folders: Vec<PathBuf>,
+    inputs: &'a Inputs<'a>,
+    diff_images: DiffImages<'a>,
     bless: bool,
 }
 
 /// A golden file beside what it should hold. Nothing has been written yet.
 pub(super) struct Comparison {
     pub name: String,
-    /// Only a mismatch keeps its content, so a passing check holds one picture a thread.
-    mismatch: Option<Mismatch>,
-}
-
-struct Mismatch {
-    actual: Content,
-    /// The file's bytes, if there is a file.
+    pub agreement: Agreement,
+    /// Only kept unless the agreement is exact, so a passing check holds one picture a thread.
+    actual: Option<Content>,
+    /// The file's bytes, if there is a file and it doesn't agree.
     stored: Option<Vec<u8>>,
 }
 
-impl Store {
-    pub fn open(check: &Check) -> Result<Self> {
-        let (root, real_root) = (check.golden.clone(), folder::resolve(&check.golden)?);
-        let real_fixtures = folder::resolve(&check.fixtures)?;
-        let mut beside = real_root.clone().into_os_string();
-        beside.push("-diffs");
-        let real_diff_dir = folder::resolve(check.diff_dir.as_deref().unwrap_or(beside.as_ref()))?;
-
-        // Otherwise the fixtures' textures and the diff images would pass for orphaned pictures.
-        let golden = root.display();
-        ensure!(!real_fixtures.starts_with(&real_root), "the fixtures must be outside the golden folder {golden}");
-        ensure!(!real_diff_dir.starts_with(&real_root), "the diff folder must be outside the golden folder {golden}");
-
-        let files = if root.exists() { folder::walk(&root, None)? } else { Vec::new() };
-        let is_golden = |file: &File| [LISTING, RESULT, PICTURE].iter().any(|ending| file.name.ends_with(ending));
-        let files = files.into_iter().filter(is_golden).map(|file| (file.name.clone(), file)).collect();
-        Ok(Self { root, real_root, real_diff_dir, files, bless: check.bless })
+impl Comparison {
+    /// What the file should hold, if there is no file.
+    pub fn missing(&self) -> Option<&Content> {
+        self.actual.as_ref().filter(|_| self.agreement == Agreement::None && self.stored.is_none())
     }
+}
 
-    /// The golden folder, which may lie among the fixtures but holds none.
-    pub fn real_root(&self) -> &Path {
-        &self.real_root
-    }
-
-    /// The files that are orphans unless a fixture gives them.
-    pub fn removable(&self) -> impl Iterator<Item = &str> {
-        self.files.values().filter(|file| !file.behind_link).map(|file| file.name.as_str())
+impl<'a> Store<'a> {
+    pub fn open(check: &'a Check, diff_folder: PathBuf, inputs: &'a Inputs<'a>) -> Result<Self> {
+        let root = &check.golden;
+        let Tree { files, folders } = if root.exists() { folder::walk(root, None)? } else { Tree::default() };
+        let files = files.into_iter().filter(|file| Kind::of_name(&file.name).is_some());
+        let files = files.map(|file| (file.name.clone(), file)).collect();
+        let diff_images = DiffImages { folder: diff_folder, inputs };
+        Ok(Self { root, files, folders, inputs, diff_images, bless: check.bless })
     }
 
     pub fn compare(&self, Golden { name, content: actual }: Golden) -> Result<Comparison> {
-        let stored = self.files.get(&name).map(|file| source::read_file(&file.path, limits::RESOURCE_BYTES));
-        let stored = stored.transpose()?;
-        let same = stored.as_ref().is_some_and(|stored| match &actual {
-            Content::Text(text) => checked_out_text(stored).is_ok_and(|stored| stored == *text),
-            Content::Picture(picture) => Picture::decode_png(stored).is_ok_and(|stored| stored == *picture),
-        });
-        Ok(Comparison { name, mismatch: (!same).then_some(Mismatch { actual, stored }) })
+        let stored = match self.files.get(&name) {
+            Some(file) => folder::read_if_present(&file.path)?,
+            None => None,
+        };
+        let golden = stored.as_ref().and_then(|bytes| Content::decode(actual.kind(), bytes).ok());
+        let agreement = golden.map_or(Agreement::None, |golden| actual.agreement_with(&golden));
+        let (actual, stored) = match agreement {
+            Agreement::Exact => (None, None),
+            Agreement::Partial => (self.bless.then_some(actual), None),
+            Agreement::None => (Some(actual), stored),
+        };
+        Ok(Comparison { name, agreement, actual, stored })
     }
 
     /// Explains a mismatch or, when blessing, ends it.
-    pub fn settle(&self, Comparison { name, mismatch }: Comparison) -> Case {
-        self.remove_stale_images(&name);
-        let Some(Mismatch { actual, stored }) = mismatch else {
-            return Case::new(&name, Status::Passed, String::new());
-        };
-        let settled = match (self.bless, stored) {
-            (true, Some(_)) => self.write(&name, &actual).map(|()| (Status::Updated, String::new())),
-            (true, None) => self.write(&name, &actual).map(|()| (Status::Added, String::new())),
-            (false, Some(stored)) => Ok((Status::Differs, self.explain(&name, &stored, &actual))),
-            (false, None) => Ok((Status::Missing, String::new())),
-        };
-        settled.map_or_else(|error| Case::failed(&name, &error), |(status, details)| Case::new(&name, status, details))
+    pub fn settle(&self, Comparison { name, agreement, actual, stored }: Comparison) -> Case {
+        self.diff_images.remove_stale(&name);
+        let case = |status| Case::new(&name, status, String::new());
+        let Some(actual) = actual else { return case(Status::Passed) };
+        if !self.bless {
+            return match stored {
+                Some(stored) => Case::new(&name, Status::Differs, self.explain(&name, &stored, &actual)),
+                None => case(Status::Missing),
+            };
+        }
+        let is_partial = agreement == Agreement::Partial;
+        if is_partial && self.inputs.reader_of(&self.root.join(&name)).is_some() {
+            return case(Status::Passed);
+        }
+        match self.write(&name, &actual) {
+            Ok(()) if is_partial || stored.is_some() => case(Status::Updated),
+            Ok(()) => case(Status::Added),
+            Err(error) => Case::failed(&name, &error),
+        }
     }
 
-    /// Reports an orphan or, when blessing, removes it.
-    pub fn disown(&self, name: &str) -> Case {
+    /// Reports an orphan or, when blessing, removes it. `is_needed` says which folders must stay even if empty.
+    pub fn disown(&self, name: &str, is_needed: impl Fn(&str) -> bool) -> Case {
         if !self.bless {
             return Case::new(name, Status::Orphaned, String::new());
         }
-        let path = &self.files[name].path;
-        if let Err(cause) = fs::remove_file(path) {
-            return Case::failed(name, &Error::io("remove", path, &cause));
+        if let Some(job) = self.inputs.unreadable_job {
+            let error = Error::invalid(format!("it is not removed while {job} is broken, since that job may name it"));
+            return Case::new(name, Status::Orphaned, format!("{error}\n"));
         }
-        // Removal stops at the first folder that isn't empty.
-        let _ = path.ancestors().skip(1).take(name.matches('/').count()).try_for_each(fs::remove_dir);
+        let path = &self.files[name].path;
+        match fs::remove_file(path) {
+            // Another bless may have been first.
+            Err(cause) if cause.kind() != NotFound => return Case::failed(name, &Error::io("remove", path, &cause)),
+            _ => {}
+        }
+        for (end, _) in name.rmatch_indices('/') {
+            if is_needed(&name[..=end]) || fs::remove_dir(self.root.join(&name[..end])).is_err() {
+                break;
+            }
+        }
         Case::new(name, Status::Removed, String::new())
+    }
+
+    /// Removes the temporary files of blesses that were killed.
+    pub fn clear_leftovers(&self) {
+        self.folders.iter().for_each(|folder| resource::clear_leftovers(folder));
     }
 
     fn write(&self, name: &str, content: &Content) -> Result<()> {
         let path = self.root.join(name);
-        ensure!(path.is_file() || !path.exists(), "{} is not a regular file", path.display());
-        folder::make_parent(&path)?;
-        match content {
-            Content::Text(text) => write_atomically(&path, |out| out.write_all(text.as_bytes())),
-            Content::Picture(picture) => picture.save(&path),
+        // Read anew, and by path: where the file system ignores case, a file of another name may be in the way.
+        if let Some(old) = folder::read_if_present(&path)? {
+            self.inputs.refuse_to_replace(&path)?;
+            if is_in_the_way(&old, content) {
+                let message = format!("{} is not replaced, because {NOT_GOLDEN}", path.display());
+                return Err(Error::invalid(message).with_help(MAKE_ROOM));
+            }
         }
+        folder::make_parent(&path)?;
+        content.save(&path)
     }
 
     fn explain(&self, name: &str, stored: &[u8], actual: &Content) -> String {
-        let explained = match actual {
-            Content::Text(text) => checked_out_text(stored).map(|stored| diff::unified(&stored, text)),
-            Content::Picture(picture) => Picture::decode_png(stored).map(|old| self.show_pixels(name, &old, picture)),
+        let mut text = match (Content::decode(actual.kind(), stored), actual) {
+            (Ok(Content::Listing(old)), Content::Listing(new)) => diff::unified(&old, new),
+            (Ok(Content::Result(old)), Content::Result(new)) => diff::unified(&old, new),
+            (Ok(Content::Picture { picture: old, digests: old_digests }), Content::Picture { picture, digests }) => {
+                let parts = if old_digests.is_empty() { String::new() } else { digests.changes_since(&old_digests) };
+                if old == *picture {
+                    let help = "help: `spv2rp run --job JOB --format json` shows the values";
+                    format!("the picture looks the same, but the result differs\n{parts}{help}\n")
+                } else {
+                    let (count, marked) = pixels::compare(&old, picture);
+                    count + &parts + &self.diff_images.save(name, picture, marked.as_ref())
+                }
+            }
+            (Err(error), _) => format!("the golden file is damaged: {error}\n"),
+            (Ok(_), _) => unreachable!("a file is decoded as the kind that it is compared with"),
         };
-        explained.unwrap_or_else(|error| format!("the golden file is damaged: {error}\n"))
-    }
-
-    fn show_pixels(&self, name: &str, stored: &Picture, actual: &Picture) -> String {
-        let (mut text, marked) = pixels::compare(stored, actual);
-        for (path, picture) in self.image_paths(name).into_iter().zip([Some(actual), marked.as_ref()]) {
-            let Some(picture) = picture else { continue };
-            text += &match folder::make_parent(&path).and_then(|()| picture.save(&path)) {
-                Ok(()) => format!("wrote {}\n", printable(&path.to_string_lossy())),
-                Err(error) => format!("{error}\n"),
-            };
+        if is_in_the_way(stored, actual) {
+            text += &format!("help: blessing won't replace this, because {NOT_GOLDEN}; {MAKE_ROOM}\n");
         }
         text
     }
-
-    /// Where the actual picture and the one with marked pixels go.
-    fn image_paths(&self, name: &str) -> Vec<PathBuf> {
-        let paths = |stem| ["actual", "diff"].map(|role| self.real_diff_dir.join(format!("{stem}.{role}{PICTURE}")));
-        name.strip_suffix(PICTURE).into_iter().flat_map(paths).collect()
-    }
-
-    /// Images from an earlier check would show a difference that is gone.
-    fn remove_stale_images(&self, name: &str) {
-        for path in self.image_paths(name) {
-            let _ = fs::remove_file(path);
-        }
-    }
 }
 
-/// The text as it was committed, before git or an editor added a byte-order mark or carriage returns.
-fn checked_out_text(bytes: &[u8]) -> Result<String> {
-    Ok(source::text(bytes)?.replace("\r\n", "\n"))
+/// Whether to replace the bytes with `content` could lose somebody's work.
+fn is_in_the_way(bytes: &[u8], content: &Content) -> bool {
+    // A golden picture that went through a PNG optimizer has lost its marks, but not its pixels.
+    let agrees = || Content::decode(content.kind(), bytes).is_ok_and(|old| old.fingerprint() == content.fingerprint());
+    !bytes.is_empty() && origin::of(content.kind(), bytes) == Origin::Foreign && !agrees()
 }

@@ -114,6 +114,12 @@ impl Job<'_> {
         job.map(|job| Self { path: Some(path.to_owned()), ..job }).map_err(|error| error.in_file(path))
     }
 
+    /// What [`Job::files`] would give for a job file, whether or not those files can be loaded.
+    pub(crate) fn files_named_in(path: &Path) -> Result<Vec<PathBuf>> {
+        let file = JobFile::parse(&source::read_file(path, limits::FILE_BYTES)?)?;
+        Ok(file.files(path.parent().unwrap_or(Path::new(""))))
+    }
+
     /// Reads the bytes of a job file. Its paths are relative to `folder`.
     pub fn from_json(bytes: &[u8], folder: &Path) -> Result<Self> {
         let file = JobFile::parse(bytes)?;

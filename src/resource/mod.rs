@@ -11,7 +11,7 @@ mod ktx;
 mod layout;
 mod mipmap;
 mod picture;
-mod png_file;
+pub(crate) mod png_file;
 mod sampler;
 mod srgb;
 mod swizzle;
@@ -19,7 +19,7 @@ mod swizzle;
 mod tests;
 
 pub use file::save;
-pub(crate) use file::write_atomically;
+pub(crate) use file::{clear_leftovers, clear_leftovers_beside, replaceable, write_atomically};
 pub use format::Format;
 pub(crate) use format::{Channel, Numeric};
 pub use image::Image;

@@ -64,7 +64,7 @@ impl Picture {
     ///
     /// If `out` fails.
     pub fn write_png(&self, mut out: impl Write) -> Result<()> {
-        png_file::encode(&mut out, [self.width, self.height], &self.rgba)
+        png_file::encode(&mut out, [self.width, self.height], &self.rgba, &[])
             .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write the PNG: {cause}")))
     }
 
@@ -74,7 +74,12 @@ impl Picture {
     ///
     /// If the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_atomically(path.as_ref(), |out| png_file::encode(out, [self.width, self.height], &self.rgba))
+        write_atomically(path.as_ref(), |out| png_file::encode(out, [self.width, self.height], &self.rgba, &[]))
+    }
+
+    /// Saves it with a text chunk.
+    pub(crate) fn save_with_text(&self, path: &Path, keyword: &str, text: &str) -> Result<()> {
+        write_atomically(path, |out| png_file::encode(out, [self.width, self.height], &self.rgba, &[(keyword, text)]))
     }
 }
 

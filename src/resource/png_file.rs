@@ -66,13 +66,30 @@ fn to_rgba<const BYTES: usize>(samples: &[u8], channels: usize) -> Vec<u8> {
     pixels.collect::<Vec<_>>().into_flattened().into_flattened()
 }
 
-/// Writes 8-bit RGBA a row at a time.
-pub(super) fn encode(out: &mut dyn Write, [width, height]: [u32; 2], rgba: &[u8]) -> io::Result<()> {
+/// The text of the chunk with this keyword, if one stands before the pixels.
+pub(crate) fn text(file: &[u8], keyword: &str) -> Option<String> {
+    let reader = png::Decoder::new(Cursor::new(file)).read_info().ok()?;
+    let chunk = reader.info().uncompressed_latin1_text.iter().find(|chunk| chunk.keyword == keyword)?;
+    Some(chunk.text.clone())
+}
+
+/// Writes 8-bit RGBA a row at a time, after a chunk for each keyword and its text.
+///
+/// Golden pictures without text are known by these very bytes, so the settings must stay.
+pub(super) fn encode(
+    out: &mut dyn Write,
+    [width, height]: [u32; 2],
+    rgba: &[u8],
+    texts: &[(&str, &str)],
+) -> io::Result<()> {
     let failure = RefCell::new(None);
     let mut encoder = png::Encoder::new(KeepsFailure { out, failure: &failure }, width, height);
     encoder.set_color(png::ColorType::Rgba);
     encoder.set_deflate_compression(png::DeflateCompression::FdeflateUltraFast);
     encoder.set_filter(png::Filter::Up);
+    for &(keyword, text) in texts {
+        encoder.add_text_chunk(keyword.into(), text.into())?;
+    }
     let mut writer = encoder.write_header()?;
     let mut stream = writer.stream_writer_with_size(CHUNK_BYTES)?;
     for row in rgba.chunks(4 * width as usize) {

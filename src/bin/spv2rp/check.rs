@@ -26,7 +26,7 @@ pub struct Args {
     /// The folder of golden files
     #[arg(long, value_name = "DIR", default_value = "golden")]
     golden: PathBuf,
-    /// Write the golden files that differ or are missing, and remove orphans
+    /// Write the golden files that differ or are missing, and remove those that no fixture gives or reads
     #[arg(long)]
     bless: bool,
     /// Check only the fixtures whose path contains this
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let colour = AutoStream::choice(&io::stdout());
     terminal::print(|out| {
         let mut text = AutoStream::new(Vec::new(), colour);
-        print(&mut text, &report)?;
+        print(&mut text, &report, args.bless)?;
         out.write_all(&text.into_inner())
     })?;
     if let Some(path) = args.junit {
@@ -58,7 +58,7 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     Ok(if report.passed() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn print(out: &mut impl Write, report: &Report) -> io::Result<()> {
+fn print(out: &mut impl Write, report: &Report, blessed: bool) -> io::Result<()> {
     for Case { name, status, details, .. } in report.cases().iter().filter(|case| case.status != Status::Passed) {
         let style = verdict_style(status.is_ok());
         writeln!(out, "{style}{status}:{style:#} {name}")?;
@@ -70,9 +70,13 @@ fn print(out: &mut impl Write, report: &Report) -> io::Result<()> {
             writeln!(out)?;
         }
     }
+    for note in report.notes() {
+        let style = AnsiColor::Yellow.on_default().bold();
+        writeln!(out, "{style}note:{style:#} {note}")?;
+    }
     let style = verdict_style(report.passed());
     writeln!(out, "{style}{}{style:#}", report.summary())?;
-    if report.cases().iter().any(|case| !case.status.is_ok() && case.status != Status::Failed) {
+    if !blessed && report.cases().iter().any(|case| !case.status.is_ok() && case.status != Status::Failed) {
         writeln!(out, "help: if the changes are meant, run again with --bless")?;
     }
     Ok(())

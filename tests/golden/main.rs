@@ -1,101 +1,14 @@
 //! The golden check, through the library and the command line, on small projects in temporary folders.
 
+mod every_bit;
+mod nothing_lost;
+mod project;
+
 use std::fs;
-use std::path::{Path, PathBuf};
 
-use spv2rp::golden::{Check, Report, Status};
-use spv2rp::{ErrorKind, Picture};
-
-/// Writes a quarter to every channel, and 1.0 right of x = 30.
-const SHADER: &str = r#"OpCapability Shader
-OpMemoryModel Logical GLSL450
-OpEntryPoint Fragment %main "main" %color %pixel
-OpExecutionMode %main OriginUpperLeft
-OpDecorate %color Location 0
-OpDecorate %pixel BuiltIn FragCoord
-%void = OpTypeVoid
-%bool = OpTypeBool
-%signature = OpTypeFunction %void
-%float = OpTypeFloat 32
-%vec4 = OpTypeVector %float 4
-%input = OpTypePointer Input %vec4
-%output = OpTypePointer Output %vec4
-%pixel = OpVariable %input Input
-%color = OpVariable %output Output
-%edge = OpConstant %float 30
-%left = OpConstant %float 0.25
-%right = OpConstant %float 1
-%main = OpFunction %void None %signature
-%start = OpLabel
-%position = OpLoad %vec4 %pixel
-%x = OpCompositeExtract %float %position 0
-%is_left = OpFOrdLessThan %bool %x %edge
-%level = OpSelect %float %is_left %left %right
-%grey = OpCompositeConstruct %vec4 %level %level %level %level
-OpStore %color %grey
-OpReturn
-OpFunctionEnd
-"#;
-
-fn with_second_entry(name: &str) -> String {
-    SHADER.replace("OpExecutionMode", &format!("OpEntryPoint Fragment %main \"{name}\" %color %pixel\nOpExecutionMode"))
-}
-
-struct Project(tempfile::TempDir);
-
-impl Project {
-    /// The shader, a job of two pixels and a job of 32x33.
-    fn new() -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
-        project.write("spirv-fixtures/grey.spvasm", SHADER);
-        project.write("spirv-fixtures/grey.job.json", r#"{"shader": "grey.spvasm", "size": [2, 1]}"#);
-        project.write("spirv-fixtures/big/wall.job.json", r#"{"shader": "../grey.spvasm", "size": [32, 33]}"#);
-        project
-    }
-
-    fn blessed() -> Self {
-        let project = Self::new();
-        project.check().bless(true).assert();
-        project
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), content).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    fn edit(&self, name: &str, from: &str, to: &str) {
-        assert!(self.read(name).contains(from), "{name} lacks {from}");
-        self.write(name, self.read(name).replace(from, to));
-    }
-
-    fn check(&self) -> Check {
-        Check::new(self.path("spirv-fixtures"), self.path("golden"))
-    }
-}
-
-/// Runs the check and lists the cases that didn't simply pass.
-fn news(check: Check) -> Vec<String> {
-    let report = check.run().unwrap();
-    let cases = report.cases().iter().filter(|case| case.status != Status::Passed);
-    cases.map(|case| format!("{} {}", case.status, case.name)).collect()
-}
-
-fn details<'a>(report: &'a Report, name: &str) -> &'a str {
-    &report.cases().iter().find(|case| case.name == name).unwrap().details
-}
-
-fn picture(path: &Path) -> Picture {
-    Picture::decode_png(&fs::read(path).unwrap()).unwrap()
-}
+use project::*;
+use spv2rp::ErrorKind;
+use spv2rp::golden::Check;
 
 #[test]
 fn goldens_are_missing_until_blessed() {
@@ -111,8 +24,8 @@ fn goldens_are_missing_until_blessed() {
 fn a_result_has_a_line_for_each_pixel_and_row_of_bytes() {
     let project = Project::new();
     project.write("spirv-fixtures/grey.job.json", r#"{"shader": "grey.spvasm", "size": [32, 32]}"#);
-    project.write("spirv-fixtures/scan.spvasm", include_str!("../spirv-fixtures/compute/scan.spvasm"));
-    project.write("spirv-fixtures/scan.job.json", include_str!("../spirv-fixtures/compute/scan.job.json"));
+    project.write("spirv-fixtures/scan.spvasm", include_str!("../../spirv-fixtures/compute/scan.spvasm"));
+    project.write("spirv-fixtures/scan.job.json", include_str!("../../spirv-fixtures/compute/scan.job.json"));
     project.check().bless(true).assert();
     let pixels = project.read("golden/grey.result.json");
     assert_eq!(pixels.lines().filter(|line| line.trim() == "[0.25, 0.25, 0.25, 0.25],").count(), 30 * 32);
@@ -155,8 +68,8 @@ fn a_resized_or_damaged_golden_differs_and_can_be_blessed() {
     let project = Project::blessed();
     project.edit("spirv-fixtures/big/wall.job.json", "33", "34");
     assert!(details(&project.check().run().unwrap(), "big/wall.png").starts_with("the picture is 32x34 and was 32x33"));
-    project.write("golden/big/wall.png", "not a picture");
-    project.write("golden/grey.skrp", b"\xff\x00\x1b");
+    project.write("golden/big/wall.png", &project.bytes("golden/big/wall.png")[..100]);
+    project.write("golden/grey.skrp", [&project.bytes("golden/grey.skrp")[..], b"\xff\x00\x1b"].concat());
     assert_eq!(news(project.check()), ["different big/wall.png", "different grey.skrp"]);
     assert_eq!(news(project.check().bless(true)), ["updated big/wall.png", "updated grey.skrp"]);
 }
@@ -164,7 +77,7 @@ fn a_resized_or_damaged_golden_differs_and_can_be_blessed() {
 #[test]
 fn shifted_branches_are_hidden_but_still_fail() {
     let project = Project::new();
-    project.write("spirv-fixtures/loops.spvasm", include_str!("../spirv-fixtures/fragment/loops.spvasm"));
+    project.write("spirv-fixtures/loops.spvasm", include_str!("../../spirv-fixtures/fragment/loops.spvasm"));
     project.check().bless(true).assert();
     project.edit("golden/loops.skrp", " at #", " at #1");
     assert_eq!(news(project.check()), ["different loops.skrp"]);
@@ -190,7 +103,7 @@ fn blessing_removes_orphans_and_nothing_else() {
     let project = Project::blessed();
     let others = ["golden/README.md", "golden/settings.json", "golden/.cache/old.png"];
     others.iter().for_each(|name| project.write(name, ""));
-    project.write("golden/grey.old.skrp", "");
+    project.write("golden/grey.old.skrp", project.read("golden/grey.skrp"));
     fs::remove_dir_all(project.path("spirv-fixtures/big")).unwrap();
     assert_eq!(news(project.check()), ["orphaned big/wall.png", "orphaned grey.old.skrp"]);
     assert!(!project.check().run().unwrap().passed());
@@ -214,7 +127,9 @@ fn a_fixture_that_fails_keeps_its_goldens() {
 fn a_filter_leaves_other_fixtures_and_goldens_alone() {
     let project = Project::blessed();
     project.edit("spirv-fixtures/grey.spvasm", "0.25", "0.5");
-    ["golden/gone.skrp", "golden/big/gone.skrp"].iter().for_each(|name| project.write(name, ""));
+    ["golden/gone.skrp", "golden/big/gone.skrp"]
+        .iter()
+        .for_each(|name| project.write(name, project.read("golden/grey.skrp")));
     assert_eq!(news(project.check().filter("big/").bless(true)), ["removed big/gone.skrp", "updated big/wall.png"]);
     // This matches a golden file, but not the fixture that it belongs to.
     assert!(project.check().filter("grey.skrp").bless(true).run().unwrap_err().message().starts_with("no fixture"));
@@ -231,7 +146,7 @@ fn each_entry_point_has_a_listing_whatever_its_name() {
 #[test]
 fn fixtures_that_would_share_a_golden_fail() {
     let project = Project::blessed();
-    project.write("spirv-fixtures/grey.spv", include_bytes!("../spirv-fixtures/fragment/arrays.spv"));
+    project.write("spirv-fixtures/grey.spv", include_bytes!("../../spirv-fixtures/fragment/arrays.spv"));
     project.write("spirv-fixtures/two.spvasm", with_second_entry("MAIN"));
     assert_eq!(news(project.check().bless(true)), ["failed grey.spv", "failed grey.spvasm", "failed two.spvasm"]);
     let report = project.check().filter("grey.spvasm").run().unwrap();
@@ -281,10 +196,11 @@ fn assert_panics_with_the_diff() {
 #[test]
 fn blessing_replaces_a_file_in_one_step() {
     let project = Project::blessed();
-    project.write("golden/grey.skrp", "old");
+    let old = project.read("golden/grey.skrp") + "old";
+    project.write("golden/grey.skrp", &old);
     let opened_before = fs::File::open(project.path("golden/grey.skrp")).unwrap();
     assert_eq!(news(project.check().bless(true)), ["updated grey.skrp"]);
-    assert_eq!(std::io::read_to_string(opened_before).unwrap(), "old");
+    assert_eq!(std::io::read_to_string(opened_before).unwrap(), old);
     assert_eq!(fs::read_dir(project.path("golden")).unwrap().count(), 3);
 }
 

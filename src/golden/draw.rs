@@ -1,0 +1,42 @@
+//! Runs a job whose golden file is a picture.
+
+use super::content::Content;
+use super::digest::Digester;
+use crate::error::{Error, Result};
+use crate::{Job, Listing, Picture, Shader, limits};
+
+/// About how many pixels of all outputs are held at once. Their exact values take five times the picture's memory.
+const BAND_VALUES: u32 = 1 << 21;
+/// A band's rows are a multiple of this, so that no band cuts through a quad.
+const ROW_ALIGNMENT: u32 = 16;
+
+pub(super) fn draw(shader: &Shader, mut job: Job) -> Result<Content> {
+    let [width, height] = job.pixels();
+    if u64::from(width) * u64::from(height) > limits::RUN_BYTES / 4 {
+        let limit = limits::RUN_BYTES;
+        return Err(Error::limit(format!("a picture of {width}x{height} is past the limit of {limit} bytes")));
+    }
+    let band_height = band_height(shader.listing(), [width, height]);
+    let (mut rgba, mut digester) = (Vec::new(), Digester::default());
+    for top in (0..height).step_by(band_height as usize) {
+        job = job.region([0, top], [width, band_height.min(height - top)]);
+        let output = shader.run(&mut job)?;
+        digester.add(shader.listing(), &output)?;
+        rgba.extend_from_slice(output.picture()?.rgba());
+    }
+    let picture = Picture::new(width, height, rgba);
+    Ok(Content::Picture { digests: digester.finish(&picture), picture })
+}
+
+fn band_height(listing: &Listing, [width, height]: [u32; 2]) -> u32 {
+    // Each run starts from the job's own buffers and images, so a shader that writes to them runs in one piece.
+    if listing.resources.iter().any(|resource| resource.is_writable()) {
+        return height;
+    }
+    // The limit on messages is a run's, and one for each pixel of a large band would pass it.
+    if listing.prints() {
+        return ROW_ALIGNMENT;
+    }
+    let outputs = listing.results().count() as u32;
+    (BAND_VALUES / width / outputs).max(1).next_multiple_of(ROW_ALIGNMENT)
+}
