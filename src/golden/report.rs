@@ -85,7 +85,7 @@ pub(super) fn note(text: &str, names: &[&str]) -> Option<String> {
     }
 }
 
-/// The outcome of a [`Check`](super::Check). `Display` gives each case that didn't simply pass, the notes and the summary.
+/// The outcome of a [`Check`](super::Check). `Display` gives the cases that didn't simply pass, notes and summary.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use = "a report may hold differences"]
 pub struct Report {

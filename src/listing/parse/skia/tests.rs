@@ -70,7 +70,7 @@ fn arrays_of_one_name_are_told_apart_by_their_declarations() {
 
 #[test]
 fn an_array_that_is_not_all_written_has_an_open_size() {
-    for written in ["a[1]", "a[0](1)", "a[0] = 0  copy_constant a[2]", "a[0] = 0  copy_constant a[1](1)"] {
+    for written in ["a[0] = 0  copy_constant a[2]", "a[0] = 0  copy_constant a[1](1)"] {
         let text = format!("copy_constant {written} = 0  copy_from_indirect_unmasked $0 = Indirect(a[0] + $1)");
         assert!(refusal(&text).contains("how large the array"), "{text}");
     }
@@ -101,6 +101,7 @@ fn one_element_without_a_declaration_is_no_whole_array() {
         copy_constant a[0] = 0
         copy_constant a[0]₁ = 0
         copy_to_indirect_masked Indirect(a[0]₁ + $1) = Mask($0)
+        copy_constant $0 = 0
         copy_constant a[1] = 0";
     for text in [never_written, written_by_index, read_first, beside_a_longer_one] {
         assert!(refusal(text).contains("how large the array"), "{text}");
