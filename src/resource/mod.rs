@@ -11,14 +11,15 @@ mod ktx;
 mod layout;
 mod mipmap;
 mod picture;
-mod png_file;
+pub(crate) mod png_file;
 mod sampler;
 mod srgb;
+mod swizzle;
 #[cfg(test)]
 mod tests;
 
 pub use file::save;
-pub(crate) use file::write_atomically;
+pub(crate) use file::{clear_leftovers, clear_leftovers_beside, replaceable, write_atomically};
 pub use format::Format;
 pub(crate) use format::{Channel, Numeric};
 pub use image::Image;
@@ -28,3 +29,4 @@ pub use layout::Shape;
 pub use picture::Picture;
 pub(crate) use picture::write_exr;
 pub use sampler::{AddressMode, Border, Compare, Filter, Sampler};
+pub(crate) use swizzle::{Pick, Swizzle};
