@@ -24,6 +24,7 @@
 
 mod error;
 mod exec;
+mod float_mode;
 pub mod golden;
 mod ir;
 mod job;

@@ -172,13 +172,17 @@ fn orientation_primaries_and_premultiplied_alpha_leave_the_numbers_alone() {
 }
 
 #[test]
+fn the_format_alone_decides_whether_srgb_is_decoded() {
+    let marked_srgb = |format| Ktx { colours: [1, 1, 2, 0], ..Ktx::new(format, [1, 1], &[51]) };
+    assert_eq!(floats(&marked_srgb(R8_UNORM), FETCH)[0].as_f64().unwrap() as f32, 0.2);
+    assert!((floats(&marked_srgb(R8_SRGB), FETCH)[0].as_f64().unwrap() - 0.0331).abs() < 1e-4);
+}
+
+#[test]
 fn what_cannot_be_honoured_is_refused_by_name() {
     let plain = Ktx::new(R8_UNORM, [1, 1], &[0]);
     let with_colours = |colours| Ktx { colours, ..plain.clone() };
     assert!(with_colours([2, 1, 1, 0]).refusal().contains("colour model YUVSDA"));
-    assert!(with_colours([1, 1, 2, 0]).refusal().contains("transfer function SRGB"));
-    assert!(with_colours([1, 1, 10, 0]).refusal().contains("transfer function PQEOTF"));
-    Ktx { format: R8_SRGB, ..with_colours([1, 1, 2, 0]) }.decode().unwrap();
     assert!(plain.key("KTXcubemapIncomplete", "\x01").refusal().contains("KTXcubemapIncomplete"));
     assert!(Ktx::new(R64_UINT, [1, 1], &[0; 8]).swizzle("gr01").refusal().contains("KTXswizzle on r64_uint"));
 }

@@ -42,7 +42,7 @@ fn opens_as_golden(kind: Kind, bytes: &[u8]) -> bool {
     const OPENING_BYTES: usize = 1024;
     let opening = String::from_utf8_lossy(&bytes[..bytes.len().min(OPENING_BYTES)]);
     // Any change to a listing changes the count in its first line, so that is where a merge conflict begins.
-    let mut lines = opening.lines().filter(|line| !line.starts_with("<<<<<<<"));
+    let mut lines = opening.lines().filter(|line| !line.starts_with("<<<<<<<") && !line.starts_with(';'));
     match kind {
         Kind::Listing => {
             let count = lines.next().and_then(|line| line.strip_suffix(" instructions"));

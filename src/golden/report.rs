@@ -126,10 +126,11 @@ impl Report {
     ///
     /// # Errors
     ///
-    /// If the file cannot be written, or already holds anything but such a report.
+    /// If the file cannot be written, or holds something else and has a name that doesn't end in `.xml`.
     pub fn save_junit(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        if let Some(target) = resource::replaceable(path)
+        if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("xml"))
+            && let Some(target) = resource::replaceable(path)
             && let Some(old) = folder::read_if_present(&target)?
             && !old.is_empty()
             && !junit::is_report(&old)

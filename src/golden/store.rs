@@ -14,10 +14,10 @@ use super::inputs::Inputs;
 use super::origin::{self, Origin};
 use super::{Case, Check, Status, diff, pixels};
 use crate::error::{Error, Result};
-use crate::resource;
+use crate::{Listing, resource};
 
 const NOT_GOLDEN: &str = "it doesn't look like a golden file";
-const MAKE_ROOM: &str = "move it away, or delete it if it is a damaged one, and then bless";
+const MAKE_ROOM: &str = "move it away or delete it, and then bless";
 
 pub(super) struct Store<'a> {
     /// As the user wrote it, for messages.
@@ -160,9 +160,18 @@ impl<'a> Store<'a> {
     }
 }
 
-/// Whether to replace the bytes with `content` could lose somebody's work.
+/// Whether the bytes at a golden file's name are somebody's own listing, JSON or picture, and no damaged golden file.
 fn is_in_the_way(bytes: &[u8], content: &Content) -> bool {
-    // A golden picture that went through a PNG optimizer has lost its marks, but not its pixels.
-    let agrees = || Content::decode(content.kind(), bytes).is_ok_and(|old| old.fingerprint() == content.fingerprint());
-    !bytes.is_empty() && origin::of(content.kind(), bytes) == Origin::Foreign && !agrees()
+    let is_something_else = match (Content::decode(content.kind(), bytes), content) {
+        (Ok(Content::Listing(text)), _) => text.parse::<Listing>().is_ok_and(|it| !it.instructions.is_empty()),
+        (Ok(Content::Result(text)), _) => {
+            serde_json::from_str::<serde_json::Value>(&text).is_ok_and(|json| json.get("outputs").is_none())
+        }
+        // An editor or optimizer drops the digests, but keeps the size.
+        (Ok(Content::Picture { picture: old, .. }), Content::Picture { picture, .. }) => {
+            (old.width(), old.height()) != (picture.width(), picture.height())
+        }
+        _ => false,
+    };
+    is_something_else && origin::of(content.kind(), bytes) == Origin::Foreign
 }

@@ -2,9 +2,9 @@
 //!
 //! `ktx2::Reader` is not used: it refuses files that lack a data format descriptor, and panics on some damaged ones.
 
-use ktx2::{ColorModel, Header, KeyValueDataIterator, LevelIndex, TransferFunction};
+use ktx2::{ColorModel, Header, KeyValueDataIterator, LevelIndex};
 
-use super::{Format, Image, ImageLayout, Numeric, Shape, Swizzle};
+use super::{Format, Image, ImageLayout, Shape, Swizzle};
 use crate::error::{Error, Result, bail, ensure};
 
 /// The value of `KTXcubemapIncomplete` that lacks no face.
@@ -25,7 +25,7 @@ pub(super) fn decode(file: &[u8]) -> Result<Image> {
 
     let index = header.index;
     let descriptor = section(file, index.dfd_byte_offset, index.dfd_byte_length, "its data format descriptor")?;
-    check_descriptor(descriptor, format)?;
+    check_colour_model(descriptor)?;
     let metadata = Metadata::parse(section(file, index.kvd_byte_offset, index.kvd_byte_length, "its metadata")?)?;
     metadata.check_faces()?;
 
@@ -70,26 +70,15 @@ fn shape_of(header: &Header) -> Result<Shape> {
     })
 }
 
-/// Refuses texels that need a conversion which their Vulkan format doesn't make.
-///
-/// The rest of the descriptor repeats the format, or describes colours that reach a shader unchanged.
-fn check_descriptor(descriptor: &[u8], format: Format) -> Result<()> {
+/// The rest of the descriptor repeats the format, or says what the colours mean. A GPU ignores that too.
+fn check_colour_model(descriptor: &[u8]) -> Result<()> {
     // After the total size comes the basic block, whose vendor and type are zero, and then its version and size.
-    let [_, _, _, _, 0, 0, 0, 0, _, _, _, _, model, _primaries, transfer, ..] = *descriptor else { return Ok(()) };
-    if let Some(model) = ColorModel::new(model).filter(|&model| model != ColorModel::RGBSDA) {
-        let message = format!("the KTX2 file has the unsupported colour model {model:?}");
-        return Err(Error::unsupported(message).with_help("convert it to RGB"));
+    let [_, _, _, _, 0, 0, 0, 0, _, _, _, _, model, ..] = *descriptor else { return Ok(()) };
+    match ColorModel::new(model) {
+        None | Some(ColorModel::RGBSDA) => Ok(()),
+        Some(model) => Err(Error::unsupported(format!("the KTX2 file has the unsupported colour model {model:?}"))
+            .with_help("convert it to RGB")),
     }
-    let Some(transfer) = TransferFunction::new(transfer) else { return Ok(()) };
-    let is_colour = !format.is_integer() && !format.is_depth();
-    let is_decoded = transfer == TransferFunction::SRGB && format.numeric() == Numeric::Srgb;
-    if is_colour && transfer != TransferFunction::Linear && !is_decoded {
-        let format = format.name();
-        let message = format!("the KTX2 file has the transfer function {transfer:?}, which {format} doesn't decode");
-        let help = "write it in an _SRGB format, or mark it as linear if the shader is to get the stored numbers";
-        return Err(Error::unsupported(message).with_help(help));
-    }
-    Ok(())
 }
 
 /// The keys and values.

@@ -128,6 +128,15 @@ fn a_foreign_file_with_a_goldens_name_must_be_moved_first() {
 }
 
 #[test]
+fn a_golden_that_is_garbled_or_saved_by_another_program_is_blessed_again() {
+    let project = Project::blessed();
+    project.write("golden/grey.skrp", "garbage");
+    project.write("golden/grey.result.json", r#"{"bindings": {}, "outputs": {}}"#);
+    project.write("golden/big/wall.png", "garbage");
+    assert_eq!(project.check().bless(true).run().unwrap().summary(), "3 updated");
+}
+
+#[test]
 fn goldens_with_conflict_markers_are_blessed_again() {
     let project = Project::blessed();
     let listing = project.read("golden/grey.skrp");
@@ -152,14 +161,14 @@ fn only_diff_images_are_replaced_or_removed_in_the_diff_folder() {
 }
 
 #[test]
-fn a_junit_report_replaces_only_another() {
+fn a_junit_report_replaces_only_xml() {
     let project = Project::blessed();
     let report = project.check().run().unwrap();
     assert!(
         report.save_junit(project.path("spirv-fixtures/grey.spvasm")).unwrap_err().message().contains("not a report")
     );
     assert_eq!(project.read("spirv-fixtures/grey.spvasm"), SHADER);
-    project.write("junit.xml", "");
+    project.write("junit.xml", "<testsuites/>");
     for _ in 0..2 {
         report.save_junit(project.path("junit.xml")).unwrap();
     }

@@ -148,6 +148,7 @@ impl Lane<'_> {
                     Operator::UMod => left % right,
                 }
             }
+            Expr::Slope(..) => unreachable!("a program with derivatives is not evaluated"),
             Expr::Select(condition, choices) => {
                 let holds = self.holds(condition);
                 self.value(&choices[usize::from(!holds)])

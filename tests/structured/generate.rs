@@ -31,7 +31,8 @@ enum Choice {
     Call,
 }
 
-pub fn program(random: &mut Random) -> Program {
+/// `slopes` is the percentage of expressions that are derivatives.
+pub fn program(random: &mut Random, slopes: usize) -> Program {
     use Choice::*;
     let mut choices = vec![Assign; 4];
     for choice in
@@ -51,6 +52,7 @@ pub fn program(random: &mut Random) -> Program {
             choices: &choices,
             varying,
             discards,
+            slopes,
             callees: &functions,
             globals: globals.len(),
             types: globals.iter().map(|global| global.ty).collect(),
@@ -78,6 +80,7 @@ struct Generator<'a> {
     /// The percentage of leaves that are coordinates, and of exits that discard.
     varying: usize,
     discards: usize,
+    slopes: usize,
     callees: &'a [Function],
     globals: usize,
     /// Of the variables that may be written.
@@ -303,6 +306,10 @@ impl Generator<'_> {
 
     fn expr(&mut self, depth: usize) -> Expr {
         use Operator::*;
+        if self.slopes > 0 && depth > 0 && self.random.percent(self.slopes) {
+            let op = self.random.pick(&["OpDPdx", "OpDPdy", "OpDPdxCoarse", "OpFwidth"]);
+            return Expr::Slope(op, Box::new(self.read()));
+        }
         match self.random.below(10) {
             0..5 if depth > 0 => {
                 let operator = self.random.pick(&[IAdd, IAdd, ISub, IMul, BitwiseXor, BitwiseAnd]);

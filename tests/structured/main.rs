@@ -1,4 +1,6 @@
 //! Random structured programs must give each pixel what a plain one-lane evaluator gives it.
+//!
+//! With derivatives, which that cannot evaluate, they must give the same however they are named and run.
 
 mod assembly;
 mod evaluate;
@@ -10,20 +12,27 @@ mod seeded;
 use evaluate::Pixel;
 use program::Program;
 use seeded::Evidence;
-use spv2rp::{Backend, Job, Listing, Module, Settings, Shader};
+use spv2rp::{Backend, Job, Listing, Module, Number, Settings, Shader};
 
 fn translate(text: &str) -> Listing {
     Module::from_bytes(text.as_bytes()).unwrap().translate(&Settings::default()).unwrap()
 }
 
+fn job<'a>(program: &Program) -> Job<'a> {
+    let ([width, height], uniforms) = (program.size, program.uniforms.map(u32::to_le_bytes).concat());
+    Job::new().size(width, height).push_constants(uniforms).max_iterations(1 << 20)
+}
+
+fn integers(values: Vec<Number>) -> Vec<u32> {
+    values.iter().map(|value| value.as_f64() as u32).collect()
+}
+
 fn run(program: &Program, listing: Listing, backend: Backend) -> Vec<Pixel> {
-    let [width, height] = program.size;
-    let mut log = vec![0; (4 * width * height) as usize];
-    let uniforms = program.uniforms.map(u32::to_le_bytes).concat();
-    let job = Job::new().size(width, height).push_constants(uniforms).max_iterations(1 << 20);
-    let output = Shader::new(listing).backend(backend).threads(1).run(&mut job.buffer_mut("0:0", &mut log)).unwrap();
-    let pixel = |(values, log): (Option<Vec<spv2rp::Number>>, &[u8; 4])| Pixel {
-        output: values.map(|values| values.iter().map(|value| value.as_f64() as u32).collect()),
+    let mut log = vec![0; 4 * program.size.iter().product::<u32>() as usize];
+    let shader = Shader::new(listing).backend(backend).threads(1);
+    let output = shader.run(&mut job(program).buffer_mut("0:0", &mut log)).unwrap();
+    let pixel = |(values, log): (Option<Vec<Number>>, &[u8; 4])| Pixel {
+        output: values.map(integers),
         log: u32::from_le_bytes(*log),
     };
     output.values("location:0").unwrap().zip(log.as_chunks().0).map(pixel).collect()
@@ -32,7 +41,7 @@ fn run(program: &Program, listing: Listing, backend: Backend) -> Vec<Pixel> {
 #[test]
 fn every_pixel_matches_the_evaluator() {
     seeded::for_each_case(250, |random| {
-        let program = generate::program(random);
+        let program = generate::program(random, 0);
         let text = assembly::write(&program);
         let _evidence = Evidence { name: "structured.spvasm", bytes: text.as_bytes() };
         let listing = translate(&text);
@@ -48,5 +57,26 @@ fn every_pixel_matches_the_evaluator() {
                 assert_eq!(*pixel, expected, "{backend:?} at {place:?} of {width}x{height}, uniforms {uniforms:?}");
             }
         }
+    });
+}
+
+#[test]
+fn derivatives_depend_on_neither_back_end_nor_region_nor_names() {
+    seeded::for_each_case(250, |random| {
+        let mut program = generate::program(random, 25);
+        program.size = [11, 6];
+        let text = assembly::write(&program);
+        let _evidence = Evidence { name: "derivatives.spvasm", bytes: text.as_bytes() };
+        let whole = run(&program, translate(&text), Backend::Portable);
+        assert_eq!(run(&program, translate(&text), Backend::Native), whole, "on the other back end");
+
+        let unnamed: Vec<&str> = text.lines().filter(|line| !line.starts_with("OpName")).collect();
+        assert_eq!(run(&program, translate(&unnamed.join("\n")), Backend::Native), whole, "without names");
+
+        let [x, y] = program.size.map(|side| random.word() % side);
+        let mut job = job(&program).region([x, y], [1, 1]).buffer("0:0", vec![0; 4 * whole.len()]);
+        let output = Shader::new(translate(&text)).run(&mut job).unwrap();
+        let alone = output.values("location:0").unwrap().next().unwrap().map(integers);
+        assert_eq!(alone, whole[(y * program.size[0] + x) as usize].output, "in a region at ({x}, {y})");
     });
 }

@@ -65,6 +65,8 @@ pub enum Expr {
     Read(Place),
     Binary(Operator, Box<[Expr; 2]>),
     Select(Box<Condition>, Box<[Expr; 2]>),
+    /// The derivative of the low byte, by the instruction of this name. One lane cannot evaluate it.
+    Slope(&'static str, Box<Expr>),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -54,6 +54,12 @@ impl Writer {
             Expr::Read(Place::Scalar(variable)) => return self.load(*variable),
             Expr::Read(Place::Element(variable, index)) => format!("OpLoad %t1 {}", self.element(*variable, index)),
             Expr::Binary(operator, it) => format!("Op{operator:?} %t1 {} {}", self.value(&it[0]), self.value(&it[1])),
+            Expr::Slope(op, operand) => {
+                let (value, low_bits) = (self.value(operand), self.constant(255));
+                let byte = self.define(format!("OpBitwiseAnd %t1 {value} {low_bits}"));
+                let number = self.define(format!("OpConvertUToF %float {byte}"));
+                format!("OpConvertFToS %t1 {}", self.define(format!("{op} %float {number}")))
+            }
             Expr::Select(condition, it) => {
                 format!("OpSelect %t1 {} {} {}", self.condition(condition), self.value(&it[0]), self.value(&it[1]))
             }

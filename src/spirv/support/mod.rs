@@ -146,3 +146,6 @@ fn narrowed(choices: &[Capability], fits: impl Fn(&Capability) -> bool) -> Vec<C
     let fitting: Vec<Capability> = choices.iter().copied().filter(fits).collect();
     if fitting.is_empty() { choices.to_vec() } else { fitting }
 }
+
+#[cfg(test)]
+mod tests;
