@@ -41,7 +41,7 @@ mod stack;
 
 pub use error::{Error, ErrorKind, Result};
 pub use exec::Backend;
-pub use job::{DEFAULT_MAX_ITERATIONS, Job, Value};
+pub use job::{DEFAULT_MAX_ITERATIONS, Job, Subject, Value, Warning};
 pub use kernel::lift::Fault;
 pub use listing::{Description, Listing, Number};
 pub use module::{Language, Module, Settings};

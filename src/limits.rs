@@ -32,11 +32,13 @@ pub(crate) const LISTING_SLOTS: u32 = 1 << 20;
 pub(crate) const WORKGROUP_BYTES: u32 = 1 << 20;
 /// Invocations in one workgroup.
 pub(crate) const WORKGROUP_INVOCATIONS: u32 = 1_024;
+/// Bytes of private arrays and other variables in memory, summed over the invocations of one workgroup.
+pub(crate) const WORKGROUP_PRIVATE_BYTES: u64 = 256 << 20;
 /// Resources of a shader, and elements in an array of them.
 pub(crate) const RESOURCES: u32 = 4_096;
 /// Input or output locations.
 pub(crate) const LOCATIONS: u32 = 1_024;
 /// Pixels, vertices or compute invocations in one run.
 pub(crate) const INVOCATIONS: u64 = 1 << 32;
-/// Bytes that one run's picture, output values or working memory may each take.
+/// Bytes that one run's picture or output values may take.
 pub(crate) const RUN_BYTES: u64 = 1 << 30;

@@ -2,34 +2,35 @@
 
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserializer};
 
 use super::inputs::Input;
-use super::{Bytes, Given, Job, Value};
+use super::json::{self, Hex, Object, Whole};
+use super::warning::Origin;
+use super::{Bytes, Given, Job, Subject, Value};
 use crate::error::{bail, ensure};
-use crate::{Error, Image, Result, Sampler, Settings, limits, source};
+use crate::{Image, Result, Sampler, Settings, limits, source};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a job, which is an object")]
 struct JobFile {
     shader: Option<PathBuf>,
     entry: Option<String>,
-    size: Option<[u32; 2]>,
-    vertices: Option<u32>,
-    workgroups: Option<[u32; 3]>,
+    size: Option<[Whole<u32>; 2]>,
+    vertices: Option<Whole<u32>>,
+    workgroups: Option<[Whole<u32>; 3]>,
     #[serde(default)]
-    inputs: IndexMap<String, Value>,
+    inputs: Object<Value>,
     #[serde(default)]
-    uniforms: IndexMap<String, Value>,
+    uniforms: Object<Value>,
     #[serde(default)]
-    bindings: IndexMap<String, Elements>,
+    bindings: Object<Elements>,
     push_constants: Option<BytesFile>,
     #[serde(default)]
-    spec_constants: IndexMap<String, Value>,
-    max_iterations: Option<u64>,
+    spec_constants: Object<Value>,
+    max_iterations: Option<Whole<u64>>,
 }
 
 #[derive(Deserialize)]
@@ -43,7 +44,7 @@ struct BindingFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `hex`, `file` or `value`")]
 struct BytesFile {
-    hex: Option<String>,
+    hex: Option<Hex>,
     file: Option<PathBuf>,
     value: Option<Value>,
 }
@@ -52,7 +53,7 @@ struct BytesFile {
 #[serde(deny_unknown_fields, expecting = "an object with `file`")]
 struct ImageFile {
     file: PathBuf,
-    samples: Option<u32>,
+    samples: Option<Whole<u32>>,
     #[serde(default)]
     mipmaps: bool,
 }
@@ -88,16 +89,46 @@ impl JobFile {
     fn parse(bytes: &[u8]) -> Result<Self> {
         let text = source::text(bytes)?;
         ensure!(!text.trim_start().starts_with('['), "a job is a JSON object, but this is a list");
-        let mut reader = serde_json::Deserializer::from_str(&text);
-        let file = serde_path_to_error::deserialize(&mut reader)
-            .map_err(|it| json_error(it.inner(), &it.path().to_string()))?;
-        reader.end().map_err(|error| json_error(&error, ""))?;
-        Ok(file)
+        json::parse(&text)
+    }
+
+    /// The paths of the keys that are there more than once.
+    fn repeated_keys(&self) -> Vec<String> {
+        let mut paths = Vec::new();
+        let sections =
+            [("inputs", &self.inputs), ("uniforms", &self.uniforms), ("spec_constants", &self.spec_constants)];
+        for (section, object) in sections {
+            paths.extend(object.repeated.iter().map(|key| format!("{section}.{key}")));
+            for (key, value) in &object.entries {
+                paths.extend(json::repeated_members(value).iter().map(|path| format!("{section}.{key}{path}")));
+            }
+        }
+        paths.extend(self.bindings.repeated.iter().map(|key| format!("bindings.{key}")));
+        for (key, Elements(elements)) in &self.bindings.entries {
+            let values = elements.iter().filter_map(|it| it.buffer.as_ref()?.value.as_ref());
+            paths.extend(
+                values.flat_map(json::repeated_members).map(|path| format!("bindings.{key}.buffer.value{path}")),
+            );
+        }
+        paths
+    }
+
+    /// What it asks for, apart from its bindings.
+    fn subjects(&self) -> impl Iterator<Item = Subject> {
+        let plain = [
+            self.size.map(|_| Subject::Size),
+            self.vertices.map(|_| Subject::Vertices),
+            self.workgroups.map(|_| Subject::Workgroups),
+            self.push_constants.as_ref().map(|_| Subject::PushConstants),
+        ];
+        let inputs = self.inputs.entries.keys().cloned().map(Subject::Input);
+        let values = self.uniforms.entries.keys().cloned().map(Subject::Value);
+        plain.into_iter().flatten().chain(inputs).chain(values)
     }
 
     /// The shader, buffers and images that it names.
     fn files(&self, folder: &Path) -> Vec<PathBuf> {
-        let bindings = || self.bindings.values().flat_map(|elements| &elements.0);
+        let bindings = || self.bindings.entries.values().flat_map(|elements| &elements.0);
         let buffers = bindings().filter_map(|it| it.buffer.as_ref()).chain(&self.push_constants);
         let images = bindings().filter_map(|it| it.image.as_ref()).map(|image| &image.file);
         let files = self.shader.iter().chain(buffers.filter_map(|it| it.file.as_ref())).chain(images);
@@ -114,25 +145,27 @@ impl Job<'_> {
         job.map(|job| Self { path: Some(path.to_owned()), ..job }).map_err(|error| error.in_file(path))
     }
 
-    /// Reads the bytes of a job file. Its paths are relative to `folder`.
+    /// Reads the bytes of a job file, which is JSON that may have comments and trailing commas. Its paths are relative to `folder`.
     pub fn from_json(bytes: &[u8], folder: &Path) -> Result<Self> {
         let file = JobFile::parse(bytes)?;
         let mut job = Job::new();
         job.files = file.files(folder);
+        job.repeated_keys = file.repeated_keys();
+        job.origins.extend(file.subjects().map(|subject| (subject, Origin::File)));
         job.shader = file.shader.map(|shader| folder.join(shader));
         job.settings = Settings { entry: file.entry, constants: Vec::new() };
-        for (key, value) in file.spec_constants {
+        for (key, value) in file.spec_constants.entries {
             let Value::Number(number) = value else {
                 bail!("the specialization constant `{key}` must be a number or a boolean")
             };
             job.settings.constants.push((key, number));
         }
-        job.size = file.size.unwrap_or(job.size);
-        job.vertices = file.vertices.unwrap_or(job.vertices);
-        job.workgroups = file.workgroups.unwrap_or(job.workgroups);
-        job.max_iterations = file.max_iterations.unwrap_or(job.max_iterations);
-        job.values = file.uniforms;
-        for (key, value) in file.inputs {
+        job.size = file.size.map_or(job.size, |sides| sides.map(Whole::get));
+        job.vertices = file.vertices.map_or(job.vertices, Whole::get);
+        job.workgroups = file.workgroups.map_or(job.workgroups, |sides| sides.map(Whole::get));
+        job.max_iterations = file.max_iterations.map_or(job.max_iterations, Whole::get);
+        job.values = file.uniforms.entries;
+        for (key, value) in file.inputs.entries {
             let input = Input::from_json(value).map_err(|error| error.within(format!("input `{key}`")))?;
             job.inputs.insert(key, input);
         }
@@ -146,10 +179,11 @@ impl Job<'_> {
             Some(_) => bail!("push constants take `hex` or `file`; set their members by name in `uniforms`"),
             None => {}
         }
-        for (key, Elements(elements)) in file.bindings {
+        for (key, Elements(elements)) in file.bindings.entries {
             for (index, element) in elements.into_iter().enumerate() {
                 let key = if index == 0 { key.clone() } else { format!("{key}[{index}]") };
                 let given = element.load(folder).map_err(|error| error.within(format!("binding {key}")))?;
+                job.origins.extend(given.subjects(&key).map(|subject| (subject, Origin::File)));
                 job.resources.insert(key, given);
             }
         }
@@ -162,7 +196,7 @@ impl BindingFile {
         let image = self.image.map(|ImageFile { file, samples, mipmaps }| {
             let image = Image::load(folder.join(file))?;
             let image = if mipmaps { image.with_mipmaps()? } else { image };
-            samples.into_iter().try_fold(image, Image::with_samples)
+            samples.map(Whole::get).into_iter().try_fold(image, Image::with_samples)
         });
         Ok(Given {
             bytes: self.buffer.map(|it| it.load(folder)).transpose()?,
@@ -175,7 +209,7 @@ impl BindingFile {
 impl BytesFile {
     fn load<'a>(self, folder: &Path) -> Result<Bytes<'a>> {
         Ok(match (self.hex, self.file, self.value) {
-            (Some(hex), None, None) => Bytes::Read(decode_hex(&hex)?.into()),
+            (Some(Hex(bytes)), None, None) => Bytes::Read(bytes?.into()),
             (None, Some(file), None) => {
                 Bytes::Read(source::read_file(&folder.join(file), limits::RESOURCE_BYTES)?.into())
             }
@@ -190,35 +224,4 @@ impl Image {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::decode(&source::read_file(path.as_ref(), limits::RESOURCE_BYTES)?).map_err(|error| error.in_file(path))
     }
-}
-
-fn decode_hex(text: &str) -> Result<Vec<u8>> {
-    let digit = |(at, c): (usize, char)| {
-        c.to_digit(16).ok_or_else(|| Error::invalid(format!("{c:?} at character {} is not a hex digit", at + 1)))
-    };
-    let digits: Vec<u8> = text
-        .chars()
-        .enumerate()
-        .filter(|(_, c)| !c.is_whitespace())
-        .map(|it| Ok(digit(it)? as u8))
-        .collect::<Result<_>>()?;
-    ensure!(digits.len().is_multiple_of(2), "there are {} hex digits, but each byte takes two", digits.len());
-    Ok(digits.chunks(2).map(|pair| pair[0] << 4 | pair[1]).collect())
-}
-
-/// serde lists the right names in its message, from which this takes them for a suggestion.
-fn json_error(cause: &serde_json::Error, path: &str) -> Error {
-    let text = cause.to_string();
-    let message = text.rsplit_once(" at line ").map_or(&*text, |(message, _)| message);
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let error = match quoted.next().filter(|_| message.starts_with("unknown ")) {
-        Some(wrong) => {
-            let what = if message.starts_with("unknown field") { "key" } else { "value" };
-            Error::invalid(format!("unknown {what} `{wrong}`")).suggesting(wrong, quoted)
-        }
-        None if cause.is_data() => Error::invalid(message),
-        None => Error::invalid(format!("the job is not valid JSON: {message}")),
-    };
-    let error = error.at_line(cause.line().max(1) as u32).at_column(cause.column().max(1) as u32);
-    if path.len() > 1 { error.within(path) } else { error }
 }

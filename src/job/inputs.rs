@@ -31,12 +31,17 @@ impl Input {
     }
 }
 
-/// The inputs that a key names, each with the position of its first number in the value. None if the key is unknown.
-pub(super) fn ports_named(listing: &Listing, key: &str) -> Option<Vec<(usize, usize)>> {
-    let located = listing.inputs.iter().enumerate().filter_map(|(index, port)| match port.key {
+/// The inputs at locations, each with its index, location and component.
+pub(super) fn located(listing: &Listing) -> impl Iterator<Item = (usize, &Port, u32, u32)> {
+    listing.inputs.iter().enumerate().filter_map(|(index, port)| match port.key {
         PortKey::Location { location, component, .. } => Some((index, port, location, component)),
         PortKey::BuiltIn(_) => None,
-    });
+    })
+}
+
+/// The inputs that a key names, each with the position of its first number in the value. None if the key is unknown.
+pub(super) fn ports_named(listing: &Listing, key: &str) -> Option<Vec<(usize, usize)>> {
+    let located = located(listing);
     let each = |port: &Port| listing.scalar_of(port.slots).slots();
     if let Some(wanted) = key.strip_prefix("location:").and_then(|number| number.parse::<u32>().ok()) {
         return Some(
@@ -63,8 +68,7 @@ pub(super) fn ports_named(listing: &Listing, key: &str) -> Option<Vec<(usize, us
 }
 
 pub(super) fn names(listing: &Listing) -> impl Iterator<Item = String> {
-    let located = listing.inputs.iter().filter(|port| matches!(port.key, PortKey::Location { .. }));
-    located.filter_map(|port| Some(listing.variable_at(port.slots.start)?.name.clone()))
+    located(listing).filter_map(|(_, port, ..)| Some(listing.variable_at(port.slots.start)?.name.clone()))
 }
 
 /// Appends the input's words to `parameters`, and notes in `feeds` where they are.

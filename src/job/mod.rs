@@ -3,16 +3,26 @@
 mod bind;
 mod file;
 mod inputs;
+mod json;
+mod names;
+mod path;
+mod store;
 mod value;
+mod warning;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-pub(crate) use bind::{Bindings, Store};
+pub(crate) use bind::Bindings;
 use indexmap::IndexMap;
+pub(crate) use path::visit_vectors;
+use rustc_hash::FxHashMap;
+pub(crate) use store::{Owned, Store, Words};
 pub use value::Value;
+use warning::Origin;
+pub use warning::{Subject, Warning};
 
 use crate::exec::{Progress, Region};
 use crate::{Image, Sampler, Settings};
@@ -47,6 +57,19 @@ pub struct Job<'a> {
     pub(crate) diagnose: bool,
     pub(crate) cancel: Option<Arc<AtomicBool>>,
     pub(crate) progress: Option<Arc<Progress>>,
+    runs: Runs,
+    /// What was asked for and not left at its default, and by whom.
+    origins: FxHashMap<Subject, Origin>,
+    /// The paths of the keys that its file has more than once.
+    repeated_keys: Vec<String>,
+}
+
+/// How often a job can still be run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Runs {
+    Many,
+    One,
+    Spent,
 }
 
 /// What a job has for one resource.
@@ -82,6 +105,9 @@ impl Default for Job<'_> {
             diagnose: false,
             cancel: None,
             progress: None,
+            runs: Runs::Many,
+            origins: FxHashMap::default(),
+            repeated_keys: Vec::new(),
         }
     }
 }
@@ -121,25 +147,25 @@ impl<'a> Job<'a> {
     /// The pixels of a fragment shader.
     #[must_use]
     pub fn size(self, width: u32, height: u32) -> Self {
-        Self { size: [width, height], ..self }
+        Self { size: [width, height], ..self }.asking(Subject::Size)
     }
 
     /// Runs only this part of the picture, which gets the same bits as in the whole.
     #[must_use]
     pub fn region(self, origin: [u32; 2], size: [u32; 2]) -> Self {
-        Self { region: Some(Region { origin, size }), ..self }
+        Self { region: Some(Region { origin, size }), ..self }.asking(Subject::Region)
     }
 
     /// The number of vertices of a vertex shader.
     #[must_use]
     pub fn vertices(self, vertices: u32) -> Self {
-        Self { vertices, ..self }
+        Self { vertices, ..self }.asking(Subject::Vertices)
     }
 
     /// The workgroups of a compute shader in x, y and z.
     #[must_use]
     pub fn workgroups(self, workgroups: [u32; 3]) -> Self {
-        Self { workgroups, ..self }
+        Self { workgroups, ..self }.asking(Subject::Workgroups)
     }
 
     /// Sets a uniform, a member of a buffer or an input: `time`, `lights[1].range`, `location:0`.
@@ -149,7 +175,7 @@ impl<'a> Job<'a> {
     pub fn set(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.values.shift_remove(name);
         self.values.insert(name.to_owned(), value.into());
-        self
+        self.asking(Subject::Value(name.to_owned()))
     }
 
     /// Makes an input `origin + x * per_x + y * per_y`, for the pixel's column and row or the vertex's index.
@@ -162,20 +188,25 @@ impl<'a> Job<'a> {
         per_y: impl Into<Value>,
     ) -> Self {
         self.inputs.insert(name.to_owned(), inputs::Input::Linear([origin.into(), per_x.into(), per_y.into()]));
-        self
+        self.asking(Subject::Input(name.to_owned()))
     }
 
     /// Gives an input of a vertex shader one value for each vertex.
     #[must_use]
     pub fn per_vertex(mut self, name: &str, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
         self.inputs.insert(name.to_owned(), inputs::Input::PerVertex(values.into_iter().map(Into::into).collect()));
-        self
+        self.asking(Subject::Input(name.to_owned()))
     }
 
     /// The bytes of the push constants.
     #[must_use]
     pub fn push_constants(self, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { push_constants: bytes.into(), ..self }
+        Self { push_constants: bytes.into(), ..self }.asking(Subject::PushConstants)
+    }
+
+    fn asking(mut self, subject: Subject) -> Self {
+        self.origins.insert(subject, Origin::Caller);
+        self
     }
 
     fn resource(mut self, key: &str, change: impl FnOnce(&mut Given<'a>)) -> Self {
@@ -187,6 +218,7 @@ impl<'a> Job<'a> {
     #[must_use]
     pub fn buffer(self, key: &str, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
         self.resource(key, |given| given.bytes = Some(Bytes::Read(bytes.into())))
+            .asking(Subject::Buffer(key.to_owned()))
     }
 
     /// Runs in place on the caller's bytes, which are then not in the [`crate::Output`].
@@ -194,19 +226,27 @@ impl<'a> Job<'a> {
     /// Nothing is copied if they are whole, aligned words. A run that fails may have written some.
     #[must_use]
     pub fn buffer_mut(self, key: &str, bytes: &'a mut [u8]) -> Self {
-        self.resource(key, |given| given.bytes = Some(Bytes::InPlace(bytes)))
+        self.resource(key, |given| given.bytes = Some(Bytes::InPlace(bytes))).asking(Subject::Buffer(key.to_owned()))
     }
 
     /// The image of a binding.
     #[must_use]
     pub fn image(self, key: &str, image: Image) -> Self {
-        self.resource(key, |given| given.image = Some(image))
+        self.resource(key, |given| given.image = Some(image)).asking(Subject::Image(key.to_owned()))
     }
 
     /// The sampler of a binding.
     #[must_use]
     pub fn sampler(self, key: &str, sampler: Sampler) -> Self {
-        self.resource(key, |given| given.sampler = Some(sampler))
+        self.resource(key, |given| given.sampler = Some(sampler)).asking(Subject::Sampler(key.to_owned()))
+    }
+
+    /// Lets the next run take the buffers and images that the job owns, where it would otherwise copy them.
+    ///
+    /// A second run is an error.
+    #[must_use]
+    pub fn single_use(self) -> Self {
+        Self { runs: if self.runs == Runs::Spent { Runs::Spent } else { Runs::One }, ..self }
     }
 
     /// Replaces [`DEFAULT_MAX_ITERATIONS`].

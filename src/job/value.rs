@@ -6,7 +6,7 @@ use serde::de::{self, Deserialize, Deserializer};
 use serde::{Serialize, Serializer};
 
 use crate::error::{bail, ensure};
-use crate::listing::{Form, Shape, without_subscript};
+use crate::listing::{Form, Part, Shape};
 use crate::{Error, Number, Result, limits};
 
 /// A number, or a list or struct of values. Numbers, arrays and vectors convert with `into`.
@@ -53,13 +53,11 @@ impl Value {
 
     /// Writes it into a buffer, which grows if it must. `is_exact` is false for Skia's uniforms, whose size is a guess.
     pub(super) fn write(&self, shape: &Shape, offset: usize, bytes: &mut Vec<u8>, is_exact: bool) -> Result<()> {
-        let into = |part: crate::listing::Part, value: &Value, bytes: &mut Vec<u8>| {
+        let into = |part: Part, value: &Value, bytes: &mut Vec<u8>| {
             value.write(part.shape, offset + part.byte_offset as usize, bytes, is_exact)
         };
-        match (self, shape.form()) {
-            (Value::Struct(members), _) if members.iter().any(|(name, _)| name == WRAPPED) => {}
-            (_, _) if let Some(inner) = wrapped(shape) => return into(inner, self, bytes),
-            _ => {}
+        if let Some(inner) = self.unmentioned_wrapper(shape) {
+            return into(inner, self, bytes);
         }
         match (self, shape.form()) {
             (Value::Struct(members), Form::Struct(known)) => {
@@ -105,20 +103,33 @@ impl Value {
         Ok(())
     }
 
+    /// The only member of `shape`, if this is a value for that member and not for the struct around it.
+    fn unmentioned_wrapper<'s>(&self, shape: &'s Shape) -> Option<Part<'s>> {
+        match self {
+            Value::Struct(members) if members.iter().any(|(name, _)| name == WRAPPED) => None,
+            Value::Struct(_) | Value::Number(_) => wrapped(shape),
+            Value::List(items) => {
+                // A list of one list may be the struct, with the whole array as its member.
+                let is_struct = |array: &Part| matches!(&items[..], [Value::List(inner)] if inner.len() <= array.shape.part_count() as usize);
+                wrapped(shape).or(wrapped_array(shape).filter(|array| !is_struct(array)))
+            }
+        }
+    }
+
     /// Reads the value at the start of `bytes`. What is missing is zero.
     pub(crate) fn read(shape: &Shape, bytes: &[u8]) -> Self {
         let from = |offset: u32| bytes.get(offset as usize..).unwrap_or(&[]);
         let parts = |count: u32| {
             (0..count).filter_map(|index| shape.part(index)).map(|part| Value::read(part.shape, from(part.byte_offset)))
         };
+        if let Some(inner) = wrapped(shape) {
+            return Value::read(inner.shape, from(inner.byte_offset));
+        }
         match shape.form() {
-            _ if let Some(inner) = wrapped(shape) => Value::read(inner.shape, from(inner.byte_offset)),
             Form::Struct(members) => {
                 Value::Struct(members.iter().map(|it| it.name.clone()).zip(parts(shape.part_count())).collect())
             }
-            Form::Array { length, stride, .. } => {
-                Value::List(parts(length.unwrap_or(bytes.len() as u32 / stride.max(&1))).collect())
-            }
+            Form::Array { .. } => Value::List(parts(parts_in(shape, bytes)).collect()),
             Form::Numbers(numbers) => {
                 let number = |component: u32| {
                     let own = from(numbers.byte_offset(component)).iter().take(numbers.scalar.bytes() as usize);
@@ -137,58 +148,38 @@ impl Value {
     }
 }
 
+/// The members or elements that a value of this shape has in these bytes.
+pub(super) fn parts_in(shape: &Shape, bytes: &[u8]) -> u32 {
+    match shape.form() {
+        Form::Array { length: None, stride, .. } => bytes.len() as u32 / stride.max(&1),
+        _ => shape.part_count(),
+    }
+}
+
 /// Tint wraps each buffer in a struct with one member of this name, which people need not mention.
 const WRAPPED: &str = "inner";
 
-fn wrapped(shape: &Shape) -> Option<crate::listing::Part<'_>> {
+pub(super) fn wrapped(shape: &Shape) -> Option<Part<'_>> {
     shape.member(WRAPPED).filter(|_| shape.part_count() == 1)
 }
 
+/// The array that is all of a struct. Slang wraps arrays and matrices so, and HLSL's compilers structured buffers.
+pub(super) fn wrapped_array(shape: &Shape) -> Option<Part<'_>> {
+    let is_wrapper = matches!(shape.form(), Form::Struct(members) if members.len() == 1);
+    shape.part(0).filter(|member| is_wrapper && matches!(member.shape.form(), Form::Array { .. }))
+}
+
 fn grow(bytes: &mut Vec<u8>, len: usize) -> Result<()> {
+    const MOST_SPARE_BYTES: usize = 16 << 20;
     if len as u64 > limits::RESOURCE_BYTES {
         return Err(Error::limit(format!("the buffer would be past the limit of {} bytes", limits::RESOURCE_BYTES)));
     }
+    if len > bytes.capacity() {
+        // Left alone, a large buffer would double.
+        bytes.reserve_exact(len - bytes.len() + bytes.len().min(MOST_SPARE_BYTES));
+    }
     bytes.resize(len.max(bytes.len()), 0);
     Ok(())
-}
-
-/// Follows a path such as `lights[1].range` or `.x`, and returns what it names and that part's byte offset.
-pub(super) fn follow(shape: &Shape, path: &str) -> Option<(Shape, usize)> {
-    if path.is_empty() {
-        return Some((shape.clone(), 0));
-    }
-    let step = || match path.strip_prefix('[') {
-        Some(rest) => rest.split_once(']').and_then(|(index, rest)| Some((index.trim().parse().ok()?, rest))),
-        None => {
-            let path = path.strip_prefix('.').unwrap_or(path);
-            let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
-            Some((
-                shape.member(name).map(|part| part.index).or_else(|| {
-                    Some("xyzw".find(name).filter(|_| name.len() == 1 && shape.numbers().is_some())? as u32)
-                })?,
-                rest,
-            ))
-        }
-    };
-    let direct = step().and_then(|(index, rest)| match shape.numbers() {
-        Some(it) if it.columns > 1 && (it.row_major || index >= it.columns) => None,
-        Some(it) if it.columns > 1 => Some((Shape::vector(it.scalar, it.rows), it.byte_offset(index * it.rows), rest)),
-        Some(it) => (index < it.rows).then(|| (Shape::vector(it.scalar, 1), it.byte_offset(index), rest)),
-        None if path.starts_with('[') && matches!(shape.form(), Form::Struct(_)) => None,
-        None => shape.part(index).map(|part| (part.shape.clone(), part.byte_offset, rest)),
-    });
-    let (inner, offset, rest) =
-        direct.or_else(|| wrapped(shape).map(|part| (part.shape.clone(), part.byte_offset, path)))?;
-    follow(&inner, rest).map(|(found, further)| (found, offset as usize + further))
-}
-
-/// The names that a path into the shape may start with.
-pub(super) fn member_names(shape: &Shape) -> Vec<String> {
-    match (wrapped(shape), shape.form()) {
-        (Some(inner), _) => member_names(inner.shape),
-        (_, Form::Struct(members)) => members.iter().map(|member| without_subscript(&member.name).to_owned()).collect(),
-        _ => Vec::new(),
-    }
 }
 
 impl Serialize for Number {

@@ -147,6 +147,11 @@ impl Image {
         &self.words
     }
 
+    /// Copies them only if a clone shares them.
+    pub(crate) fn into_words(self) -> Vec<u32> {
+        Arc::unwrap_or_clone(self.words)
+    }
+
     pub(crate) fn layout(&self) -> &ImageLayout {
         &self.layout
     }

@@ -1,6 +1,7 @@
 //! Everything about an image but its texels: format, sizes, and where each level lies.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::{Format, Numeric, srgb};
 use crate::error::{Error, Result, ensure};
@@ -127,15 +128,17 @@ impl ImageLayout {
         if self.format.numeric() == Numeric::Srgb { &srgb::LINEAR } else { &[] }
     }
 
-    /// Level 0 in the file's format and order. `words` is a copy of the image's, which a run may have changed.
-    pub fn first_level_bytes(&self, words: &[u32]) -> Vec<u8> {
-        let level = &words[self.level_start(0)..self.level_start(1)];
-        let padded = level.iter().flat_map(|word| word.to_le_bytes());
-        let (bytes, stride) = (self.format.texel_bytes(), 4 * self.format.texel_words());
-        if bytes == stride {
-            return padded.collect();
+    /// Drops the padding of level 0 in place, and says which bytes of `words` then hold it as a file would.
+    pub fn pack_first_level(&self, words: &mut [u32]) -> Range<usize> {
+        let (start, texels) = (4 * self.level_start(0), self.texels(0));
+        let (size, stride) = (self.format.texel_bytes(), 4 * self.format.texel_words());
+        if size < stride {
+            let level = &mut bytemuck::cast_slice_mut::<u32, u8>(words)[start..];
+            for texel in 1..texels {
+                level.copy_within(texel * stride..texel * stride + size, texel * size);
+            }
         }
-        padded.zip((0..stride).cycle()).filter(|&(_, at)| at < bytes).map(|(byte, _)| byte).collect()
+        start..start + texels * size
     }
 }
 

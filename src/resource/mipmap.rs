@@ -62,7 +62,7 @@ fn covered(at: u32, side: u32) -> impl Iterator<Item = (u32, f64)> {
 }
 
 /// Normalized channels stay unscaled, which changes no mean.
-fn read(channel: Channel, words: &[u32]) -> f64 {
+pub(super) fn read(channel: Channel, words: &[u32]) -> f64 {
     let bits = words[channel.word] >> channel.shift & channel.mask();
     let signed = (bits << (32 - channel.bits)) as i32 >> (32 - channel.bits);
     match (channel.numeric, channel.bits) {

@@ -3,6 +3,7 @@
 //! An [`Image`] is its texels and an [`ImageLayout`]. Kernels are built for the layout alone, so one kernel serves
 //! every image of the same format and size.
 
+mod export;
 mod file;
 mod format;
 mod image;
@@ -17,6 +18,7 @@ mod srgb;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use export::Level;
 pub use file::save;
 pub(crate) use file::write_atomically;
 pub use format::Format;

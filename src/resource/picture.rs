@@ -89,6 +89,14 @@ impl fmt::Debug for Picture {
 pub(crate) fn write_exr(path: &Path, width: u32, height: u32, rgba: &[f32]) -> Result<()> {
     let (size, pixels) = (Vec2(width as usize, height as usize), rgba.as_chunks().0);
     ensure!(pixels.len() == size.area(), "{} pixels don't make a picture of {width}x{height}", pixels.len());
+    write_exr_with(path, [width, height], &|at| pixels[at])
+}
+
+/// Gives the pixel with this index, counted row by row.
+type Pixels<'a> = &'a (dyn Fn(usize) -> [f32; 4] + Sync);
+
+pub(super) fn write_exr_with(path: &Path, [width, height]: [u32; 2], pixels: Pixels) -> Result<()> {
+    let size = Vec2(width as usize, height as usize);
     write_atomically(path, |out| {
         if out.stream_position().is_ok() {
             return encode_exr(out, size, pixels);
@@ -104,10 +112,10 @@ trait Seekable: Write + Seek {}
 
 impl<T: Write + Seek> Seekable for T {}
 
-fn encode_exr(out: &mut dyn Seekable, size: Vec2<usize>, pixels: &[[f32; 4]]) -> io::Result<()> {
+fn encode_exr(out: &mut dyn Seekable, size: Vec2<usize>, pixels: Pixels) -> io::Result<()> {
     let channels = SpecificChannels::rgba(|Vec2(x, y): Vec2<usize>| {
         // The bits of a NaN differ between machines, and the file must not.
-        let pixel = pixels[y * size.width() + x].map(|value: f32| if value.is_nan() { f32::NAN } else { value });
+        let pixel = pixels(y * size.width() + x).map(|value: f32| if value.is_nan() { f32::NAN } else { value });
         <(f32, f32, f32, f32)>::from(pixel)
     });
     let encoding =

@@ -68,6 +68,14 @@ fn to_rgba<const BYTES: usize>(samples: &[u8], channels: usize) -> Vec<u8> {
 
 /// Writes 8-bit RGBA a row at a time.
 pub(super) fn encode(out: &mut dyn Write, [width, height]: [u32; 2], rgba: &[u8]) -> io::Result<()> {
+    encode_pieces(out, [width, height], rgba.chunks(4 * width as usize))
+}
+
+pub(super) fn encode_pieces(
+    out: &mut dyn Write,
+    [width, height]: [u32; 2],
+    pieces: impl Iterator<Item: AsRef<[u8]>>,
+) -> io::Result<()> {
     let failure = RefCell::new(None);
     let mut encoder = png::Encoder::new(KeepsFailure { out, failure: &failure }, width, height);
     encoder.set_color(png::ColorType::Rgba);
@@ -75,8 +83,8 @@ pub(super) fn encode(out: &mut dyn Write, [width, height]: [u32; 2], rgba: &[u8]
     encoder.set_filter(png::Filter::Up);
     let mut writer = encoder.write_header()?;
     let mut stream = writer.stream_writer_with_size(CHUNK_BYTES)?;
-    for row in rgba.chunks(4 * width as usize) {
-        stream.write_all(row)?;
+    for piece in pieces {
+        stream.write_all(piece.as_ref())?;
         if let Some(cause) = &*failure.borrow() {
             return Err(io::Error::new(cause.kind(), cause.to_string()));
         }

@@ -41,7 +41,9 @@ fn png_bytes(size: [u32; 2], color: png::ColorType, depth: png::BitDepth, data: 
 }
 
 fn first_level(image: &Image) -> Vec<u8> {
-    image.layout().first_level_bytes(image.words())
+    let mut words = image.words().to_vec();
+    let level = image.layout().pack_first_level(&mut words);
+    bytemuck::cast_slice(&words)[level].to_vec()
 }
 
 fn last_texel(image: Image) -> u32 {

@@ -2,6 +2,7 @@
 
 mod output;
 mod report;
+mod written;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -10,7 +11,7 @@ pub use report::{Finding, Invocation, Message, Site, Step, Trace};
 
 use crate::error::ensure;
 use crate::exec::{self, Events, Executable, Halt, Launch, Memory, Region};
-use crate::job::{Bindings, Store};
+use crate::job::{Bindings, Owned, Store};
 use crate::kernel::lift::{self, Lifted, Setup, Target, Watch};
 use crate::kernel::{MemoryId, VECTOR_LANES};
 use crate::listing::Stage;
@@ -214,7 +215,7 @@ impl Shader {
         };
         let events = launch.events.into_inner().unwrap_or_else(PoisonError::into_inner);
         for store in &mut bindings.stores {
-            if let Store::Owned { words, origin: Some(origin), .. } = store {
+            if let Store::Owned(Owned { words, origin: Some(origin), .. }) = store {
                 origin.copy_from_slice(&bytemuck::cast_slice(words)[..origin.len()]);
             }
         }
@@ -230,10 +231,10 @@ impl Shader {
         let lane_bytes = 4 * (lifted.kernel.local_words as usize + lifted.kernel.rows());
         let together =
             if let Stage::Compute { workgroup } = self.listing.stage { workgroup.iter().product() } else { 1u32 };
-        if lane_bytes as u64 * u64::from(together) > limits::RUN_BYTES / 4 {
+        if lane_bytes as u64 * u64::from(together) > limits::WORKGROUP_PRIVATE_BYTES {
             return Err(Error::limit(format!(
                 "a workgroup's private arrays are past the limit of {} bytes",
-                limits::RUN_BYTES / 4
+                limits::WORKGROUP_PRIVATE_BYTES
             )));
         }
         let lanes = wanted_lanes.min((GROUP_BYTES / lane_bytes).max(VECTOR_LANES).next_power_of_two());
@@ -280,7 +281,7 @@ fn memory_of<'s>(
             return Memory::Constant(&[0]);
         }
         Store::InPlace(words) => words,
-        Store::Owned { words, .. } => words,
+        Store::Owned(owned) => &mut owned.words,
     };
     if is_writable[index] { Memory::shared(words) } else { Memory::Constant(words) }
 }

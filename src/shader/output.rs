@@ -1,15 +1,18 @@
 //! The result of a run.
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use indexmap::IndexMap;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use super::written::{self, Contents, Written};
 use super::{Extent, Finding, Invocation, Message, Ran};
 use crate::error::ensure;
 use crate::exec::Region;
-use crate::job::Store;
-use crate::listing::{BufferKind, Count, Listing, PortKey, Resource, Scalar};
+use crate::job::visit_vectors;
+use crate::listing::{Count, Listing, PortKey, Resource, Scalar, Shape};
+use crate::resource::Level;
 use crate::{Error, Number, Picture, Result, Value};
 
 /// What a shader gave: its outputs for each pixel or vertex, and its buffers and images as it left them.
@@ -22,7 +25,7 @@ pub struct Output {
     bytes: Vec<u8>,
     stride: usize,
     columns: IndexMap<String, Column>,
-    written: Vec<(Resource, Vec<Vec<u8>>)>,
+    written: Vec<Written>,
     messages: Vec<Message>,
     findings: Option<Vec<Finding>>,
 }
@@ -53,23 +56,7 @@ impl Output {
                 word += scalar.slots() as usize;
             }
         }
-        let is_reported =
-            |it: &Resource| it.is_writable() && it.buffer().is_none_or(|(kind, _)| kind != BufferKind::Workgroup);
-        let written = listing.resources.iter().zip(&bindings.bound).filter(|(it, _)| is_reported(it)).filter_map(
-            |(resource, elements)| {
-                let contents = elements.iter().map(|bound| {
-                    match (&bindings.stores[usize::from(bound.memory.index)], &bound.layout) {
-                        (Store::Owned { words, .. }, Some(layout)) => Some(layout.first_level_bytes(words)),
-                        (Store::Owned { words, len, origin: None }, None) => {
-                            Some(bytemuck::cast_slice(words)[..*len].to_vec())
-                        }
-                        _ => None,
-                    }
-                });
-                Some((resource.clone(), contents.collect::<Option<_>>()?))
-            },
-        );
-        let written = written.collect();
+        let written = Written::all(listing, bindings);
         events.messages.sort_by_key(|event| event.invocation);
         events.faults.sort_by_key(|(_, event)| event.invocation);
         let messages = events.messages.into_iter().map(|event| Message::new(listing, extent, event)).collect();
@@ -107,17 +94,19 @@ impl Output {
 
     /// The names of the buffers and images that the shader can write, or `SET:BINDING` for those that have none.
     pub fn resources(&self) -> impl Iterator<Item = String> {
-        self.written.iter().flat_map(|(resource, elements)| {
-            let name = if resource.name.is_empty() { key_of(resource) } else { resource.name.clone() };
+        self.written.iter().flat_map(|Written { resource, elements }| {
+            let name = if resource.name.is_empty() { written::key_of(resource) } else { resource.name.clone() };
             (0..elements.len())
                 .map(move |at| if resource.count == Count::Single { name.clone() } else { format!("{name}[{at}]") })
         })
     }
 
-    fn resource(&self, key: &str) -> Result<(&Resource, &[u8])> {
-        let found = Resource::find(self.written.iter().map(|(resource, _)| resource), key).ok().flatten();
-        let found =
-            found.and_then(|(at, element)| Some((&self.written[at].0, &**self.written[at].1.get(element as usize)?)));
+    fn resource(&self, key: &str) -> Result<(&Resource, &Contents)> {
+        let found = Resource::find(self.written.iter().map(|it| &it.resource), key).ok().flatten();
+        let found = found.and_then(|(at, element)| {
+            let Written { resource, elements } = &self.written[at];
+            Some((resource, &**elements.get(element as usize)?))
+        });
         found.ok_or_else(|| {
             Error::invalid(format!("`{key}` is not a buffer or image that the shader can write"))
                 .suggesting(key, self.resources())
@@ -126,16 +115,53 @@ impl Output {
 
     /// The final bytes of a storage buffer, or of level 0 of a storage image, by name or `SET:BINDING`.
     pub fn bytes(&self, key: &str) -> Result<&[u8]> {
-        self.resource(key).map(|(_, bytes)| bytes)
+        self.resource(key).map(|(_, contents)| contents.bytes())
     }
 
-    /// A storage buffer as typed values, by member name.
+    fn typed(&self, key: &str) -> Result<(&Shape, &[u8])> {
+        let (resource, contents) = self.resource(key)?;
+        let shape = resource.shape().ok_or_else(|| Error::invalid(format!("`{key}` is an image, not a buffer")))?;
+        Ok((shape, contents.bytes()))
+    }
+
+    /// A storage buffer as typed values, by member name. They take many times its bytes: see [`Output::visit_buffer`].
     pub fn buffer(&self, key: &str) -> Result<Value> {
-        let (resource, bytes) = self.resource(key)?;
-        resource
-            .shape()
-            .map(|shape| Value::read(shape, bytes))
-            .ok_or_else(|| Error::invalid(format!("`{key}` is an image, not a buffer")))
+        self.typed(key).map(|(shape, bytes)| Value::read(shape, bytes))
+    }
+
+    /// Goes through a storage buffer of any size, up to four numbers at a time, until `visit` breaks.
+    ///
+    /// `visit` gets the path from the buffer, such as `.lights[1].colour`, and the scalar, vector or short array there.
+    pub fn visit_buffer<B>(
+        &self,
+        key: &str,
+        mut visit: impl FnMut(&str, &[Number]) -> ControlFlow<B>,
+    ) -> Result<ControlFlow<B>> {
+        self.typed(key).map(|(shape, bytes)| visit_vectors(shape, bytes, &mut String::new(), &mut visit))
+    }
+
+    /// Whether the key names a storage image or texel buffer that the shader can write.
+    pub fn is_image(&self, key: &str) -> bool {
+        self.level(key).is_ok()
+    }
+
+    fn level(&self, key: &str) -> Result<Level<'_>> {
+        let (_, contents) = self.resource(key)?;
+        let layout =
+            contents.layout.as_ref().ok_or_else(|| Error::invalid(format!("`{key}` is a buffer, not an image")))?;
+        Ok(Level { layout, bytes: contents.bytes() })
+    }
+
+    /// Writes a storage image as an 8-bit RGBA PNG, with its slices, faces and layers one below another.
+    ///
+    /// Floats are clamped to [0, 1] and integers to [0, 255]. Channels that it lacks are 0, and opaque for alpha.
+    pub fn save_image_png(&self, key: &str, path: impl AsRef<Path>) -> Result<()> {
+        self.level(key)?.save_png(path.as_ref())
+    }
+
+    /// As [`Output::save_image_png`], but as an OpenEXR file of 32-bit floats that are not clamped.
+    pub fn save_image_exr(&self, key: &str, path: impl AsRef<Path>) -> Result<()> {
+        self.level(key)?.save_exr(path.as_ref())
     }
 
     /// The pixel or vertex that an item of [`Output::values`] is for.
@@ -190,10 +216,6 @@ impl Output {
     }
 }
 
-fn key_of(resource: &Resource) -> String {
-    resource.binding.map(|binding| binding.to_string()).unwrap_or_default()
-}
-
 /// Serializes as a list or a map of what a closure yields, so that a large result is never held twice.
 struct Items<F>(F);
 struct Entries<F>(F);
@@ -210,27 +232,14 @@ impl<F: Fn() -> I, I: Iterator<Item = (K, V)>, K: Serialize, V: Serialize> Seria
     }
 }
 
-/// Two digits a byte, with a space after each word.
-fn hex(bytes: &[u8]) -> String {
-    let digits = |byte: &u8| [byte >> 4, byte & 15].map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)]));
-    bytes.chunks(4).flat_map(|word| [' '].into_iter().chain(word.iter().flat_map(digits))).skip(1).collect()
-}
-
 impl Serialize for Output {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let binding = |(resource, elements): &(Resource, Vec<Vec<u8>>)| {
-            let mut all = elements.iter().map(|bytes| serde_json::json!({ "hex": hex(bytes) }));
-            (
-                key_of(resource),
-                if resource.count == Count::Single { all.next().unwrap_or_default() } else { all.collect() },
-            )
-        };
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry(
             "outputs",
             &Entries(|| self.columns.iter().map(|(key, column)| (key, Items(|| self.items(column))))),
         )?;
-        map.serialize_entry("bindings", &self.written.iter().map(binding).collect::<IndexMap<_, _>>())?;
+        map.serialize_entry("bindings", &written::by_binding(&self.written))?;
         if !self.messages.is_empty() {
             map.serialize_entry("messages", &self.messages)?;
         }

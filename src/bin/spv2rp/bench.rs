@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use crate::options::{Format, Running};
-use crate::terminal;
+use crate::overwrite::{self, Destination};
+use crate::{extension, ignored, terminal};
 
 /// Times frames of a job, after a first one that compiles the shader
 #[derive(clap::Args)]
@@ -15,7 +16,7 @@ pub struct Args {
     running: Running,
     #[arg(long, value_name = "K", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     frames: u32,
-    /// Writes the last frame
+    /// Writes the last frame: 8-bit PNG, or floats if the name ends in .exr
     #[arg(short, long, value_name = "OUT.png")]
     output: Option<PathBuf>,
     #[arg(long, default_value = "text")]
@@ -24,6 +25,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let (shader, mut job) = args.running.prepare([256; 2])?;
+    if let Some(path) = &args.output {
+        overwrite::refuse(&args.running.inputs_with(&job), &[Destination::of_o(path)])?;
+        extension::warn_unless_picture(path);
+    }
     let draws = args.output.is_some() || shader.listing().makes_picture();
     let (mut times, mut picture) = (Vec::new(), None);
     for _ in 0..=args.frames {
@@ -32,7 +37,13 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         picture = if draws { Some(shader.draw(&mut job)?) } else { shader.run(&mut job).map(|_| None)? };
         times.push(start.elapsed().as_secs_f64() * 1e3);
     }
-    args.output.zip(picture).into_iter().try_for_each(|(path, picture)| picture.save(path))?;
+    ignored::warn_of_backend(&args.running, &shader);
+    match args.output.zip(picture) {
+        // The timed frames have only 8 bits.
+        Some((path, _)) if extension::is_exr(&path) => shader.run(&mut job)?.save_exr(path)?,
+        Some((path, picture)) => picture.save(path)?,
+        None => {}
+    }
     let (first, backend) =
         (times.remove(0), format!("{:?}", shader.backend_in_use().unwrap_or_default()).to_lowercase());
     if args.format == Format::Json {

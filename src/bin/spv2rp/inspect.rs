@@ -3,10 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
-use spv2rp::Settings;
+use spv2rp::{Listing, Settings};
 
 use crate::options::{Format, Translation};
-use crate::terminal;
+use crate::{ignored, terminal};
 
 /// Shows a shader's entry points, inputs, outputs, uniforms, resources and size
 #[derive(clap::Args)]
@@ -18,8 +18,9 @@ pub struct Args {
     file: PathBuf,
     #[command(flatten)]
     translation: Translation,
-    #[arg(long, default_value = "text")]
-    format: Format,
+    /// [default: text]
+    #[arg(long)]
+    format: Option<Format>,
     /// Writes a job to start from; `-` prints it. A file that exists is left alone
     #[arg(long, value_name = "JOB")]
     write_job: Option<PathBuf>,
@@ -29,8 +30,12 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let module = args.translation.module(&args.file)?;
     let settings = args.translation.over(Settings::default());
     if let Some(path) = args.write_job {
-        let job =
-            module.translate(&settings)?.starter_job(&relative(&args.file, &path)?, args.translation.entry.as_deref());
+        let listing = module.translate(&settings)?;
+        ignored::warn_of_translation(&args.translation, std::slice::from_ref(&listing));
+        if args.format.is_some() {
+            terminal::warn("`--format` is ignored: `--write-job` writes a job, and no description");
+        }
+        let job = listing.starter_job(&relative(&args.file, &path)?, args.translation.entry.as_deref());
         return match path {
             _ if path.as_os_str() == "-" => terminal::print(|out| out.write_all(job.as_bytes())),
             _ if path.is_file() => Err(std::io::Error::other(format!("{} exists already", path.display())).into()),
@@ -43,9 +48,10 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         }
         _ => vec![settings],
     };
-    let described =
-        each.iter().map(|settings| Ok(module.translate(settings)?.describe())).collect::<spv2rp::Result<Vec<_>>>()?;
-    match args.format {
+    let listings = each.iter().map(|settings| module.translate(settings)).collect::<spv2rp::Result<Vec<_>>>()?;
+    ignored::warn_of_translation(&args.translation, &listings);
+    let described: Vec<_> = listings.iter().map(Listing::describe).collect();
+    match args.format.unwrap_or(Format::Text) {
         Format::Json => terminal::print_json(&serde_json::json!({"entry_points": described})),
         Format::Text => terminal::print(|out| {
             out.write_all(described.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n").as_bytes())

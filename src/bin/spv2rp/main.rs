@@ -3,8 +3,11 @@
 mod bench;
 mod check;
 mod compilers;
+mod extension;
+mod ignored;
 mod inspect;
 mod options;
+mod overwrite;
 mod run;
 mod summary;
 mod terminal;

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use spv2rp::{Backend, Image, Job, Language, Listing, Module, Number, Result, Settings, Shader, Value};
 
+use crate::overwrite::{Input, Role};
+
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Text,
@@ -19,7 +21,7 @@ pub struct Translation {
     pub entry: Option<String>,
     /// Sets a specialization constant, by SpecId or name
     #[arg(long, value_name = "ID=VALUE", value_parser = named_number)]
-    spec: Vec<(String, Number)>,
+    pub spec: Vec<(String, Number)>,
 }
 
 impl Translation {
@@ -51,13 +53,16 @@ const BUFFER_BYTES: u64 = 1 << 30;
 
 fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let source: std::io::Result<Box<dyn Read>> = if path == Path::new("-") {
-        Ok(Box::new(std::io::stdin()))
-    } else {
-        File::open(path).map(|file| Box::new(file) as _)
+    let mut read_all = || {
+        if path == Path::new("-") {
+            return std::io::stdin().take(limit + 1).read_to_end(&mut bytes);
+        }
+        let file = File::open(path)?;
+        // Left to grow, the vector could reserve twice the file.
+        bytes.try_reserve_exact(file.metadata()?.len().min(limit + 1) as usize)?;
+        file.take(limit + 1).read_to_end(&mut bytes)
     };
-    let failed = |cause| std::io::Error::other(format!("cannot read {}: {cause}", path.display()));
-    source.and_then(|source| source.take(limit + 1).read_to_end(&mut bytes)).map_err(failed)?;
+    read_all().map_err(|cause| std::io::Error::other(format!("cannot read {}: {cause}", path.display())))?;
     Ok(bytes)
 }
 
@@ -68,51 +73,51 @@ pub struct Running {
     file: Option<PathBuf>,
     /// A job file; `-` is standard input. The options below win over what it says
     #[arg(long)]
-    job: Option<PathBuf>,
+    pub job: Option<PathBuf>,
     #[command(flatten)]
-    translation: Translation,
+    pub translation: Translation,
     /// The pixels of a fragment shader
     #[arg(long, value_name = "WxH", value_parser = numbers::<2>)]
-    size: Option<[u32; 2]>,
+    pub size: Option<[u32; 2]>,
     /// Runs only this part of the picture
     #[arg(long, value_name = "X,Y,WxH", value_parser = numbers::<4>)]
-    region: Option<[u32; 4]>,
+    pub region: Option<[u32; 4]>,
     /// The vertices of a vertex shader
     #[arg(long, value_name = "N")]
-    vertices: Option<u32>,
+    pub vertices: Option<u32>,
     /// The workgroups of a compute shader
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = |text: &str| padded(text, 1))]
-    workgroups: Option<[u32; 3]>,
+    pub workgroups: Option<[u32; 3]>,
     /// Sets a uniform, buffer member or input: `time=1.5`, `tint=1,0,0,1`, or any JSON value
     #[arg(long, value_name = "NAME=VALUE", value_parser = named_value)]
-    set: Vec<(String, Value)>,
+    pub set: Vec<(String, Value)>,
     /// Binds a KTX2 or PNG file, by name or SET:BINDING
     #[arg(long, value_name = "NAME=FILE", value_parser = named_path)]
-    texture: Vec<(String, PathBuf)>,
+    pub texture: Vec<(String, PathBuf)>,
     /// Makes mip levels for the files of --texture
     #[arg(long)]
-    mipmaps: bool,
+    pub mipmaps: bool,
     /// Binds the bytes of a file, by name or SET:BINDING
     #[arg(long, value_name = "NAME=FILE", value_parser = named_path)]
-    buffer: Vec<(String, PathBuf)>,
+    pub buffer: Vec<(String, PathBuf)>,
     /// The loop rounds after which a run stops with exit status 3 [default: 16777216]
     #[arg(long, value_name = "N")]
     max_iterations: Option<u64>,
     /// [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     threads: Option<u32>,
-    /// Both give the same bits
-    #[arg(long, value_parser = ["native", "portable"], default_value = "native")]
-    backend: String,
+    /// Both give the same bits [default: native, where the CPU allows]
+    #[arg(long, value_parser = ["native", "portable"])]
+    pub backend: Option<String>,
 }
 
 impl Running {
-    /// `picture_size` is the size if neither a job nor an option gives one.
+    /// Warns of what will have no effect. `picture_size` is the size if neither a job nor an option gives one.
     pub fn prepare(&self, picture_size: [u32; 2]) -> Result<(Shader, Job<'static>)> {
         let mut job = match &self.job {
             Some(path) if path == Path::new("-") => Job::from_json(&read(path, MODULE_BYTES)?, Path::new(""))?,
             Some(path) => Job::load(path)?,
-            None => Job::new().size(picture_size[0], picture_size[1]),
+            None => Job::new(),
         };
         let Some(path) = self.file.as_deref().or(job.shader()) else {
             return Err(std::io::Error::other("the job has no `shader`, and the command line names none").into());
@@ -120,6 +125,9 @@ impl Running {
         let settings = self.translation.over(job.settings().clone());
         let listing = self.translation.module(path)?.translate(&settings)?;
         job = job.with_settings(settings);
+        if self.job.is_none() && listing.stage_name() == "fragment" {
+            job = job.size(picture_size[0], picture_size[1]);
+        }
         job = self.size.into_iter().fold(job, |job, [width, height]| job.size(width, height));
         job = self.region.into_iter().fold(job, |job, [x, y, width, height]| job.region([x, y], [width, height]));
         job = self.vertices.into_iter().fold(job, Job::vertices);
@@ -131,11 +139,29 @@ impl Running {
             job = job.image(name, image.map_err(|error| error.within(format!("binding {name}")))?);
         }
         for (name, path) in &self.buffer {
+            // The job's own bytes are freed before those that replace them are read.
+            job = job.buffer(name, Vec::new());
             job = job.buffer(name, read(path, BUFFER_BYTES)?);
         }
-        let shader =
-            Shader::new(listing).backend(if self.backend == "portable" { Backend::Portable } else { Backend::Native });
+        crate::ignored::warn_of_run(self, &job, &listing);
+        let backend = if self.backend.as_deref() == Some("portable") { Backend::Portable } else { Backend::Native };
+        let shader = Shader::new(listing).backend(backend);
         Ok((self.threads.into_iter().fold(shader, |shader, threads| shader.threads(threads as usize)), job))
+    }
+
+    /// Every file that the options name for reading.
+    pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
+        let shader = self.file.iter().map(|path| Input { path, role: Role::Shader });
+        let job = self.job.iter().map(|path| Input { path, role: Role::Job });
+        let textures = self.texture.iter().map(|(key, path)| Input { path, role: Role::Texture(key) });
+        let buffers = self.buffer.iter().map(|(key, path)| Input { path, role: Role::Buffer(key) });
+        shader.chain(job).chain(textures).chain(buffers)
+    }
+
+    /// Those, and the files that the job names.
+    pub fn inputs_with<'a>(&'a self, job: &'a Job) -> Vec<Input<'a>> {
+        let role = |path: &Path| if job.shader() == Some(path) { Role::Shader } else { Role::NamedByJob };
+        self.inputs().chain(job.files().iter().map(|path| Input { path, role: role(path) })).collect()
     }
 }
 

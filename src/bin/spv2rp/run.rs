@@ -1,10 +1,13 @@
 //! `spv2rp run`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use spv2rp::{Listing, Output};
+
 use crate::options::{Format, Running, named_path};
-use crate::{summary, terminal};
+use crate::overwrite::{self, Destination};
+use crate::{extension, ignored, summary, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +30,7 @@ pub struct Args {
     /// Prints the result [default: text, unless a file is written]
     #[arg(long)]
     format: Option<Format>,
-    /// Writes the final bytes of a buffer or image, by name or SET:BINDING
+    /// Writes the final bytes of a buffer or image, by name or SET:BINDING; an image also as .png or .exr
     #[arg(long, value_name = "NAME=FILE", value_parser = named_path)]
     save: Vec<(String, PathBuf)>,
     /// Reports the first NaN, infinity, index out of range and integer division by zero
@@ -35,25 +38,53 @@ pub struct Args {
     diagnose: bool,
 }
 
+impl Args {
+    fn destinations(&self, listing: &Listing) -> Vec<Destination<'_>> {
+        let mut destinations: Vec<_> = self.output.as_deref().map(Destination::of_o).into_iter().collect();
+        for (name, path) in &self.save {
+            let buffers = self.running.buffer.iter().map(|(key, _)| key.as_str());
+            let updates = buffers.filter(|key| listing.is_same_resource(key, name)).collect();
+            destinations.push(Destination { path, option: format!("--save {name}={}", path.display()), updates });
+        }
+        destinations
+    }
+}
+
+fn save(output: &Output, name: &str, path: &Path) -> spv2rp::Result<()> {
+    if output.is_image(name) && extension::is_picture(path) {
+        return if extension::is_exr(path) {
+            output.save_image_exr(name, path)
+        } else {
+            output.save_image_png(name, path)
+        };
+    }
+    extension::warn_unless_raw(path);
+    spv2rp::save(path, output.bytes(name)?)
+}
+
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let (shader, job) =
         args.running.prepare(if args.output.is_some() && args.format.is_none() { PICTURE_SIZE } else { [1; 2] })?;
-    let mut job = terminal::with_progress(job.diagnose(args.diagnose));
-    let is_exr =
-        args.output.as_ref().and_then(|path| path.extension()).is_some_and(|it| it.eq_ignore_ascii_case("exr"));
+    overwrite::refuse(&args.running.inputs_with(&job), &args.destinations(shader.listing()))?;
+    args.output.as_deref().into_iter().for_each(extension::warn_unless_picture);
+    let mut job = terminal::with_progress(job.diagnose(args.diagnose).single_use());
+    let is_exr = args.output.as_deref().is_some_and(extension::is_exr);
     let needs_values =
         is_exr || args.format.is_some() || !args.save.is_empty() || args.diagnose || shader.listing().prints();
     if let Some(path) = args.output.as_ref().filter(|_| !needs_values) {
-        return shader.draw(&mut job)?.save(path).map(|()| ExitCode::SUCCESS);
+        let picture = shader.draw(&mut job)?;
+        ignored::warn_of_backend(&args.running, &shader);
+        return picture.save(path).map(|()| ExitCode::SUCCESS);
     }
     let output = shader.run(&mut job)?;
     drop(job);
+    ignored::warn_of_backend(&args.running, &shader);
     // A wrong name is found before any file is written.
     args.save.iter().try_for_each(|(name, _)| output.bytes(name).map(drop))?;
     if let Some(path) = &args.output {
         if is_exr { output.save_exr(path) } else { output.picture()?.save(path) }?;
     }
-    args.save.iter().try_for_each(|(name, path)| spv2rp::save(path, output.bytes(name)?))?;
+    args.save.iter().try_for_each(|(name, path)| save(&output, name, path))?;
     output.findings().iter().for_each(|finding| terminal::complain("warning", finding));
     if args.diagnose && output.findings().is_empty() {
         eprintln!("No NaN, infinity, index out of range or division by zero was made.");

@@ -1,39 +1,25 @@
 //! A result as text for people.
 
+use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 
-use spv2rp::{Output, Value};
+use spv2rp::{Number, Output};
 
 /// Lines of each output or buffer that are shown unless all are asked for.
 const FIRST_LINES: usize = 16;
+const BYTES_IN_A_LINE: usize = 16;
 
 pub fn write(out: &mut dyn Write, output: &Output, in_full: bool) -> io::Result<()> {
-    let mut section = |title: &str, lines: &mut dyn Iterator<Item = String>| {
-        writeln!(out, "{title}")?;
-        lines.take(if in_full { usize::MAX } else { FIRST_LINES }).try_for_each(|line| writeln!(out, "  {line}"))?;
-        lines.next().map_or(Ok(()), |_| writeln!(out, "  ... --format text or json shows all, and -o draws a picture"))
-    };
+    let room = if in_full { usize::MAX } else { FIRST_LINES };
     for key in output.keys() {
-        let items = output.values(key).into_iter().flatten().enumerate();
-        let mut lines = items.map(|(index, item)| {
-            let numbers = item.map(|numbers| numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
-            format!("{}: {}", output.invocation(index), numbers.as_deref().unwrap_or("discarded"))
-        });
-        section(key, &mut lines)?;
+        writeln!(out, "{key}")?;
+        values(Section { out, room }, output, key).break_value().unwrap_or(Ok(()))?;
     }
     for name in output.resources() {
-        match output.buffer(&name) {
-            Ok(value) => {
-                section(&name, &mut leaves(if name.contains(':') { String::new() } else { name.clone() }, value))?
-            }
-            Err(_) => {
-                let rows = output.bytes(&name).unwrap_or_default().chunks(16);
-                section(
-                    &name,
-                    &mut rows.map(|row| row.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")),
-                )?;
-            }
-        }
+        writeln!(out, "{name}")?;
+        let lines = if output.is_image(&name) { image } else { buffer };
+        lines(Section { out, room }, output, &name).break_value().unwrap_or(Ok(()))?;
     }
     if output.keys().count() + output.resources().count() + output.messages().len() == 0 {
         writeln!(out, "The shader ran, but has no outputs and can write no buffer or image.")?;
@@ -41,22 +27,67 @@ pub fn write(out: &mut dyn Write, output: &Output, in_full: bool) -> io::Result<
     Ok(())
 }
 
-/// A line for each vector, as `--set` would take it.
-fn leaves(path: String, value: Value) -> Box<dyn Iterator<Item = String>> {
-    match value {
-        Value::Struct(members) => Box::new(
-            members
-                .into_iter()
-                .flat_map(move |(name, value)| leaves(format!("{path}.{name}").trim_start_matches('.').into(), value)),
-        ),
-        Value::List(items) if items.len() > 4 || items.iter().any(|item| !matches!(item, Value::Number(_))) => {
-            Box::new(
-                items.into_iter().enumerate().flat_map(move |(index, item)| leaves(format!("{path}[{index}]"), item)),
-            )
+/// The lines under one title.
+struct Section<'a> {
+    out: &'a mut dyn Write,
+    /// How many more may be shown.
+    room: usize,
+}
+
+/// Breaks when the section is full, or the write fails.
+type Flow = ControlFlow<io::Result<()>>;
+
+impl Section<'_> {
+    fn line(&mut self, text: fmt::Arguments) -> Flow {
+        if self.room == 0 {
+            return Flow::Break(writeln!(self.out, "  ... --format text or json shows all, and -o draws a picture"));
         }
-        vector => {
-            let numbers: Vec<String> = vector.numbers().iter().map(ToString::to_string).collect();
-            Box::new([format!("{path} = {}", numbers.join(", "))].into_iter())
+        self.room -= 1;
+        match writeln!(self.out, "  {text}") {
+            Ok(()) => Flow::Continue(()),
+            failure => Flow::Break(failure),
         }
     }
+}
+
+fn values(mut section: Section, output: &Output, key: &str) -> Flow {
+    output.values(key).into_iter().flatten().enumerate().try_for_each(|(index, item)| {
+        let invocation = output.invocation(index);
+        match item {
+            Some(numbers) => section.line(format_args!("{invocation}: {}", listed(&numbers))),
+            None => section.line(format_args!("{invocation}: discarded")),
+        }
+    })
+}
+
+/// A line for each vector, as `--set` would take it.
+fn buffer(mut section: Section, output: &Output, name: &str) -> Flow {
+    // The members of a block without a name go by their own.
+    let root = if name.contains(':') { "" } else { name };
+    let visited = output.visit_buffer(name, |path, numbers| {
+        let path = if root.is_empty() { path.trim_start_matches('.') } else { path };
+        section.line(format_args!("{root}{path} = {}", listed(numbers)))
+    });
+    visited.unwrap_or_else(|error| Flow::Break(Err(io::Error::other(error))))
+}
+
+fn image(mut section: Section, output: &Output, name: &str) -> Flow {
+    output.bytes(name).unwrap_or_default().chunks(BYTES_IN_A_LINE).try_for_each(|row| {
+        let bytes = joined(row, " ", |byte, f| write!(f, "{byte:02x}"));
+        section.line(format_args!("{bytes}"))
+    })
+}
+
+fn listed(numbers: &[Number]) -> impl Display {
+    joined(numbers, ", ", Number::fmt)
+}
+
+fn joined<T>(items: &[T], separator: &str, show: fn(&T, &mut fmt::Formatter) -> fmt::Result) -> impl Display {
+    fmt::from_fn(move |f| {
+        for (index, item) in items.iter().enumerate() {
+            f.write_str(if index == 0 { "" } else { separator })?;
+            show(item, f)?;
+        }
+        Ok(())
+    })
 }

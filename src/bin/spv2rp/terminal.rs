@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 
 /// Writes to standard output. A reader that has seen enough and closed the pipe is no error.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<ExitCode> {
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(ExitCode::SUCCESS),
@@ -30,6 +30,11 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<ExitCode> {
 pub fn complain(level: &str, message: &dyn Display) {
     let style = if level == "error" { AnsiColor::Red } else { AnsiColor::Yellow }.on_default().bold();
     let _ = writeln!(anstream::stderr(), "{style}{level}:{style:#} {message}");
+}
+
+/// A warning of one line, which may hold a user's text.
+pub fn warn(message: &str) {
+    complain("warning", &message.replace(char::is_control, " "));
 }
 
 /// The bar goes away when the job is dropped.

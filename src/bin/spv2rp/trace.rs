@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use spv2rp::Invocation;
 
 use crate::options::{Format, Running, numbers, padded};
-use crate::terminal;
+use crate::{ignored, terminal};
 
 const EXAMPLES: &str = "\
 Each line has the op's number, the lane's condition, loop and return masks after it (CLR, with `-` for one that is
@@ -46,12 +46,16 @@ struct Lane {
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let Lane { pixel, vertex, invocation } = args.lane;
-    let (shader, mut job) = args.running.prepare(pixel.unwrap_or_default().map(|at| at.saturating_add(1)))?;
+    let (shader, job) = args.running.prepare(pixel.unwrap_or_default().map(|at| at.saturating_add(1)))?;
     let invocation = pixel
         .map(Invocation::Pixel)
         .or(vertex.map(Invocation::Vertex))
         .unwrap_or(Invocation::Global(invocation.unwrap_or_default()));
-    let mut trace = shader.trace(&mut job, invocation)?;
+    if args.running.region.is_some() && pixel.is_some() {
+        terminal::warn("`--region` is ignored: a trace follows one pixel of the whole picture");
+    }
+    let mut trace = shader.trace(&mut job.single_use(), invocation)?;
+    ignored::warn_of_backend(&args.running, &shader);
     if !args.only.is_empty() {
         trace = trace.only(shader.listing(), &args.only)?;
     }

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use crate::options::Translation;
+use crate::overwrite::{self, Destination, Input, Role};
+use crate::{extension, ignored, terminal};
 
 /// Prints a shader's listing
 #[derive(clap::Args)]
@@ -24,10 +26,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
+    let output = args.output.filter(|path| path.as_os_str() != "-");
+    if let Some(path) = &output {
+        overwrite::refuse(&[Input { path: &args.file, role: Role::Shader }], &[Destination::of_o(path)])?;
+        extension::warn_unless_listing(path);
+    }
     let listing = args.translation.listing(&args.file)?;
+    ignored::warn_of_translation(&args.translation, std::slice::from_ref(&listing));
     let text = if args.annotate { listing.annotated() } else { listing.to_string() };
-    match args.output.filter(|path| path.as_os_str() != "-") {
+    if args.annotate && text == listing.to_string() {
+        terminal::warn("`--annotate` adds nothing: the shader has no source lines; compile it with `glslang -g`");
+    }
+    match output {
         Some(path) => spv2rp::save(path, text.as_bytes()).map(|()| ExitCode::SUCCESS),
-        None => crate::terminal::print(|out| out.write_all(text.as_bytes())),
+        None => terminal::print(|out| out.write_all(text.as_bytes())),
     }
 }

@@ -66,7 +66,8 @@ impl<'a, 'b> Lift<'a, 'b> {
         let is_sized = !shape.has_unsized_array();
         let last = cells.iter().map(end_of).max().unwrap_or(0);
         let address = |cell: &Cell| {
-            let (length, end) = if is_sized { (b.word(fixed), last) } else { (self.length(memory), end_of(cell)) };
+            let (length, end) =
+                if is_sized { (b.word(fixed), last) } else { (self.length(memory).smax(fixed), end_of(cell)) };
             let is_sure = end.checked_add(moved.at_most()).is_some_and(|end| end <= fixed);
             let inside = if is_sure { b.word(u32::MAX) } else { moved.ult((length - (end - 1)).smax(0)) };
             let (word, shift) = match moved + cell.byte_offset {

@@ -1,0 +1,84 @@
+//! Warns of the options and the parts of a job that have no effect.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use spv2rp::{Backend, Job, Listing, Settings, Shader, Subject, Warning};
+
+use crate::options::{Running, Translation};
+use crate::terminal;
+
+/// A job can have millions of keys.
+const MOST_WARNINGS: usize = 20;
+
+pub fn warn_of_run(options: &Running, job: &Job, listing: &Listing) {
+    let warnings = job.warnings(listing);
+    for warning in warnings.iter().take(MOST_WARNINGS) {
+        match (option_for(options, &warning.subject), &options.job) {
+            (Some(option), _) => warn(&option, &warning.reason),
+            (None, Some(path)) => terminal::warn(&format!("{}: {warning}", path.display())),
+            (None, None) => terminal::warn(&warning.to_string()),
+        }
+    }
+    if warnings.len() > MOST_WARNINGS {
+        terminal::warn(&format!("{} more parts of the job are ignored", warnings.len() - MOST_WARNINGS));
+    }
+    warn_of_repeats("--spec", &options.translation.spec);
+    warn_of_repeats("--set", &options.set);
+    warn_of_repeats("--texture", &options.texture);
+    warn_of_repeats("--buffer", &options.buffer);
+    if options.mipmaps && options.texture.is_empty() {
+        warn("--mipmaps", "there is no `--texture`; an image in a job takes `\"mipmaps\": true`");
+    }
+    if options.inputs().filter(|input| input.path == Path::new("-")).count() > 1 {
+        terminal::warn("standard input is named more than once, and only the first to be read gets its bytes");
+    }
+}
+
+/// Warns of what has no effect on any of the listings.
+pub fn warn_of_translation(options: &Translation, listings: &[Listing]) {
+    let job = Job::new().with_settings(options.over(Settings::default()));
+    let each: Vec<Vec<Warning>> = listings.iter().map(|listing| job.warnings(listing)).collect();
+    for warning in each.iter().take(1).flatten().filter(|it| each.iter().all(|warnings| warnings.contains(it))) {
+        if let Subject::Constant(key) = &warning.subject {
+            warn(&format!("--spec {key}"), &warning.reason);
+        }
+    }
+    warn_of_repeats("--spec", &options.spec);
+}
+
+/// Only a shader that has run knows its back end.
+pub fn warn_of_backend(options: &Running, shader: &Shader) {
+    if options.backend.as_deref() == Some("native") && shader.backend_in_use() == Some(Backend::Portable) {
+        warn("--backend native", "it cannot run this shader on this machine, so `portable` did");
+    }
+}
+
+/// The option that asked for it, unless the job's file did.
+fn option_for(options: &Running, subject: &Subject) -> Option<String> {
+    fn keyed<T>(option: &str, given: &[(String, T)], key: &str) -> Option<String> {
+        given.iter().any(|(name, _)| name == key).then(|| format!("{option} {key}"))
+    }
+    match subject {
+        Subject::Size => options.size.map(|_| "--size".into()),
+        Subject::Region => options.region.map(|_| "--region".into()),
+        Subject::Vertices => options.vertices.map(|_| "--vertices".into()),
+        Subject::Workgroups => options.workgroups.map(|_| "--workgroups".into()),
+        Subject::Constant(key) => keyed("--spec", &options.translation.spec, key),
+        Subject::Value(key) => keyed("--set", &options.set, key),
+        Subject::Image(key) => keyed("--texture", &options.texture, key),
+        Subject::Buffer(key) => keyed("--buffer", &options.buffer, key),
+        _ => None,
+    }
+}
+
+fn warn_of_repeats<T>(option: &str, given: &[(String, T)]) {
+    let mut seen = HashSet::new();
+    for (key, _) in given.iter().filter(|(key, _)| !seen.insert(key)) {
+        terminal::warn(&format!("`{option} {key}` is given more than once, and the last one wins"));
+    }
+}
+
+fn warn(option: &str, reason: &str) {
+    terminal::warn(&format!("`{option}` is ignored: {reason}"));
+}

@@ -1,0 +1,112 @@
+//! Keeps a command from writing over what it reads, or writing one file twice.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
+use spv2rp::Result;
+
+/// Linux gives up after as many.
+const MOST_LINKS: usize = 40;
+
+/// A file that a command reads. `-` is standard input.
+pub struct Input<'a> {
+    pub path: &'a Path,
+    pub role: Role<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role<'a> {
+    Shader,
+    Job,
+    NamedByJob,
+    Texture(&'a str),
+    Buffer(&'a str),
+}
+
+/// A file that a command will write.
+pub struct Destination<'a> {
+    pub path: &'a Path,
+    /// The option that names it, as it was given.
+    pub option: String,
+    /// The keys of `--buffer` whose final bytes it gets, and whose file it may therefore update.
+    pub updates: Vec<&'a str>,
+}
+
+impl<'a> Destination<'a> {
+    pub fn of_o(path: &'a Path) -> Self {
+        Self { path, option: format!("-o {}", path.display()), updates: Vec::new() }
+    }
+}
+
+pub fn refuse(inputs: &[Input], destinations: &[Destination]) -> Result<()> {
+    let mut taken: Vec<(Identity, &str)> = Vec::new();
+    for destination @ Destination { path, option, .. } in destinations {
+        let Some(identity) = Identity::of(path) else { continue };
+        if let Identity::Existing(file) = &identity
+            && let Some(input) = replaced_input(destination, file, inputs)
+        {
+            return fail(format!("`{option}` would replace {}; write to another file", input.described()));
+        }
+        if let Some((_, other)) = taken.iter().find(|(known, other)| *known == identity && other != option) {
+            return fail(format!("`{other}` and `{option}` name the same file; give each its own"));
+        }
+        taken.push((identity, option));
+    }
+    Ok(())
+}
+
+fn replaced_input<'i>(destination: &Destination, file: &Handle, inputs: &'i [Input]) -> Option<&'i Input<'i>> {
+    let readers: Vec<&Input> = inputs.iter().filter(|input| input.open().as_ref() == Some(file)).collect();
+    let is_update = readers.iter().any(|it| matches!(it.role, Role::Buffer(key) if destination.updates.contains(&key)));
+    // The file that is updated on purpose may fill other buffers too.
+    readers.into_iter().find(|it| !(is_update && matches!(it.role, Role::Buffer(_) | Role::NamedByJob)))
+}
+
+fn fail(message: String) -> Result<()> {
+    Err(io::Error::other(message).into())
+}
+
+impl Input<'_> {
+    fn open(&self) -> Option<Handle> {
+        let is_stdin = self.path == Path::new("-") && matches!(self.role, Role::Shader | Role::Job | Role::Buffer(_));
+        if is_stdin { Handle::stdin().ok() } else { open_regular(self.path) }
+    }
+
+    fn described(&self) -> String {
+        let path = self.path.display();
+        match self.role {
+            Role::Shader => format!("the shader, {path}"),
+            Role::Job => format!("the job, {path}"),
+            Role::NamedByJob => format!("a file that the job names, {path}"),
+            Role::Texture(key) => format!("the input of `--texture {key}={path}`"),
+            Role::Buffer(key) => format!("the input of `--buffer {key}={path}`"),
+        }
+    }
+}
+
+/// Pipes and devices are written in place, so nothing is lost there; and opening a pipe could block.
+fn open_regular(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok()).flatten()
+}
+
+#[derive(PartialEq)]
+enum Identity {
+    Existing(Handle),
+    /// Where the file will be, free of links and `..`.
+    New(PathBuf),
+}
+
+impl Identity {
+    fn of(path: &Path) -> Option<Self> {
+        if path.exists() {
+            return open_regular(path).map(Identity::Existing);
+        }
+        let mut path = std::path::absolute(path).ok()?;
+        for _ in 0..MOST_LINKS {
+            let Ok(target) = path.read_link() else { break };
+            path = path.parent()?.join(target);
+        }
+        Some(Identity::New(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
+    }
+}

@@ -1,0 +1,130 @@
+//! Paths into a buffer, such as `lights[1].range`: what one names, and the path of everything that a buffer holds.
+
+use std::fmt::Write;
+use std::ops::ControlFlow;
+
+use super::Value;
+use super::value::{parts_in, wrapped, wrapped_array};
+use crate::Number;
+use crate::listing::{Form, Numbers, Shape, without_subscript};
+
+enum Step<'p> {
+    Index(u32),
+    Name(&'p str),
+}
+
+/// The first step of a path, and the rest.
+fn split_step(path: &str) -> Option<(Step<'_>, &str)> {
+    if let Some(rest) = path.strip_prefix('[') {
+        let (index, rest) = rest.split_once(']')?;
+        return Some((Step::Index(index.trim().parse().ok()?), rest));
+    }
+    let path = path.strip_prefix('.').unwrap_or(path);
+    let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
+    Some((Step::Name(name), rest))
+}
+
+/// Follows a path such as `lights[1].range` or `.x`, and returns what it names and that part's byte offset.
+pub(super) fn follow(shape: &Shape, path: &str) -> Option<(Shape, usize)> {
+    if path.is_empty() {
+        return Some((shape.clone(), 0));
+    }
+    let (step, rest) = split_step(path)?;
+    let (part, rest) = match (shape.form(), step) {
+        (Form::Numbers(numbers), _) => return follow_numbers(*numbers, path),
+        (Form::Array { .. }, Step::Index(index)) => (shape.part(index)?, rest),
+        (Form::Array { .. }, Step::Name(_)) => return None,
+        (Form::Struct(_), Step::Index(_)) => (wrapped(shape).or(wrapped_array(shape))?, path),
+        (Form::Struct(_), Step::Name(name)) => match shape.member(name) {
+            Some(member) => (member, rest),
+            None => (wrapped(shape)?, path),
+        },
+    };
+    follow(part.shape, rest).map(|(found, further)| (found, part.byte_offset as usize + further))
+}
+
+/// Follows a path that isn't empty into a vector or a matrix.
+fn follow_numbers(numbers: Numbers, path: &str) -> Option<(Shape, usize)> {
+    let split_index = |path, count: u32| {
+        let (step, rest) = split_step(path)?;
+        let index = match step {
+            Step::Index(index) => index,
+            Step::Name(name) => ["x", "y", "z", "w"].iter().position(|it| *it == name)? as u32,
+        };
+        (index < count).then_some((index, rest))
+    };
+    let (column, rest) = if numbers.columns > 1 { split_index(path, numbers.columns)? } else { (0, path) };
+    let first = column * numbers.rows;
+    if rest.is_empty() {
+        // The numbers of a column lie apart in a row-major matrix.
+        let column = Shape::new(Form::Numbers(Numbers { columns: 1, ..numbers })).ok()?;
+        return Some((column, numbers.byte_offset(first) as usize));
+    }
+    let (row, rest) = split_index(rest, numbers.rows)?;
+    let (scalar, _) = follow(&Shape::vector(numbers.scalar, 1), rest)?;
+    Some((scalar, numbers.byte_offset(first + row) as usize))
+}
+
+/// The names that a path into the shape may start with.
+pub(super) fn member_names(shape: &Shape) -> Vec<String> {
+    match (wrapped(shape), shape.form()) {
+        (Some(inner), _) => member_names(inner.shape),
+        (_, Form::Struct(members)) => members.iter().map(|member| without_subscript(&member.name).to_owned()).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Longer lists of numbers are visited one by one.
+const LONGEST_VECTOR: usize = 4;
+
+type Visit<'v, B> = dyn FnMut(&str, &[Number]) -> ControlFlow<B> + 'v;
+
+/// Visits each scalar, vector or short array in `bytes`, with its path appended to `path`.
+pub(crate) fn visit_vectors<B>(shape: &Shape, bytes: &[u8], path: &mut String, visit: &mut Visit<B>) -> ControlFlow<B> {
+    let from = |offset: u32| bytes.get(offset as usize..).unwrap_or(&[]);
+    if let Some(inner) = wrapped(shape) {
+        return visit_vectors(inner.shape, from(inner.byte_offset), path, visit);
+    }
+    let count = parts_in(shape, bytes);
+    let is_small = match shape.form() {
+        Form::Numbers(_) => true,
+        Form::Array { element, .. } => count == 0 || count as usize <= LONGEST_VECTOR && is_scalar(element),
+        Form::Struct(_) => false,
+    };
+    if is_small {
+        return visit_small(&Value::read(shape, bytes), path, visit);
+    }
+    let start = path.len();
+    for part in (0..count).filter_map(|index| shape.part(index)) {
+        let _ = match shape.form() {
+            Form::Struct(members) => write!(path, ".{}", members[part.index as usize].name),
+            _ => write!(path, "[{}]", part.index),
+        };
+        visit_vectors(part.shape, from(part.byte_offset), path, visit)?;
+        path.truncate(start);
+    }
+    ControlFlow::Continue(())
+}
+
+fn is_scalar(shape: &Shape) -> bool {
+    match wrapped(shape) {
+        Some(inner) => is_scalar(inner.shape),
+        None => shape.numbers().is_some_and(|numbers| numbers.count() == 1),
+    }
+}
+
+fn visit_small<B>(value: &Value, path: &mut String, visit: &mut Visit<B>) -> ControlFlow<B> {
+    match value {
+        Value::Number(number) => visit(path, &[*number]),
+        Value::List(items) if items.len() > LONGEST_VECTOR || matches!(items.first(), Some(Value::List(_))) => {
+            let start = path.len();
+            for (index, item) in items.iter().enumerate() {
+                let _ = write!(path, "[{index}]");
+                visit_small(item, path, visit)?;
+                path.truncate(start);
+            }
+            ControlFlow::Continue(())
+        }
+        vector => visit(path, &vector.numbers()),
+    }
+}

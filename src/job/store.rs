@@ -1,0 +1,89 @@
+//! The memory behind a run's buffers and images.
+
+use std::borrow::Cow;
+use std::ops::{Deref, DerefMut};
+
+use crate::Image;
+
+/// What is behind a [`crate::kernel::MemoryId`] during a run.
+pub(crate) enum Store<'a> {
+    Borrowed(&'a [u32]),
+    InPlace(&'a mut [u32]),
+    Owned(Owned<'a>),
+    Image(Image),
+    /// Each thread has its own, of this many words for a workgroup.
+    Workgroup(usize),
+}
+
+pub(crate) struct Owned<'a> {
+    pub words: Words,
+    /// In bytes, as run-time arrays count it.
+    pub len: usize,
+    /// The bytes that the shader can reach. Past `len` only where a larger block shares the binding.
+    pub room: usize,
+    /// If the words are a copy of the caller's bytes, they go back there after the run.
+    pub origin: Option<&'a mut [u8]>,
+}
+
+impl Store<'_> {
+    pub(super) fn of_words(mut words: Vec<u32>) -> Self {
+        let len = 4 * words.len();
+        words.resize(words.len().max(1), 0);
+        Store::Owned(Owned { words: Words::Made(words), len, room: len, origin: None })
+    }
+
+    /// In bytes.
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Store::Borrowed(words) => 4 * words.len(),
+            Store::InPlace(words) => 4 * words.len(),
+            Store::Owned(owned) => owned.len,
+            Store::Image(_) | Store::Workgroup(_) => 0,
+        }
+    }
+}
+
+/// At least one word. A `Vec<u8>` cannot become a `Vec<u32>` without a copy, so it is kept as it is.
+#[derive(Debug)]
+pub(crate) enum Words {
+    Made(Vec<u32>),
+    /// Aligned, and whole words.
+    Adopted(Vec<u8>),
+}
+
+impl Words {
+    /// The bytes, and then zeros up to `len` bytes and to the end of a word.
+    pub(super) fn new(mut bytes: Cow<[u8]>, len: usize) -> Self {
+        let count = len.div_ceil(4).max(1);
+        if let Cow::Owned(own) = &mut bytes {
+            own.reserve_exact(4 * count - own.len());
+            own.resize(4 * count, 0);
+            if own.as_ptr().cast::<u32>().is_aligned() {
+                return Words::Adopted(std::mem::take(own));
+            }
+        }
+        let mut words = vec![0u32; count];
+        bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(&bytes);
+        Words::Made(words)
+    }
+}
+
+impl Deref for Words {
+    type Target = [u32];
+
+    fn deref(&self) -> &[u32] {
+        match self {
+            Words::Made(words) => words,
+            Words::Adopted(bytes) => bytemuck::cast_slice(bytes),
+        }
+    }
+}
+
+impl DerefMut for Words {
+    fn deref_mut(&mut self) -> &mut [u32] {
+        match self {
+            Words::Made(words) => words,
+            Words::Adopted(bytes) => bytemuck::cast_slice_mut(bytes),
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! Finds what a job asks for in vain.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::inputs::{self, Input};
+use super::names::{Owner, owner};
+use super::{Given, Job};
+use crate::error::printable;
+use crate::limits;
+use crate::listing::{Arg, BufferKind, Count, Dialect, Listing, Resource, Slots, Space, Stage};
+
+/// A part of a job that has no effect on a shader. `Display` gives one line, free of control characters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Warning {
+    /// What is ignored.
+    pub subject: Subject,
+    /// Why, as in "the shader has no such binding".
+    pub reason: String,
+}
+
+/// A part of a job. Each string is the key or name as it was given.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Subject {
+    /// [`Job::size`]
+    Size,
+    /// [`Job::region`]
+    Region,
+    /// [`Job::vertices`]
+    Vertices,
+    /// [`Job::workgroups`]
+    Workgroups,
+    /// [`Job::push_constants`]
+    PushConstants,
+    /// [`crate::Settings::constant`]
+    Constant(String),
+    /// [`Job::set`], or a file's `uniforms`.
+    Value(String),
+    /// [`Job::gradient`], [`Job::per_vertex`], or a file's `inputs`.
+    Input(String),
+    /// [`Job::buffer`], [`Job::buffer_mut`]
+    Buffer(String),
+    /// [`Job::image`]
+    Image(String),
+    /// [`Job::sampler`]
+    Sampler(String),
+    /// A key in a job's file, by its path.
+    Key(String),
+}
+
+/// Who asked for something. One file may serve several shaders, so it may hold more than one of them uses.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Origin {
+    File,
+    Caller,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let subject = match &self.subject {
+            Subject::Size => "`size`".to_owned(),
+            Subject::Region => "`region`".to_owned(),
+            Subject::Vertices => "`vertices`".to_owned(),
+            Subject::Workgroups => "`workgroups`".to_owned(),
+            Subject::PushConstants => "`push_constants`".to_owned(),
+            Subject::Constant(key) => format!("the specialization constant `{key}`"),
+            Subject::Value(name) => format!("the value of `{name}`"),
+            Subject::Input(name) => format!("the input `{name}`"),
+            Subject::Buffer(key) => format!("the buffer for `{key}`"),
+            Subject::Image(key) => format!("the image for `{key}`"),
+            Subject::Sampler(key) => format!("the sampler for `{key}`"),
+            Subject::Key(path) => format!("`{path}`"),
+        };
+        write!(f, "{} is ignored: {}", printable(&subject), printable(&self.reason))
+    }
+}
+
+impl Given<'_> {
+    pub(super) fn subjects(&self, key: &str) -> impl Iterator<Item = Subject> {
+        let buffer = self.bytes.as_ref().map(|_| Subject::Buffer(key.to_owned()));
+        let image = self.image.as_ref().map(|_| Subject::Image(key.to_owned()));
+        let sampler = self.sampler.map(|_| Subject::Sampler(key.to_owned()));
+        [buffer, image, sampler].into_iter().flatten()
+    }
+}
+
+impl Job<'_> {
+    /// What a run of this listing would ignore. What it would refuse is left to the run.
+    ///
+    /// The inputs and bindings of a job's file may be more than the shader uses. One that the shader lacks is
+    /// reported only if the shader has another that gets nothing, as after a slip in a number.
+    ///
+    /// ```
+    /// use spv2rp::{Job, Module, Settings};
+    ///
+    /// let listing = Module::load("spirv-fixtures/tint.spvasm")?.translate(&Settings::default())?;
+    /// let warnings = Job::new().vertices(3).warnings(&listing);
+    /// assert_eq!(warnings[0].to_string(), "`vertices` is ignored: this is a fragment shader");
+    /// # Ok::<(), spv2rp::Error>(())
+    /// ```
+    pub fn warnings(&self, listing: &Listing) -> Vec<Warning> {
+        let mut review = Review { job: self, listing, found: IndexMap::new() };
+        for path in &self.repeated_keys {
+            review.warn(Subject::Key(path.clone()), "the key comes again, and the last one wins");
+        }
+        review.extent();
+        review.constants();
+        review.values();
+        review.resources();
+        review.found.into_iter().map(|(subject, reason)| Warning { subject, reason }).collect()
+    }
+}
+
+struct Review<'r> {
+    job: &'r Job<'r>,
+    listing: &'r Listing,
+    found: IndexMap<Subject, String>,
+}
+
+impl Review<'_> {
+    fn warn(&mut self, subject: Subject, reason: impl Into<String>) {
+        self.found.entry(subject).or_insert_with(|| reason.into());
+    }
+
+    fn origin(&self, subject: &Subject) -> Origin {
+        self.job.origins.get(subject).copied().unwrap_or(Origin::Caller)
+    }
+
+    fn extent(&mut self) {
+        let stage = self.listing.stage;
+        let uses = [
+            (Subject::Size, stage == Stage::Fragment),
+            (Subject::Region, stage == Stage::Fragment),
+            (Subject::Vertices, stage == Stage::Vertex),
+            (Subject::Workgroups, matches!(stage, Stage::Compute { .. })),
+        ];
+        for (subject, is_used) in uses {
+            if !is_used && self.job.origins.contains_key(&subject) {
+                self.warn(subject, format!("this is a {} shader", stage.name()));
+            }
+        }
+    }
+
+    fn constants(&mut self) {
+        for (key, _) in &self.job.settings.constants {
+            if key.parse().is_ok_and(|id: u32| self.listing.constants.iter().all(|it| it.id != id)) {
+                self.warn(Subject::Constant(key.clone()), "the shader has no constant with that id");
+            }
+        }
+    }
+
+    /// Uniforms and stage inputs.
+    fn values(&mut self) {
+        let (job, listing) = (self.job, self.listing);
+        let mut inputs: Vec<_> = job.inputs.keys().map(|key| (Subject::Input(key.clone()), key)).collect();
+        let mut fields = FxHashMap::default();
+        for key in job.values.keys() {
+            let subject = Subject::Value(key.clone());
+            let Some(field) = listing.fields_named(key).pop() else {
+                inputs.push((subject, key));
+                continue;
+            };
+            if let Some(earlier) = fields.insert((field, self.origin(&subject)), subject) {
+                self.warn(earlier, format!("`{key}` sets the same thing"));
+            }
+        }
+
+        let (mut fed, mut lacking) = (FxHashMap::default(), Vec::new());
+        for (subject, key) in inputs {
+            let origin = self.origin(&subject);
+            match inputs::ports_named(listing, key) {
+                Some(ports) if ports.is_empty() => lacking.push(subject),
+                Some(ports) => {
+                    if let Some(earlier) = fed.insert((ports, origin), subject) {
+                        self.warn(earlier, format!("`{key}` sets the same input"));
+                    }
+                }
+                None if origin == Origin::Caller && listing.dialect == Dialect::Skia => {
+                    self.warn(subject, "the listing reads no such uniform");
+                }
+                None => {}
+            }
+        }
+        let fed: FxHashSet<usize> = fed.keys().flat_map(|(ports, _)| ports).map(|(port, _)| *port).collect();
+        let unfed = inputs::located(listing).find(|(port, ..)| !fed.contains(port));
+        let unfed = unfed.map(|(_, _, location, _)| format!("location:{location}"));
+        self.warn_of_lacking(lacking, "input", unfed);
+
+        for (key, input) in job.inputs.iter().filter(|_| listing.stage == Stage::Vertex) {
+            if matches!(input, Input::Linear([.., per_y]) if per_y.numbers().iter().any(|it| it.as_f64() != 0.0)) {
+                self.warn(Subject::Key(format!("inputs.{key}.per_y")), "vertices have no y");
+            }
+        }
+    }
+
+    fn resources(&mut self) {
+        let (job, listing) = (self.job, self.listing);
+        let (mut given, mut lacking, mut read) = (FxHashMap::default(), Vec::new(), None);
+        for (key, resource) in &job.resources {
+            let Ok(found) = Resource::find(listing.resources.iter(), key) else { continue };
+            let Some((index, element)) = found else {
+                lacking.extend(resource.subjects(key).take(1));
+                continue;
+            };
+            let owner = owner(listing, index);
+            for subject in resource.subjects(key) {
+                let origin = self.origin(&subject);
+                if let Some(reason) = self.misfit(&subject, owner, element) {
+                    self.warn(subject.clone(), reason);
+                }
+                if origin == Origin::Caller && !read.get_or_insert_with(|| used_owners(listing)).contains(&owner) {
+                    self.warn(subject.clone(), "the shader never reads it");
+                }
+                if let Some(earlier) = given.insert((owner, element, std::mem::discriminant(&subject), origin), subject)
+                {
+                    self.warn(earlier, format!("`{key}` is the same binding"));
+                }
+            }
+        }
+        let has_push_constants = listing.sharers(Owner::PushConstants).next().is_some();
+        if !has_push_constants && !job.push_constants.is_empty() {
+            self.warn(Subject::PushConstants, "the shader has none");
+        }
+        if !lacking.is_empty() {
+            let set =
+                job.values.keys().flat_map(|key| listing.fields_named(key)).map(|(index, ..)| owner(listing, index));
+            let owners: FxHashSet<Owner> = given.keys().map(|(owner, ..)| *owner).chain(set).collect();
+            let bindings = listing.resources.iter().filter(|it| it.shape().is_some() || it.image().is_some());
+            let unbound = bindings.filter_map(|it| it.binding).find(|it| !owners.contains(&Owner::Binding(*it)));
+            self.warn_of_lacking(lacking, "binding", unbound.map(|binding| binding.to_string()));
+        }
+    }
+
+    /// Why the variables at a binding have no use for this buffer, image or sampler.
+    fn misfit(&self, subject: &Subject, owner: Owner, element: u32) -> Option<&'static str> {
+        let sharers: Vec<&Resource> = self.listing.sharers(owner).map(|(_, it)| it).collect();
+        let has_element = |resource: &&Resource| match resource.count {
+            Count::Single => element == 0,
+            Count::Array(count) => element < count,
+            Count::Unbounded => element < limits::RESOURCES,
+        };
+        if sharers.iter().any(|it| matches!(it.buffer(), Some((BufferKind::Workgroup, _)))) {
+            Some("workgroup memory starts as zero")
+        } else if sharers.len() > 1 && !sharers.iter().any(has_element) {
+            Some("the shader's arrays have no such element")
+        } else if matches!(subject, Subject::Sampler(_))
+            && sharers.iter().all(|it| it.image().is_some() && !it.has_sampler())
+        {
+            Some("the shader declares an image without a sampler there")
+        } else {
+            None
+        }
+    }
+
+    /// `unset` is the key of an input or binding that the shader has, and that the job gives nothing.
+    fn warn_of_lacking(&mut self, lacking: Vec<Subject>, what: &str, unset: Option<String>) {
+        for subject in lacking {
+            match (&unset, self.origin(&subject)) {
+                (Some(unset), _) => {
+                    self.warn(subject, format!("the shader uses no such {what}, and its `{unset}` gets nothing"))
+                }
+                (None, Origin::Caller) => self.warn(subject, format!("the shader uses no such {what}")),
+                (None, Origin::File) => {}
+            }
+        }
+    }
+}
+
+/// The bindings that some op names, or that are in the result.
+fn used_owners(listing: &Listing) -> FxHashSet<Owner> {
+    let args = listing.instructions.iter().flat_map(|it| it.args.iter().chain(it.options.iter().map(|(_, arg)| arg)));
+    let named = args.filter_map(|arg| match arg {
+        Arg::Resource(index) | Arg::Slots(Slots { space: Space::Buffer(index), .. }) => Some(*index as usize),
+        _ => None,
+    });
+    let written = (0..listing.resources.len()).filter(|&index| listing.resources[index].is_writable());
+    named.chain(written).map(|index| owner(listing, index)).collect()
+}
