@@ -2,75 +2,12 @@
 #![cfg(feature = "cli")]
 
 mod assembly;
+mod desk;
 
-use std::io::Write;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use serde_json::{Value, json};
-use tempfile::TempDir;
-
-struct Ran {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-/// A folder that is also the whole PATH, with `root.spvasm`, `step.spvasm` and `endless.spvasm` in it.
-struct Desk(TempDir);
-
-impl Desk {
-    fn new() -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        desk.write("root.spvasm", assembly::root());
-        desk.write("step.spvasm", assembly::add_ids());
-        desk.write("endless.spvasm", assembly::endless());
-        desk
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        std::fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn copy(&self, fixture: &str) {
-        let path = Path::new("spirv-fixtures").join(fixture);
-        self.write(path.file_name().unwrap().to_str().unwrap(), std::fs::read(&path).unwrap());
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_spv2rp"));
-        command.args(line.split(' ')).current_dir(&self.0).env_clear().env("PATH", self.0.path());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        command
-    }
-
-    fn fed(&self, line: &str, input: &[u8]) -> Ran {
-        let mut child = self.command(line).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input).unwrap();
-        let done = child.wait_with_output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { status: done.status.code().unwrap(), out: text(done.stdout), err: text(done.stderr) }
-    }
-
-    fn out(&self, line: &str) -> String {
-        let ran = self.fed(line, b"");
-        assert_eq!(ran.status, 0, "{line}: {}", ran.err);
-        ran.out
-    }
-
-    fn json(&self, line: &str) -> Value {
-        serde_json::from_str(&self.out(&format!("{line} --format json"))).unwrap()
-    }
-
-    fn fails(&self, line: &str, status: i32, message: &str) {
-        let ran = self.fed(line, b"");
-        assert!(ran.status == status && ran.err.contains(message), "{line}: exit {}: {}", ran.status, ran.err);
-    }
-}
+use desk::Desk;
+use serde_json::json;
 
 #[test]
 fn run_prints_json_or_text_or_draws() {

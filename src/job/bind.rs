@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::inputs::{self, Input};
 use super::names::{Owner, owner, unknown_name};
-use super::{Bytes, Given, Job, Owned, Runs, Store, Value, Words};
+use super::{Bytes, Given, Job, Origin, Owned, Runs, Store, Subject, Value, Words};
 use crate::error::{bail, ensure};
 use crate::kernel::MemoryId;
 use crate::kernel::lift::{Bound, FIRST_LENGTH, Feed, PARAMETERS};
@@ -64,6 +64,10 @@ impl<'a> Bindings<'a> {
         for (key, given) in &mut job.resources {
             if let Some((index, element)) = Resource::find(listing.resources.iter(), key)? {
                 let entry = elements.entry((owner(listing, index), element)).or_default();
+                // The caller's bytes replace a typed value that the job's file gives under another key.
+                if !entry.values.is_empty() && job.origins.get(&Subject::Buffer(key.clone())) == Some(&Origin::Caller) {
+                    entry.values.clear();
+                }
                 entry
                     .accept(listing, index, key, given, may_take)
                     .map_err(|error| error.within(format!("binding {key}")))?;

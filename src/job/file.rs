@@ -1,5 +1,7 @@
 //! Reads job files.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -11,7 +13,8 @@ use super::json::{self, Hex, Object, Whole};
 use super::warning::Origin;
 use super::{Bytes, Given, Job, Subject, Value};
 use crate::error::{bail, ensure};
-use crate::{Image, Result, Sampler, Settings, limits, source};
+use crate::resource::ImageReader;
+use crate::{Error, Image, Result, Sampler, Settings, limits, source};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a job, which is an object")]
@@ -222,6 +225,15 @@ impl BytesFile {
 impl Image {
     /// Reads a KTX2 or PNG file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::decode(&source::read_file(path.as_ref(), limits::RESOURCE_BYTES)?).map_err(|error| error.in_file(path))
+        let path = path.as_ref();
+        let image = match path.metadata() {
+            Ok(metadata) if metadata.is_file() && metadata.len() <= limits::RESOURCE_BYTES => {
+                let file = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
+                Self::read(&mut ImageReader { source: &mut BufReader::new(file), len: metadata.len() })
+            }
+            // A pipe can only be read whole.
+            _ => Self::decode(&source::read_file(path, limits::RESOURCE_BYTES)?),
+        };
+        image.map_err(|error| error.in_file(path))
     }
 }

@@ -1,13 +1,13 @@
 //! Finds what a job asks for in vain.
 
 use std::fmt;
+use std::mem::discriminant;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::inputs::{self, Input};
 use super::names::{Owner, owner};
-use super::{Given, Job};
+use super::{Bytes, Given, Job, inputs};
 use crate::error::printable;
 use crate::limits;
 use crate::listing::{Arg, BufferKind, Count, Dialect, Listing, Resource, Slots, Space, Stage};
@@ -48,8 +48,8 @@ pub enum Subject {
     Image(String),
     /// [`Job::sampler`]
     Sampler(String),
-    /// A key in a job's file, by its path.
-    Key(String),
+    /// All but the last use of a key in a job's file, by its path.
+    RepeatedKey(String),
 }
 
 /// Who asked for something. One file may serve several shaders, so it may hold more than one of them uses.
@@ -73,7 +73,7 @@ impl fmt::Display for Warning {
             Subject::Buffer(key) => format!("the buffer for `{key}`"),
             Subject::Image(key) => format!("the image for `{key}`"),
             Subject::Sampler(key) => format!("the sampler for `{key}`"),
-            Subject::Key(path) => format!("`{path}`"),
+            Subject::RepeatedKey(path) => format!("an earlier `{path}`"),
         };
         write!(f, "{} is ignored: {}", printable(&subject), printable(&self.reason))
     }
@@ -105,7 +105,7 @@ impl Job<'_> {
     pub fn warnings(&self, listing: &Listing) -> Vec<Warning> {
         let mut review = Review { job: self, listing, found: IndexMap::new() };
         for path in &self.repeated_keys {
-            review.warn(Subject::Key(path.clone()), "the key comes again, and the last one wins");
+            review.warn(Subject::RepeatedKey(path.clone()), "the key comes again");
         }
         review.extent();
         review.constants();
@@ -189,12 +189,6 @@ impl Review<'_> {
         let unfed = inputs::located(listing).find(|(port, ..)| !fed.contains(port));
         let unfed = unfed.map(|(_, _, location, _)| format!("location:{location}"));
         self.warn_of_lacking(lacking, "input", unfed);
-
-        for (key, input) in job.inputs.iter().filter(|_| listing.stage == Stage::Vertex) {
-            if matches!(input, Input::Linear([.., per_y]) if per_y.numbers().iter().any(|it| it.as_f64() != 0.0)) {
-                self.warn(Subject::Key(format!("inputs.{key}.per_y")), "vertices have no y");
-            }
-        }
     }
 
     fn resources(&mut self) {
@@ -215,8 +209,9 @@ impl Review<'_> {
                 if origin == Origin::Caller && !read.get_or_insert_with(|| used_owners(listing)).contains(&owner) {
                     self.warn(subject.clone(), "the shader never reads it");
                 }
-                if let Some(earlier) = given.insert((owner, element, std::mem::discriminant(&subject), origin), subject)
-                {
+                // A typed value is written over the bytes that another key gives, so both count.
+                let typed = matches!(resource.bytes, Some(Bytes::Typed(_))).then_some(key);
+                if let Some(earlier) = given.insert((owner, element, discriminant(&subject), typed, origin), subject) {
                     self.warn(earlier, format!("`{key}` is the same binding"));
                 }
             }

@@ -1,9 +1,11 @@
 //! Images: texels in memory, shared between clones.
 
 use std::fmt;
+use std::io::Cursor;
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Dim, Format, ImageLayout, ImageType, Shape, Swizzle, Texel, ktx, mipmap, png_file};
+use super::{Dim, Format, ImageLayout, ImageReader, ImageType, Shape, Swizzle, Texel, ktx, mipmap, png_file};
 use crate::error::{Error, Result, bail, ensure};
 
 /// A texture, storage image or texel buffer to bind to a shader. Clones share their texels.
@@ -49,14 +51,23 @@ impl Image {
     /// As for [`Image::new`], and if there are no levels or more than the shape has room for.
     pub fn from_levels(format: Format, shape: Shape, layers: u32, levels: &[&[u8]]) -> Result<Self> {
         let layout = ImageLayout::new(format, shape, layers, levels.len().try_into().unwrap_or(u32::MAX))?;
-        for (level, bytes) in (0..).zip(levels) {
-            let (found, needed) = (bytes.len(), layout.texels(level) * format.texel_bytes());
-            ensure!(found == needed, "level {level} of {layout} takes {needed} bytes, not {found}");
-        }
-        let mut words = Vec::with_capacity(layout.level_start(layout.levels));
-        words.extend_from_slice(layout.preamble());
+        let mut words = start_words(&layout, levels.iter().map(|bytes| bytes.len() as u64))?;
         for bytes in levels {
             append_texels(&mut words, bytes, format.texel_bytes());
+        }
+        Ok(Self { layout, words: Arc::new(words) })
+    }
+
+    /// As [`Image::from_levels`], with each level at a range of a file.
+    pub(super) fn read_levels(layout: ImageLayout, file: &mut ImageReader, levels: &[Range<u64>]) -> Result<Self> {
+        const PIECE_TEXELS: usize = 16 << 10;
+        let mut words = start_words(&layout, levels.iter().map(|level| level.end - level.start))?;
+        let texel_bytes = layout.format.texel_bytes();
+        let piece = PIECE_TEXELS * texel_bytes;
+        for level in levels {
+            for start in level.clone().step_by(piece) {
+                append_texels(&mut words, &file.read(start..level.end.min(start + piece as u64))?, texel_bytes);
+            }
         }
         Ok(Self { layout, words: Arc::new(words) })
     }
@@ -71,11 +82,16 @@ impl Image {
     /// If the file is of another kind, damaged, past the limits, or a KTX2 file that is compressed or needs
     /// another conversion that Vulkan's formats don't make.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        if bytes.starts_with(&ktx2::MAGIC) {
-            ktx::decode(bytes)
-        } else if bytes.starts_with(png_file::MAGIC) {
-            let pixels = png_file::decode(bytes)?;
-            Self::new(pixels.format, pixels.size, &pixels.bytes)
+        Self::read(&mut ImageReader { source: &mut Cursor::new(bytes), len: bytes.len() as u64 })
+    }
+
+    pub(crate) fn read(file: &mut ImageReader) -> Result<Self> {
+        let start = file.read(0..file.len.min(ktx2::MAGIC.len() as u64))?;
+        if start == ktx2::MAGIC {
+            ktx::decode(file)
+        } else if start.starts_with(png_file::MAGIC) {
+            let png_file::Pixels { format, size, words } = png_file::read(file)?;
+            Ok(Self { layout: ImageLayout::new(format, Shape::D2(size), 1, 1)?, words: Arc::new(words) })
         } else {
             bail!("the image is neither a KTX2 nor a PNG file")
         }
@@ -98,6 +114,7 @@ impl Image {
         let layout = ImageLayout::new(old.format, old.shape, old.layers(), old.shape.full_levels())?;
         let layout = ImageLayout { swizzle: old.swizzle, ..layout };
         let mut words = Arc::unwrap_or_clone(self.words);
+        words.reserve_exact(layout.level_start(layout.levels) - words.len());
         words.resize(layout.level_start(layout.levels), 0);
         for level in old.levels..layout.levels {
             mipmap::fill_level(&layout, level, &mut words);
@@ -194,6 +211,17 @@ impl fmt::Debug for Image {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Image").field("layout", &self.layout).finish_non_exhaustive()
     }
+}
+
+/// Checks the length in bytes of each level, and makes room for them all after the preamble.
+fn start_words(layout: &ImageLayout, lengths: impl Iterator<Item = u64>) -> Result<Vec<u32>> {
+    for (level, found) in (0..).zip(lengths) {
+        let needed = (layout.texels(level) * layout.format.texel_bytes()) as u64;
+        ensure!(found == needed, "level {level} of {layout} takes {needed} bytes, not {found}");
+    }
+    let mut words = Vec::with_capacity(layout.level_start(layout.levels));
+    words.extend_from_slice(layout.preamble());
+    Ok(words)
 }
 
 fn append_texels(words: &mut Vec<u32>, bytes: &[u8], texel_bytes: usize) {

@@ -4,32 +4,36 @@
 
 use ktx2::{ColorModel, Header, KeyValueDataIterator, LevelIndex, TransferFunction};
 
-use super::{Format, Image, ImageLayout, Numeric, Shape, Swizzle};
+use super::{Format, Image, ImageLayout, ImageReader, Numeric, Shape, Swizzle};
 use crate::error::{Error, Result, bail, ensure};
 
 /// The value of `KTXcubemapIncomplete` that lacks no face.
 const ALL_FACES: u8 = 0b11_1111;
 
-pub(super) fn decode(file: &[u8]) -> Result<Image> {
-    let (header, rest) = file.split_first_chunk().ok_or_else(|| cut_off("its header"))?;
+pub(super) fn decode(file: &mut ImageReader) -> Result<Image> {
+    let header = section(file, 0, Header::LENGTH as u32, "its header")?;
+    let header = header.first_chunk().ok_or_else(|| cut_off("its header"))?;
     let header =
         Header::from_bytes(header).map_err(|cause| Error::invalid(format!("the KTX2 header is damaged: {cause}")))?;
     let (format, shape, layers) = (format_of(&header)?, shape_of(&header)?, header.layer_count.max(1));
     let layout = ImageLayout::new(format, shape, layers, header.level_count.max(1))?;
 
-    let entries = rest.as_chunks().0.get(..layout.levels as usize).ok_or_else(|| cut_off("its index of levels"))?;
+    let entries =
+        section(file, Header::LENGTH as u32, layout.levels * LevelIndex::LENGTH as u32, "its index of levels")?;
     let mut levels = Vec::new();
-    for (level, entry) in entries.iter().map(LevelIndex::from_bytes).enumerate() {
-        levels.push(section(file, entry.byte_offset, entry.byte_length, &format!("level {level}"))?);
+    for (level, entry) in entries.as_chunks().0.iter().map(LevelIndex::from_bytes).enumerate() {
+        levels
+            .push(file.range(entry.byte_offset, entry.byte_length).ok_or_else(|| cut_off(&format!("level {level}")))?);
     }
 
     let index = header.index;
     let descriptor = section(file, index.dfd_byte_offset, index.dfd_byte_length, "its data format descriptor")?;
-    check_descriptor(descriptor, format)?;
-    let metadata = Metadata::parse(section(file, index.kvd_byte_offset, index.kvd_byte_length, "its metadata")?)?;
+    check_descriptor(&descriptor, format)?;
+    let metadata = section(file, index.kvd_byte_offset, index.kvd_byte_length, "its metadata")?;
+    let metadata = Metadata::parse(&metadata)?;
     metadata.check_faces()?;
 
-    let image = Image::from_levels(format, shape, layers, &levels)?.with_swizzle(metadata.swizzle(format)?);
+    let image = Image::read_levels(layout, file, &levels)?.with_swizzle(metadata.swizzle(format)?);
     // A count of 0 asks for the levels "if needed". 64-bit texels are for atomics, which see only the first.
     if header.level_count == 0 && !format.is_64_bit() { image.with_mipmaps() } else { Ok(image) }
 }
@@ -38,9 +42,8 @@ fn cut_off(part: &str) -> Error {
     Error::invalid(format!("the KTX2 file is cut off in {part}"))
 }
 
-fn section<'f, N: TryInto<usize>>(file: &'f [u8], offset: N, length: N, name: &str) -> Result<&'f [u8]> {
-    let bytes = || file.get(offset.try_into().ok()?..)?.get(..length.try_into().ok()?);
-    bytes().ok_or_else(|| cut_off(name))
+fn section(file: &mut ImageReader, offset: u32, length: u32, name: &str) -> Result<Vec<u8>> {
+    file.read(file.range(offset.into(), length.into()).ok_or_else(|| cut_off(name))?)
 }
 
 fn format_of(header: &Header) -> Result<Format> {

@@ -29,11 +29,13 @@ impl Picture {
     ///
     /// If the file is no PNG, damaged, or past the limits.
     pub fn decode_png(bytes: &[u8]) -> Result<Self> {
-        let png_file::Pixels { format, size: [width, height], mut bytes } = png_file::decode(bytes)?;
-        if format == Format::Rgba16Unorm {
-            let narrow = |&sample: &[u8; 2]| ((u32::from(u16::from_le_bytes(sample)) + 128) / 257) as u8;
-            bytes = bytes.as_chunks().0.iter().map(narrow).collect();
-        }
+        let png_file::Pixels { format, size: [width, height], words } = png_file::decode(bytes)?;
+        let samples: &[u8] = bytemuck::cast_slice(&words);
+        let narrow = |&sample: &[u8; 2]| ((u32::from(u16::from_le_bytes(sample)) + 128) / 257) as u8;
+        let bytes = match format {
+            Format::Rgba16Unorm => samples.as_chunks().0.iter().map(narrow).collect(),
+            _ => samples.to_vec(),
+        };
         Ok(Self::new(width, height, bytes))
     }
 

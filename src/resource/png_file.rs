@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::io::{self, Cursor, Write};
 
-use super::{Format, ImageLayout, Shape};
+use super::{Format, ImageLayout, ImageReader, Shape};
 use crate::error::{Error, Result, ensure};
 
 pub(super) const MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
@@ -16,13 +16,18 @@ const CHUNK_BYTES: usize = 32 << 10;
 pub(super) struct Pixels {
     pub format: Format,
     pub size: [u32; 2],
-    pub bytes: Vec<u8>,
+    pub words: Vec<u32>,
 }
 
 pub(super) fn decode(file: &[u8]) -> Result<Pixels> {
     ensure!(file.starts_with(MAGIC), "this is not a PNG file");
+    read(&mut ImageReader { source: &mut Cursor::new(file), len: file.len() as u64 })
+}
+
+pub(super) fn read(file: &mut ImageReader) -> Result<Pixels> {
+    file.source.rewind()?;
     let damaged = |cause: png::DecodingError| Error::invalid(format!("the PNG file is damaged: {cause}"));
-    let mut decoder = png::Decoder::new(Cursor::new(file));
+    let mut decoder = png::Decoder::new(&mut *file.source);
     decoder.set_transformations(png::Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
@@ -33,27 +38,29 @@ pub(super) fn decode(file: &[u8]) -> Result<Pixels> {
     ImageLayout::new(format, Shape::D2(size), 1, 1)?;
     let packed_bytes = u64::from(width) * u64::from(height) * header.bits_per_pixel() as u64 / 8;
     ensure!(
-        packed_bytes / MOST_INFLATION <= file.len() as u64,
+        packed_bytes / MOST_INFLATION <= file.len,
         "the PNG file is damaged: {} bytes cannot hold {width}x{height} pixels",
-        file.len()
+        file.len
     );
 
     let mut reader = decoder.read_info().map_err(damaged)?;
-    let mut samples = vec![0; reader.output_buffer_size().unwrap_or(0)];
-    let frame = reader.next_frame(&mut samples).map_err(damaged)?;
+    let mut words = vec![0u32; width as usize * height as usize * format.texel_words()];
+    let bytes = bytemuck::cast_slice_mut(&mut words);
+    let frame = reader.next_frame(bytes).map_err(damaged)?;
     ensure!([frame.width, frame.height] == size, "the PNG file is damaged: its first frame doesn't fill it");
-    let bytes = match (format, frame.color_type.samples()) {
-        (Format::Rgba8Unorm, 4) => samples,
-        (Format::Rgba8Unorm, channels) => to_rgba::<1>(&samples, channels),
-        (_, channels) => to_rgba::<2>(&samples, channels),
-    };
-    Ok(Pixels { format, size, bytes })
+    match (format, frame.color_type.samples()) {
+        (Format::Rgba8Unorm, 4) => {}
+        (Format::Rgba8Unorm, channels) => to_rgba::<1>(bytes, channels),
+        (_, channels) => to_rgba::<2>(bytes, channels),
+    }
+    Ok(Pixels { format, size, words })
 }
 
-/// Spreads grey, adds alpha, and turns big-endian samples round.
-fn to_rgba<const BYTES: usize>(samples: &[u8], channels: usize) -> Vec<u8> {
-    let opaque = [u8::MAX; BYTES];
-    let pixels = samples.as_chunks::<BYTES>().0.chunks_exact(channels).map(|pixel| {
+/// Spreads grey, adds alpha, and turns big-endian samples round: in place, and so from the last pixel to the first.
+fn to_rgba<const BYTES: usize>(bytes: &mut [u8], channels: usize) {
+    let (opaque, samples) = ([u8::MAX; BYTES], bytes.as_chunks_mut::<BYTES>().0);
+    for at in (0..samples.len() / 4).rev() {
+        let pixel = &samples[at * channels..][..channels];
         let mut rgba = match *pixel {
             [grey] => [grey, grey, grey, opaque],
             [grey, alpha] => [grey, grey, grey, alpha],
@@ -61,9 +68,8 @@ fn to_rgba<const BYTES: usize>(samples: &[u8], channels: usize) -> Vec<u8> {
             _ => [pixel[0], pixel[1], pixel[2], pixel[3]],
         };
         rgba.iter_mut().for_each(|sample| sample.reverse());
-        rgba
-    });
-    pixels.collect::<Vec<_>>().into_flattened().into_flattened()
+        samples[4 * at..][..4].copy_from_slice(&rgba);
+    }
 }
 
 /// Writes 8-bit RGBA a row at a time.

@@ -132,3 +132,38 @@ pub fn results(text: &str, mut job: Job) -> Vec<f64> {
     let output = shader(text).run(&mut job).unwrap();
     output.values("location:0").unwrap().map(|item| Number::as_f64(item.unwrap()[0])).collect()
 }
+
+/// One invocation. `%u0` to `%u9` are unsigned constants, and `%origin` is the first texel of a 2D image.
+pub fn single(annotations: &str, declarations: &str, body: &str) -> String {
+    let constants: String = (0..10).map(|number| format!("%u{number} = OpConstant %uint {number}\n")).collect();
+    format!(
+        r#"OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+{annotations}
+{COMMON}
+{constants}
+%uvec4 = OpTypeVector %uint 4
+%ivec2 = OpTypeVector %int 2
+%origin = OpConstantNull %ivec2
+{declarations}
+%main = OpFunction %void None %fn
+%entry = OpLabel
+{body}
+OpReturn
+OpFunctionEnd
+"#
+    )
+}
+
+/// Stores (0.5, 2, 0, 1) in the first texel of the storage image `canvas`, at 0:0, which takes any float format.
+pub fn paint() -> String {
+    single(
+        "OpName %canvas \"canvas\"\nOpDecorate %canvas Binding 0",
+        "%Image = OpTypeImage %float 2D 0 0 0 2 Unknown\n%pointer = OpTypePointer UniformConstant %Image
+        %canvas = OpVariable %pointer UniformConstant
+        %half = OpConstant %float 0.5\n%colour = OpConstantComposite %vec4 %half %f2 %f0 %f1",
+        "%image = OpLoad %Image %canvas\nOpImageWrite %image %origin %colour",
+    )
+}
