@@ -51,6 +51,20 @@ fn an_error_after_a_comment_has_its_line_and_column() {
 }
 
 #[test]
+fn common_slips_get_help() {
+    let cases = [
+        (r#"{"uniforms": {"a": NaN}}"#, "in quotes"),
+        (r#"{"uniforms": {"a": [0, -Infinity]}}"#, "in quotes"),
+        (r#"{"shader": "C:\work\a.spv"}"#, "for each backslash"),
+        (" \n", "the job is empty"),
+    ];
+    for (text, help) in cases {
+        let error = load(text).err().unwrap().to_string();
+        assert!(error.contains(help), "{error}");
+    }
+}
+
+#[test]
 fn numbers_of_64_bits_arrive_exactly() {
     let cells = |element: &str, list: &str| {
         let text = compute(1, "%wide", 8, element, "%old = OpLoad %wide %cell\nOpStore %cell %old");

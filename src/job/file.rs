@@ -91,6 +91,7 @@ impl<'de> Deserialize<'de> for Elements {
 impl JobFile {
     fn parse(bytes: &[u8]) -> Result<Self> {
         let text = source::text(bytes)?;
+        ensure!(!text.trim_start().is_empty(), "the job is empty");
         ensure!(!text.trim_start().starts_with('['), "a job is a JSON object, but this is a list");
         json::parse(&text)
     }

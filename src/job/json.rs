@@ -35,6 +35,15 @@ fn json_error(cause: &serde_json_lenient::Error, path: &str, json: &str) -> Erro
     // serde counts columns in bytes.
     let line = json.lines().nth(cause.line().saturating_sub(1)).unwrap_or("");
     let column = line.char_indices().take_while(|(at, _)| *at < cause.column()).count();
+    let from_fault: String = line.chars().skip(column.saturating_sub(1)).take("Infinity".len()).collect();
+    let error = match message {
+        "invalid escape" => error.with_help("in a path, write `/` or `\\\\` for each backslash"),
+        // Python writes these bare.
+        _ if cause.is_syntax() && (from_fault.starts_with("NaN") || from_fault == "Infinity") => {
+            error.with_help(r#"write "NaN", "Infinity" and "-Infinity" in quotes"#)
+        }
+        _ => error,
+    };
     let error = error.at_line(cause.line().max(1) as u32).at_column(column.max(1) as u32);
     if path.len() > 1 { error.within(path) } else { error }
 }
