@@ -146,6 +146,14 @@ fn of_a_key_that_is_given_twice_the_last_wins_and_the_first_is_reported() {
 }
 
 #[test]
+fn a_constant_that_is_set_by_id_and_by_name_is_reported() {
+    let annotations = "OpName %k \"k\"\nOpDecorate %k SpecId 4";
+    let text = fragment(annotations, "%k = OpSpecConstant %float 1", "%value = OpFMul %float %k %fx");
+    let job = load(r#"{"spec_constants": {"4": 2, "k": 3}}"#).unwrap();
+    assert_eq!(warnings(&text, job), ["the specialization constant `4` is ignored: `k` is the same constant"]);
+}
+
+#[test]
 fn a_warning_keeps_a_hostile_key_as_text() {
     let found = warnings(&root(), load(r#"{"inputs": {"a\n\u001b": 1, "a\n\u001b": 1}}"#).unwrap());
     assert!(found[0].contains(r"a\n\u{1b}"), "{found:?}");

@@ -127,7 +127,8 @@ impl JobFile {
         ];
         let inputs = self.inputs.entries.keys().cloned().map(Subject::Input);
         let values = self.uniforms.entries.keys().cloned().map(Subject::Value);
-        plain.into_iter().flatten().chain(inputs).chain(values)
+        let constants = self.spec_constants.entries.keys().cloned().map(Subject::Constant);
+        plain.into_iter().flatten().chain(inputs).chain(values).chain(constants)
     }
 
     /// The shader, buffers and images that it names.

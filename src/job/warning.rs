@@ -146,9 +146,19 @@ impl Review<'_> {
     }
 
     fn constants(&mut self) {
+        let mut given = FxHashMap::default();
         for (key, _) in &self.job.settings.constants {
-            if key.parse().is_ok_and(|id: u32| self.listing.constants.iter().all(|it| it.id != id)) {
-                self.warn(Subject::Constant(key.clone()), "the shader has no constant with that id");
+            let (subject, id) = (Subject::Constant(key.clone()), key.parse::<u32>().ok());
+            match self.listing.constants.iter().find(|it| it.name == *key || Some(it.id) == id) {
+                Some(constant) => {
+                    if let Some(earlier) =
+                        given.insert((constant.id, self.origin(&subject)), key).filter(|it| *it != key)
+                    {
+                        self.warn(Subject::Constant(earlier.clone()), format!("`{key}` is the same constant"));
+                    }
+                }
+                None if id.is_some() => self.warn(subject, "the shader has no constant with that id"),
+                None => {}
             }
         }
     }
