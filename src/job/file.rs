@@ -150,7 +150,13 @@ impl Job<'_> {
         job.map(|job| Self { path: Some(path.to_owned()), ..job }).map_err(|error| error.in_file(path))
     }
 
-    /// Reads the bytes of a job file, which is JSON that may have comments and trailing commas. Its paths are relative to `folder`.
+    /// What [`Job::files`] would give for a job file, whether or not those files can be loaded.
+    pub(crate) fn files_named_in(path: &Path) -> Result<Vec<PathBuf>> {
+        let file = JobFile::parse(&source::read_file(path, limits::FILE_BYTES)?)?;
+        Ok(file.files(path.parent().unwrap_or(Path::new(""))))
+    }
+
+    /// Reads the bytes of a job file: JSON that may have comments and trailing commas. Paths are relative to `folder`.
     pub fn from_json(bytes: &[u8], folder: &Path) -> Result<Self> {
         let file = JobFile::parse(bytes)?;
         let mut job = Job::new();

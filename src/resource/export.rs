@@ -30,7 +30,7 @@ impl Level<'_> {
             texels.chunks(format.texel_bytes()).flat_map(|texel| rgba(&channels, texel, [0, 0, 0, 255], byte)).collect()
         };
         let pieces = self.bytes.chunks(PIECE_TEXELS * format.texel_bytes()).map(piece);
-        write_atomically(path, |out| png_file::encode_pieces(out, self.size(), pieces))
+        write_atomically(path, |out| png_file::encode_pieces(out, self.size(), pieces, &[]))
     }
 
     /// The numbers that a shader would read, as 32-bit floats.

@@ -12,7 +12,7 @@ mod ktx;
 mod layout;
 mod mipmap;
 mod picture;
-mod png_file;
+pub(crate) mod png_file;
 mod reader;
 mod sampler;
 mod srgb;
@@ -22,7 +22,7 @@ mod tests;
 
 pub(crate) use export::Level;
 pub use file::save;
-pub(crate) use file::write_atomically;
+pub(crate) use file::{clear_leftovers, clear_leftovers_beside, replaceable, write_atomically};
 pub use format::Format;
 pub(crate) use format::{Channel, Numeric};
 pub use image::Image;
