@@ -110,7 +110,10 @@ impl Value {
             Value::Struct(_) | Value::Number(_) => wrapped(shape),
             Value::List(items) => {
                 // A list of one list may be the struct, with the whole array as its member.
-                let is_struct = |array: &Part| matches!(&items[..], [Value::List(inner)] if inner.len() <= array.shape.part_count() as usize);
+                let is_struct = |array: &Part| match &items[..] {
+                    [Value::List(elements)] => elements.len() <= array.shape.part_count() as usize,
+                    _ => false,
+                };
                 wrapped(shape).or(wrapped_array(shape).filter(|array| !is_struct(array)))
             }
         }
