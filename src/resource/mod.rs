@@ -3,6 +3,7 @@
 //! An [`Image`] is its texels and an [`ImageLayout`]. Kernels are built for the layout alone, so one kernel serves
 //! every image of the same format and size.
 
+mod export;
 mod file;
 mod format;
 mod image;
@@ -12,12 +13,14 @@ mod layout;
 mod mipmap;
 mod picture;
 pub(crate) mod png_file;
+mod reader;
 mod sampler;
 mod srgb;
 mod swizzle;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use export::Level;
 pub use file::save;
 pub(crate) use file::{clear_leftovers, clear_leftovers_beside, replaceable, write_atomically};
 pub use format::Format;
@@ -28,5 +31,6 @@ pub(crate) use layout::ImageLayout;
 pub use layout::Shape;
 pub use picture::Picture;
 pub(crate) use picture::write_exr;
+pub(crate) use reader::ImageReader;
 pub use sampler::{AddressMode, Border, Compare, Filter, Sampler};
 pub(crate) use swizzle::{Pick, Swizzle};

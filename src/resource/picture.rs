@@ -29,11 +29,13 @@ impl Picture {
     ///
     /// If the file is no PNG, damaged, or past the limits.
     pub fn decode_png(bytes: &[u8]) -> Result<Self> {
-        let png_file::Pixels { format, size: [width, height], mut bytes } = png_file::decode(bytes)?;
-        if format == Format::Rgba16Unorm {
-            let narrow = |&sample: &[u8; 2]| ((u32::from(u16::from_le_bytes(sample)) + 128) / 257) as u8;
-            bytes = bytes.as_chunks().0.iter().map(narrow).collect();
-        }
+        let png_file::Pixels { format, size: [width, height], words } = png_file::decode(bytes)?;
+        let samples: &[u8] = bytemuck::cast_slice(&words);
+        let narrow = |&sample: &[u8; 2]| ((u32::from(u16::from_le_bytes(sample)) + 128) / 257) as u8;
+        let bytes = match format {
+            Format::Rgba16Unorm => samples.as_chunks().0.iter().map(narrow).collect(),
+            _ => samples.to_vec(),
+        };
         Ok(Self::new(width, height, bytes))
     }
 
@@ -94,6 +96,14 @@ impl fmt::Debug for Picture {
 pub(crate) fn write_exr(path: &Path, width: u32, height: u32, rgba: &[f32]) -> Result<()> {
     let (size, pixels) = (Vec2(width as usize, height as usize), rgba.as_chunks().0);
     ensure!(pixels.len() == size.area(), "{} pixels don't make a picture of {width}x{height}", pixels.len());
+    write_exr_with(path, [width, height], &|at| pixels[at])
+}
+
+/// Gives the pixel with this index, counted row by row.
+type Pixels<'a> = &'a (dyn Fn(usize) -> [f32; 4] + Sync);
+
+pub(super) fn write_exr_with(path: &Path, [width, height]: [u32; 2], pixels: Pixels) -> Result<()> {
+    let size = Vec2(width as usize, height as usize);
     write_atomically(path, |out| {
         if out.stream_position().is_ok() {
             return encode_exr(out, size, pixels);
@@ -109,10 +119,10 @@ trait Seekable: Write + Seek {}
 
 impl<T: Write + Seek> Seekable for T {}
 
-fn encode_exr(out: &mut dyn Seekable, size: Vec2<usize>, pixels: &[[f32; 4]]) -> io::Result<()> {
+fn encode_exr(out: &mut dyn Seekable, size: Vec2<usize>, pixels: Pixels) -> io::Result<()> {
     let channels = SpecificChannels::rgba(|Vec2(x, y): Vec2<usize>| {
         // The bits of a NaN differ between machines, and the file must not.
-        let pixel = pixels[y * size.width() + x].map(|value: f32| if value.is_nan() { f32::NAN } else { value });
+        let pixel = pixels(y * size.width() + x).map(|value: f32| if value.is_nan() { f32::NAN } else { value });
         <(f32, f32, f32, f32)>::from(pixel)
     });
     let encoding =
