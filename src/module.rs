@@ -6,7 +6,7 @@ use crate::listing::SpecConstant;
 use crate::source::{self, Source};
 use crate::spirv::read::{self, Stream};
 use crate::spirv::{self, EntryPoint};
-use crate::{Error, Listing, Number, Result, limits, lower, opt};
+use crate::{Error, Listing, Number, Result, float_mode, limits, lower, opt};
 
 /// What is fixed when a shader is translated: its entry point and its specialization constants.
 #[derive(Clone, Debug, Default)]
@@ -65,7 +65,7 @@ impl Module {
         }
         let content = match source::identify(bytes)? {
             Source::Binary(words) => Content::Spirv(vec![read::from_words(&words)?]),
-            Source::Assembly(text) => Content::Spirv(read::from_assembly(&text)?),
+            Source::Assembly(text) => Content::Spirv(float_mode::standard(|| read::from_assembly(&text))?),
             Source::Listing(text) => Content::Listing(Box::new(text.parse()?)),
             Source::Glsl(_) => return Err(Language::Glsl.refusal()),
             Source::Wgsl(_) => return Err(Language::Wgsl.refusal()),
@@ -90,7 +90,7 @@ impl Module {
     /// Makes the listing of one entry point. If the file is a listing, the settings must be those it was made with.
     pub fn translate(&self, settings: &Settings) -> Result<Listing> {
         let listing = match &self.content {
-            Content::Spirv(streams) => translate(streams, settings),
+            Content::Spirv(streams) => float_mode::standard(|| translate(streams, settings)),
             Content::Listing(listing) => listing.check_settings(settings).map(|()| (**listing).clone()),
         };
         match (listing, &self.path) {

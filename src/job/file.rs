@@ -14,7 +14,7 @@ use super::warning::Origin;
 use super::{Bytes, Given, Job, Subject, Value};
 use crate::error::{bail, ensure};
 use crate::resource::ImageReader;
-use crate::{Error, Image, Result, Sampler, Settings, limits, source};
+use crate::{Error, Image, Result, Sampler, Settings, float_mode, limits, source};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a job, which is an object")]
@@ -93,7 +93,7 @@ impl JobFile {
         let text = source::text(bytes)?;
         ensure!(!text.trim_start().is_empty(), "the job is empty");
         ensure!(!text.trim_start().starts_with('['), "a job is a JSON object, but this is a list");
-        json::parse(&text)
+        float_mode::standard(|| json::parse(&text))
     }
 
     /// The paths of the keys that are there more than once.

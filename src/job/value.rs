@@ -187,11 +187,10 @@ fn grow(bytes: &mut Vec<u8>, len: usize) -> Result<()> {
 
 impl Serialize for Number {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let real = self.as_f64();
         match *self {
-            _ if self.as_f64().is_nan() => serializer.serialize_str("NaN"),
-            _ if self.as_f64().is_infinite() => {
-                serializer.serialize_str(if self.as_f64() > 0.0 { "Infinity" } else { "-Infinity" })
-            }
+            _ if real.is_nan() => serializer.serialize_str("NaN"),
+            _ if real.is_infinite() => serializer.serialize_str(if real > 0.0 { "Infinity" } else { "-Infinity" }),
             Number::Bool(truth) => serializer.serialize_bool(truth),
             Number::Int(integer) if integer < 0 => serializer.serialize_i64(integer as i64),
             Number::Int(integer) => serializer.serialize_u64(integer as u64),

@@ -5,8 +5,8 @@ use std::fmt;
 use half::f16;
 
 use super::Scalar;
-use crate::Result;
 use crate::error::bail;
+use crate::{Result, float_mode};
 
 /// A number or truth value that goes into a shader or comes out of one.
 ///
@@ -39,29 +39,33 @@ conversions!(Bool: bool; Int: i32, u32, i64, u64; Float: f32; Double: f64;);
 impl Number {
     /// The nearest `f64`; true is 1.
     pub fn as_f64(self) -> f64 {
-        match self {
+        float_mode::standard(|| match self {
             Number::Bool(truth) => u8::from(truth).into(),
             Number::Int(integer) => integer as f64,
             Number::Float(float) => float.into(),
             Number::Double(double) => double,
-        }
+        })
     }
 }
 
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
+        float_mode::standard(|| match self {
             Number::Bool(truth) => truth.fmt(f),
             Number::Int(integer) => integer.fmt(f),
             Number::Float(float) => write!(f, "{float:?}"),
             Number::Double(double) => write!(f, "{double:?}"),
-        }
+        })
     }
 }
 
 impl Scalar {
     /// The bits of the number in memory, zero-extended. An integer may be given as signed or as unsigned.
     pub fn encode(self, number: Number) -> Result<u64> {
+        float_mode::standard(|| self.bits_of(number))
+    }
+
+    fn bits_of(self, number: Number) -> Result<u64> {
         let real = number.as_f64();
         let integer = match number {
             Number::Int(integer) => Some(integer),

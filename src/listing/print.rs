@@ -6,13 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::*;
 use crate::error::printable;
+use crate::float_mode;
 
 /// The column that holds an op's name. Longer names are cut, as in Skia.
 pub(super) const NAME_COLUMN: usize = 30;
 
 impl fmt::Display for Listing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Printer::new(self).listing(f, false)
+        float_mode::standard(|| Printer::new(self).listing(f, false))
     }
 }
 
@@ -20,7 +21,7 @@ impl Listing {
     /// The text, with the shader's source lines as comments; or its function names, where the module has no lines.
     pub fn annotated(&self) -> String {
         let mut text = String::new();
-        let _ = Printer::new(self).listing(&mut text, true);
+        let _ = float_mode::standard(|| Printer::new(self).listing(&mut text, true));
         text
     }
 }

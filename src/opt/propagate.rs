@@ -84,17 +84,16 @@ impl Propagate<'_> {
         let role = |run: Run| self.variables[run.variable.index()].role;
         let is_whole = |run: Run| run.len == self.variables[run.variable.index()].shape.slots();
         let may_vanish = matches!(role(target), Role::Parameter | Role::Temporary);
+        let may_give_way = |run: Run| {
+            role(run) == Role::Temporary && is_whole(run) && !self.variables[run.variable.index()].is_read_when_off
+        };
         match *value {
             Expr::Constant(_) if is_whole(target) => self.learn(target.variable, value.clone()),
             Expr::Uniform(_) if is_whole(target) && may_vanish => self.learn(target.variable, value.clone()),
             Expr::Read(source) if source.variable == target.variable => {}
             // Later reads of the temporary go to the variable, so that it is left with one use and dissolves.
-            Expr::Read(source)
-                if role(source) == Role::Temporary && role(target) != Role::Temporary && is_whole(source) =>
-            {
-                if !self.variables[source.variable.index()].is_read_when_off {
-                    self.learn(source.variable, Expr::Read(target));
-                }
+            Expr::Read(source) if may_give_way(source) && role(target) != Role::Temporary => {
+                self.learn(source.variable, Expr::Read(target));
             }
             Expr::Read(_) if is_whole(target) && may_vanish => self.learn(target.variable, value.clone()),
             _ => {}

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::{Dim, Format, ImageLayout, ImageReader, ImageType, Shape, Swizzle, Texel, ktx, mipmap, png_file};
 use crate::error::{Error, Result, bail, ensure};
+use crate::float_mode;
 
 /// A texture, storage image or texel buffer to bind to a shader. Clones share their texels.
 ///
@@ -79,8 +80,7 @@ impl Image {
     ///
     /// # Errors
     ///
-    /// If the file is of another kind, damaged, past the limits, or a KTX2 file that is compressed or needs
-    /// another conversion that Vulkan's formats don't make.
+    /// If the file is of another kind, damaged, past the limits, or a KTX2 file that is compressed or not RGB.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         Self::read(&mut ImageReader { source: &mut Cursor::new(bytes), len: bytes.len() as u64 })
     }
@@ -117,7 +117,7 @@ impl Image {
         words.reserve_exact(layout.level_start(layout.levels) - words.len());
         words.resize(layout.level_start(layout.levels), 0);
         for level in old.levels..layout.levels {
-            mipmap::fill_level(&layout, level, &mut words);
+            float_mode::standard(|| mipmap::fill_level(&layout, level, &mut words));
         }
         Ok(Self { layout, words: Arc::new(words) })
     }

@@ -15,7 +15,7 @@ use crate::job::{Bindings, Owned, Store};
 use crate::kernel::lift::{self, Lifted, Setup, Target, Watch};
 use crate::kernel::{MemoryId, VECTOR_LANES};
 use crate::listing::Stage;
-use crate::{Backend, Error, ErrorKind, Job, Listing, Picture, Result, limits};
+use crate::{Backend, Error, ErrorKind, Job, Listing, Picture, Result, float_mode, limits};
 
 /// Kernels that are kept for later runs.
 const CACHED_KERNELS: usize = 4;
@@ -103,16 +103,18 @@ impl Shader {
     /// Gives the exact value of every output, and the final bytes of what the shader can write.
     pub fn run(&self, job: &mut Job) -> Result<Output> {
         let (watch, budget) = (if job.diagnose { Watch::Faults } else { Watch::Nothing }, job.max_iterations);
-        let ran = self.execute(job, Target::Values, watch, None)?;
-        self.refuse(ran.halt, ran.extent, budget)?;
-        Ok(Output::new(&self.listing, ran))
+        float_mode::standard(|| {
+            let ran = self.execute(job, Target::Values, watch, None)?;
+            self.refuse(ran.halt, ran.extent, budget)?;
+            Ok(Output::new(&self.listing, ran))
+        })
     }
 
     /// Draws a fragment shader's lowest output location: clamped, times 255 and rounded. Discarded pixels are zero.
     pub fn draw(&self, job: &mut Job) -> Result<Picture> {
         self.check_drawable()?;
         let budget = job.max_iterations;
-        let ran = self.execute(job, Target::Pixels, Watch::Nothing, None)?;
+        let ran = float_mode::standard(|| self.execute(job, Target::Pixels, Watch::Nothing, None))?;
         self.refuse(ran.halt, ran.extent, budget)?;
         let [width, height] = ran.extent.picture_size();
         Ok(Picture::new(width, height, ran.bytes))
@@ -120,6 +122,10 @@ impl Shader {
 
     /// Follows one pixel, vertex or compute invocation, op by op.
     pub fn trace(&self, job: &mut Job, invocation: Invocation) -> Result<Trace> {
+        float_mode::standard(|| self.follow(job, invocation))
+    }
+
+    fn follow(&self, job: &mut Job, invocation: Invocation) -> Result<Trace> {
         let (number, budget) = (self.extent(job)?.number_of(invocation)?, job.max_iterations);
         let only =
             if let Invocation::Pixel(origin) = invocation { Some(Region { origin, size: [1; 2] }) } else { None };

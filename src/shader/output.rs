@@ -13,7 +13,7 @@ use crate::exec::Region;
 use crate::job::visit_vectors;
 use crate::listing::{Count, Listing, PortKey, Resource, Scalar, Shape};
 use crate::resource::Level;
-use crate::{Error, Number, Picture, Result, Value};
+use crate::{Error, Number, Picture, Result, Value, float_mode};
 
 /// What a shader gave: its outputs for each pixel or vertex, and its buffers and images as it left them.
 ///
@@ -156,12 +156,12 @@ impl Output {
     ///
     /// Floats are clamped to [0, 1] and integers to [0, 255]. Channels that it lacks are 0, and opaque for alpha.
     pub fn save_image_png(&self, key: &str, path: impl AsRef<Path>) -> Result<()> {
-        self.level(key)?.save_png(path.as_ref())
+        float_mode::standard(|| self.level(key)?.save_png(path.as_ref()))
     }
 
     /// As [`Output::save_image_png`], but as an OpenEXR file of 32-bit floats that are not clamped.
     pub fn save_image_exr(&self, key: &str, path: impl AsRef<Path>) -> Result<()> {
-        self.level(key)?.save_exr(path.as_ref())
+        float_mode::standard(|| self.level(key)?.save_exr(path.as_ref()))
     }
 
     /// The pixel or vertex that an item of [`Output::values`] is for.
@@ -206,13 +206,14 @@ impl Output {
     pub fn picture(&self) -> Result<Picture> {
         let ([width, height], byte) =
             (self.extent.picture_size(), |it: f32| it.clamp(0.0, 1.0).mul_add(255.0, 0.5) as u8);
-        Ok(Picture::new(width, height, self.colours()?.map(byte).collect()))
+        float_mode::standard(|| Ok(Picture::new(width, height, self.colours()?.map(byte).collect())))
     }
 
     /// Writes the lowest output location as an OpenEXR file of 32-bit floats.
     pub fn save_exr(&self, path: impl AsRef<Path>) -> Result<()> {
         let [width, height] = self.extent.picture_size();
-        crate::resource::write_exr(path.as_ref(), width, height, &self.colours()?.collect::<Vec<_>>())
+        let colours: Vec<f32> = float_mode::standard(|| self.colours().map(Iterator::collect))?;
+        crate::resource::write_exr(path.as_ref(), width, height, &colours)
     }
 }
 

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use super::verify::{Flaw, Site};
 use super::{Dialect, Instruction, Listing, Place, Port, SourceLine};
-use crate::{Error, Result, limits};
+use crate::{Error, Result, float_mode, limits};
 use cursor::{Cursor, Fault, Parsed, split_while};
 use operand::RunEnd;
 use path::Piece;
@@ -42,7 +42,7 @@ impl FromStr for Listing {
             )));
         }
         let text = pasted::without_line_numbers(text);
-        read(&text).map_err(|fault| fault.located_in(&text))
+        float_mode::standard(|| read(&text)).map_err(|fault| fault.located_in(&text))
     }
 }
 
