@@ -184,7 +184,7 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
 
 /// Returns an [`ErrorKind::Invalid`] error with a formatted message.
 macro_rules! bail {
-    ($($message:tt)*) => { return Err($crate::Error::invalid(format!($($message)*))) };
+    ($($message:tt)*) => { return Err($crate::error::Error::invalid(format!($($message)*))) };
 }
 
 /// Does as [`bail`] unless the condition holds.

@@ -23,28 +23,22 @@
 //! Turn the default feature `cli` off to build without the command line's crates.
 
 mod error;
-mod exec;
+mod execute;
 mod float_mode;
 pub mod golden;
-mod ir;
 mod job;
-mod kernel;
 mod limits;
 mod listing;
-mod lower;
-mod module;
-mod opt;
 mod resource;
-mod shader;
 mod source;
-mod spirv;
 mod stack;
+mod translate;
 
 pub use error::{Error, ErrorKind, Result};
-pub use exec::Backend;
+pub use execute::backend::Backend;
+pub use execute::lift::Fault;
+pub use job::shader::{Finding, Invocation, Message, Output, Shader, Site, Step, Trace};
 pub use job::{DEFAULT_MAX_ITERATIONS, Job, Subject, Value, Warning};
-pub use kernel::lift::Fault;
 pub use listing::{Description, Listing, Number};
-pub use module::{Language, Module, Settings};
 pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape, save};
-pub use shader::{Finding, Invocation, Message, Output, Shader, Site, Step, Trace};
+pub use source::module::{Language, Module, Settings};

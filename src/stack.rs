@@ -1,6 +1,6 @@
 //! Gives deep recursion a stack of its own, so that no nesting within the limits overflows the caller's.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Levels that fit any thread's stack, even in a debug build.
 const SHALLOW: usize = if cfg!(debug_assertions) { 16 } else { 128 };

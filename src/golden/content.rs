@@ -5,8 +5,8 @@ use std::path::Path;
 use super::digest::{self, Digests};
 use super::result_text;
 use crate::error::Result;
-use crate::resource::{self, png_file};
-use crate::{Picture, source};
+use crate::resource::{self, Picture, png_file};
+use crate::source;
 
 /// The keyword of the PNG text chunk that holds the digests.
 pub(super) const DIGESTS_KEYWORD: &str = "spv2rp sha256";

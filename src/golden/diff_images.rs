@@ -7,7 +7,7 @@ use super::folder;
 use super::inputs::Inputs;
 use super::origin::{self, Origin};
 use crate::error::{Result, ensure, printable};
-use crate::{Picture, resource};
+use crate::resource::{self, Picture};
 
 pub(super) struct DiffImages<'a> {
     pub folder: PathBuf,

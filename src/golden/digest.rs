@@ -8,8 +8,9 @@ use std::fmt;
 use sha2::{Digest, Sha256};
 
 use crate::error::{Result, printable};
-use crate::listing::Count;
-use crate::{Listing, Number, Output, Picture};
+use crate::job::shader::Output;
+use crate::listing::{Count, Listing, Number};
+use crate::resource::Picture;
 
 /// The part that is the picture itself. It shows whether somebody has edited the file.
 const PIXELS: &str = "pixels";
@@ -67,7 +68,7 @@ impl Digester {
         }
         self.add_bindings(listing, output);
         for message in output.messages() {
-            let crate::Invocation::Pixel([x, y]) = message.invocation else { continue };
+            let crate::job::shader::Invocation::Pixel([x, y]) = message.invocation else { continue };
             let hasher = self.part("messages".into());
             for number in [x.into(), y.into(), message.text.len() as u64] {
                 hasher.update(number.to_le_bytes());

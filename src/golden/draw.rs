@@ -3,7 +3,11 @@
 use super::content::Content;
 use super::digest::Digester;
 use crate::error::{Error, Result};
-use crate::{Job, Listing, Picture, Shader, limits};
+use crate::job::Job;
+use crate::job::shader::Shader;
+use crate::limits;
+use crate::listing::Listing;
+use crate::resource::Picture;
 
 /// About how many pixels of all outputs are held at once. Their exact values take five times the picture's memory.
 const BAND_VALUES: u32 = 1 << 21;

@@ -6,7 +6,9 @@ use super::content::{Content, Kind};
 use super::folder::File;
 use super::{draw, result_text};
 use crate::error::{Error, Result, ensure};
-use crate::{Job, Module, Settings, Shader};
+use crate::job::Job;
+use crate::job::shader::Shader;
+use crate::source::module::{Module, Settings};
 
 /// Past this many pixels, nobody reads a diff of the values.
 const MOST_PIXELS_AS_TEXT: u64 = 1024;

@@ -2,7 +2,8 @@
 
 use super::content::{Content, DIGESTS_KEYWORD, Kind};
 use super::result_text;
-use crate::{Listing, Picture};
+use crate::listing::Listing;
+use crate::resource::Picture;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {

@@ -1,6 +1,6 @@
 //! Says how two pictures differ, in words and in a third picture.
 
-use crate::Picture;
+use crate::resource::Picture;
 
 /// A line about the difference and, if the sizes agree, the actual picture in dim grey with what differs in red.
 pub(super) fn compare(golden: &Picture, actual: &Picture) -> (String, Option<Picture>) {

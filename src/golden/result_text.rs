@@ -3,7 +3,8 @@
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::{Number, Output};
+use crate::job::shader::Output;
+use crate::listing::Number;
 
 const DIGITS_IN_WORD: usize = 8;
 const WORDS_IN_ROW: usize = 4;

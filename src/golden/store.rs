@@ -14,7 +14,8 @@ use super::inputs::Inputs;
 use super::origin::{self, Origin};
 use super::{Case, Check, Status, diff, pixels};
 use crate::error::{Error, Result};
-use crate::{Listing, resource};
+use crate::listing::Listing;
+use crate::resource;
 
 const NOT_GOLDEN: &str = "it doesn't look like a golden file";
 const MAKE_ROOM: &str = "move it away or delete it, and then bless";

@@ -7,12 +7,12 @@ use indexmap::IndexMap;
 use super::inputs::{self, Input};
 use super::names::{Owner, owner, unknown_name};
 use super::{Bytes, Given, Job, Origin, Owned, Runs, Store, Subject, Value, Words};
-use crate::error::{bail, ensure};
-use crate::kernel::MemoryId;
-use crate::kernel::lift::{Bound, FIRST_LENGTH, Feed, PARAMETERS};
+use crate::error::{Error, Result, bail, ensure};
+use crate::execute::kernel::MemoryId;
+use crate::execute::lift::{Bound, FIRST_LENGTH, Feed, PARAMETERS};
+use crate::limits;
 use crate::listing::{BufferKind, Count, Dialect, Listing, Resource, ResourceKind, Shape};
-use crate::resource::{ImageLayout, ImageType};
-use crate::{Error, Image, Result, Sampler, limits};
+use crate::resource::{Image, ImageLayout, ImageType, Sampler};
 
 pub(crate) struct Bindings<'a> {
     pub stores: Vec<Store<'a>>,

@@ -12,9 +12,10 @@ use super::inputs::Input;
 use super::json::{self, Hex, Object, Whole};
 use super::warning::Origin;
 use super::{Bytes, Given, Job, Subject, Value};
-use crate::error::{bail, ensure};
-use crate::resource::ImageReader;
-use crate::{Error, Image, Result, Sampler, Settings, float_mode, limits, source};
+use crate::error::{Error, Result, bail, ensure};
+use crate::resource::{Image, ImageReader, Sampler};
+use crate::source::module::Settings;
+use crate::{float_mode, limits, source};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a job, which is an object")]

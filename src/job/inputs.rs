@@ -1,10 +1,9 @@
 //! Turns a job's stage inputs into words for the kernel.
 
 use super::Value;
-use crate::error::{bail, ensure};
-use crate::kernel::lift::Feed;
-use crate::listing::{Listing, Port, PortKey, Stage, without_subscript};
-use crate::{Error, Number, Result};
+use crate::error::{Error, Result, bail, ensure};
+use crate::execute::lift::Feed;
+use crate::listing::{Listing, Number, Port, PortKey, Stage, without_subscript};
 
 #[derive(Clone, Debug)]
 pub(super) enum Input {

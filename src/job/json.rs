@@ -8,8 +8,7 @@ use rustc_hash::FxHashSet;
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Unexpected};
 
 use super::Value;
-use crate::error::ensure;
-use crate::{Error, Result};
+use crate::error::{Error, Result, ensure};
 
 pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     let mut reader = serde_json_lenient::Deserializer::from_str(text);

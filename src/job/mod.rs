@@ -6,6 +6,7 @@ mod inputs;
 mod json;
 mod names;
 mod path;
+pub(crate) mod shader;
 mod store;
 mod value;
 mod warning;
@@ -24,8 +25,9 @@ pub use value::Value;
 use warning::Origin;
 pub use warning::{Subject, Warning};
 
-use crate::exec::{Progress, Region};
-use crate::{Image, Sampler, Settings};
+use crate::execute::stages::{Progress, Region};
+use crate::resource::{Image, Sampler};
+use crate::source::module::Settings;
 
 /// The loop rounds that each pixel, vertex or compute invocation may begin, unless the job says otherwise.
 pub const DEFAULT_MAX_ITERATIONS: u64 = 1 << 24;

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 
 use super::{Value, inputs, path};
+use crate::error::{Error, Result};
 use crate::listing::{Binding, BufferKind, Count, Dialect, Listing, Resource, ResourceKind, Shape, without_subscript};
-use crate::{Error, Result};
 
 /// Variables that share a binding share its memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

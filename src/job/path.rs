@@ -5,8 +5,7 @@ use std::ops::ControlFlow;
 
 use super::Value;
 use super::value::{parts_in, wrapped, wrapped_array};
-use crate::Number;
-use crate::listing::{Form, Numbers, Shape, without_subscript};
+use crate::listing::{Form, Number, Numbers, Shape, without_subscript};
 
 enum Step<'p> {
     Index(u32),

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::ops::{Deref, DerefMut};
 
-use crate::Image;
+use crate::resource::Image;
 
-/// What is behind a [`crate::kernel::MemoryId`] during a run.
+/// What is behind a [`crate::execute::kernel::MemoryId`] during a run.
 pub(crate) enum Store<'a> {
     Borrowed(&'a [u32]),
     InPlace(&'a mut [u32]),

@@ -5,9 +5,9 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer};
 use serde::{Serialize, Serializer};
 
-use crate::error::{bail, ensure};
-use crate::listing::{Form, Part, Shape};
-use crate::{Error, Number, Result, limits};
+use crate::error::{Error, Result, bail, ensure};
+use crate::limits;
+use crate::listing::{Form, Number, Part, Shape};
 
 /// A number, or a list or struct of values. Numbers, arrays and vectors convert with `into`.
 ///

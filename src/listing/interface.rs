@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::{Number, Scalar, Shape, Slots};
+use crate::error::{Error, Result};
 use crate::resource::{Dim, ImageType, Texel};
-use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stage {

@@ -249,13 +249,14 @@ impl Listing {
     }
 
     /// Adds the place of an instruction to an error: its line of source if that is known, or else of the input.
-    pub(crate) fn locate(&self, mut error: crate::Error, at: usize) -> crate::Error {
+    pub(crate) fn locate(&self, mut error: crate::error::Error, at: usize) -> crate::error::Error {
         let place = self.instructions[at].place.as_deref().cloned().unwrap_or_default();
         error = match (&place.source, &self.path) {
             (Some(source), _) => error.in_file(&*source.file).at_line(source.line),
-            (None, path) => {
-                path.iter().fold(place.input_line.into_iter().fold(error, crate::Error::at_line), crate::Error::in_file)
-            }
+            (None, path) => path.iter().fold(
+                place.input_line.into_iter().fold(error, crate::error::Error::at_line),
+                crate::error::Error::in_file,
+            ),
         };
         let function = place.function.map(|name| format!("function `{name}`, ")).unwrap_or_default();
         error.within(format!("{function}op #{} of the listing", at + 1))

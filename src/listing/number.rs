@@ -5,8 +5,8 @@ use std::fmt;
 use half::f16;
 
 use super::Scalar;
-use crate::error::bail;
-use crate::{Result, float_mode};
+use crate::error::{Result, bail};
+use crate::float_mode;
 
 /// A number or truth value that goes into a shader or comes out of one.
 ///

@@ -2,8 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::Result;
-use crate::error::{bail, ensure};
+use crate::error::{Result, bail, ensure};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Piece {

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::error::{Error, Result};
 use crate::limits;
-use crate::{Error, Result};
 
 pub(super) const LONGEST_VECTOR: u32 = 16;
 

@@ -7,7 +7,7 @@ use serde::de::IntoDeserializer;
 use serde::de::value::MapDeserializer;
 
 use super::*;
-use crate::ErrorKind;
+use crate::error::ErrorKind;
 
 const PLANE: ImageType =
     ImageType { dim: Dim::D2, arrayed: false, multisampled: false, storage: false, texel: Texel::Float, format: None };

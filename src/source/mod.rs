@@ -1,6 +1,7 @@
 //! Reads input files, and tells their kind by content: a file's name says nothing here.
 
 mod kind;
+pub(crate) mod module;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -124,7 +125,7 @@ fn words(bytes: &[u8], word: impl Fn([u8; 4]) -> u32) -> Result<Vec<u32>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ErrorKind;
+    use crate::error::ErrorKind;
 
     fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
         std::iter::once(0xfeff).chain(text.encode_utf16()).flat_map(bytes).collect()

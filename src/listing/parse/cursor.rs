@@ -1,6 +1,6 @@
 //! A position in a listing's text, and the smallest things that can be read there.
 
-use crate::Error;
+use crate::error::Error;
 
 /// An error and the byte at which it lies. Counting lines and columns waits until no other reading is left to try.
 pub(super) struct Fault {

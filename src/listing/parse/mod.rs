@@ -22,7 +22,8 @@ use std::sync::Arc;
 
 use super::verify::{Flaw, Site};
 use super::{Dialect, Instruction, Listing, Place, Port, SourceLine};
-use crate::{Error, Result, float_mode, limits};
+use crate::error::{Error, Result};
+use crate::{float_mode, limits};
 use cursor::{Cursor, Fault, Parsed, split_while};
 use operand::RunEnd;
 use path::Piece;

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::cursor::{Cursor, Fault, Parsed, is_word_char, shown, split_while};
+use crate::error::Error;
+use crate::limits;
 use crate::listing::{Dialect, Form, Member, Shape, Slots, Space};
-use crate::{Error, limits};
 
 /// The first and the number of some slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,8 +4,9 @@ use super::cursor::{Cursor, Fault, Parsed, shown};
 use super::operand::{self, Decimal};
 use super::path::{Piece, read_name};
 use super::types::{self, Home};
+use crate::error::{Error, ErrorKind};
+use crate::limits;
 use crate::listing::*;
-use crate::{Error, ErrorKind, limits};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {

@@ -6,7 +6,7 @@ use super::cursor::{Cursor, Fault, Parsed, shown};
 use super::operand::{self, Decimal, RunEnd, Written};
 use super::scope::Scope;
 use super::spelling::{self, Spelling};
-use crate::Error;
+use crate::error::Error;
 use crate::listing::print::{Hole, next_hole};
 use crate::listing::*;
 

@@ -4,11 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::layout::{contains, has_unsized_array, word};
 use super::{Checked, Site};
-use crate::error::{bail, ensure};
+use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
 use crate::listing::*;
 use crate::resource::{Dim, ImageType};
-use crate::{Error, Result};
 
 impl Listing {
     pub(in crate::listing) fn check_declarations(&self) -> Checked {

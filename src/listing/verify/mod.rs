@@ -6,7 +6,7 @@ mod layout;
 mod ops;
 
 use super::Listing;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// An error, and the part of the listing that it is about. The parser knows where that is written.
 pub(super) struct Flaw {

@@ -5,10 +5,9 @@ use rustc_hash::FxHashSet;
 use super::declarations::within;
 use super::layout::{self, Word};
 use super::{Checked, Flaw, Site};
-use crate::error::{bail, ensure};
+use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
 use crate::listing::*;
-use crate::{Error, Result};
 
 const LONGEST_SHUFFLE: u32 = 16;
 

@@ -5,10 +5,11 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::error::Error;
+use crate::limits;
 use crate::listing::parse::cursor::{Fault, Parsed, shown};
 use crate::listing::parse::path::{self, Piece, Span, Step};
 use crate::listing::without_subscript;
-use crate::{Error, limits};
 
 /// The most names of unknown size that make a run worth another look. Skia copies four slots at a time.
 const FEW: usize = 4;

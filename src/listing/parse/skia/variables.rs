@@ -9,10 +9,11 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::leaves::{Leaf, Leaves};
 use super::nesting::{self, Extents};
 use super::uniforms::LARGEST_LEAF;
+use crate::error::Error;
+use crate::limits;
 use crate::listing::parse::cursor::{Fault, Parsed, shown};
 use crate::listing::parse::path::{Step, Walker};
 use crate::listing::{Scalar, Shape, Variable, without_subscript};
-use crate::{Error, limits};
 
 pub(super) fn lay_out(leaves: &mut Leaves) -> Parsed<Vec<Variable>> {
     leaves.solve()?;

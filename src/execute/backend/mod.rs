@@ -1,0 +1,38 @@
+//! Picks the back end that runs a kernel.
+
+#[cfg(test)]
+mod agreement;
+pub(crate) mod machine;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod native;
+mod portable;
+
+use machine::Executable;
+
+use crate::execute::kernel::Kernel;
+
+/// How a shader is run. Both ways give the same bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// Machine code for x86-64 with AVX2 and FMA. On other CPUs, or where executable memory is denied,
+    /// [`Backend::Portable`] takes over.
+    #[default]
+    Native,
+    /// A SIMD interpreter.
+    Portable,
+}
+
+impl Backend {
+    /// Returns the code and the back end that made it. `wanted_lanes` is the most that one group can use.
+    pub(crate) fn compile(self, kernel: &Kernel, wanted_lanes: usize) -> (Box<dyn Executable>, Backend) {
+        #[cfg(target_arch = "x86_64")]
+        if self == Backend::Native
+            && let Some(native) = native::compile(kernel, wanted_lanes)
+        {
+            return (Box::new(native), Backend::Native);
+        }
+        (Box::new(portable::Plan::new(kernel, wanted_lanes)), Backend::Portable)
+    }
+}

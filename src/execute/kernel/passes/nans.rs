@@ -1,0 +1,172 @@
+//! Moves each replacement of a NaN from the arithmetic that makes it to where its bits are looked at, if anywhere.
+//!
+//! Most results only go into more arithmetic, to which all NaNs are alike. So does a sum that a loop carries, and it is
+//! enough to replace its NaN once, where it is stored.
+
+use crate::execute::kernel::simplify::Facts;
+use crate::execute::kernel::{Builder, COMPUTED_NAN, Code, DoubleOp, Inst, Op, Prim, Value};
+
+const SIGN: u32 = 1 << 31;
+const REPLACE: Op = Op::Prim(Prim::ReplaceNan);
+
+/// What an instruction does with a NaN in one of its operands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    /// It treats all NaNs alike.
+    Number,
+    /// The result is that NaN, or doesn't depend on it.
+    Copy,
+    /// The result is a NaN, whose bits follow from that one's.
+    Resigned,
+    Bits,
+}
+
+fn use_of(inst: &Inst, operand: usize, code: &Code, facts: &[Facts]) -> Use {
+    use Prim::*;
+    let other = inst.args[usize::from(operand == 0)];
+    match (inst.op, operand) {
+        (Op::Prim(FAdd | FSub | FMul | FDiv | Sqrt | Floor | Ceil | Trunc | RoundEven | Fma | Fms | Fnma), _)
+        | (Op::Prim(FEq | FNe | FLt | FLe | FloatToInt | Double(DoubleOp::FromFloat, _)), _)
+        | (Op::Prim(FMin | FMax | ReplaceNan), 0) => Use::Number,
+        (Op::Prim(FMin | FMax), 1) | (Op::Prim(Select), 1 | 2) | (Op::Quad(_) | Op::Shuffle, 0) => Use::Copy,
+        (Op::Prim(And), _) | (Op::Prim(AndNot), 0) if facts[other.index()].is_mask => Use::Copy,
+        (Op::Prim(Xor), 0) if code[other].op == Op::Const(SIGN) => Use::Resigned,
+        (Op::Prim(And), 0) if code[other].op == Op::Const(!SIGN) => Use::Resigned,
+        _ => Use::Bits,
+    }
+}
+
+pub(crate) fn replace_nans_where_seen(builder: Builder) -> Code {
+    let (code, facts) = builder.finish_with_facts();
+    if !code.insts.iter().any(|inst| inst.op == REPLACE) {
+        return code;
+    }
+    let uses: Vec<[Use; 4]> =
+        code.insts.iter().map(|inst| std::array::from_fn(|at| use_of(inst, at, &code, &facts))).collect();
+    let analysis = Analysis::new(&code, &uses);
+    rewritten(code, &uses, &analysis)
+}
+
+struct Analysis {
+    /// It may be a computed NaN and no other, so its bits can be put right at any later time.
+    is_loose: Vec<bool>,
+    /// Its bits are looked at, at once or after copies.
+    is_seen: Vec<bool>,
+}
+
+impl Analysis {
+    fn new(code: &Code, uses: &[[Use; 4]]) -> Self {
+        // Each `(from, to)`.
+        let (mut copies, mut resigned, mut looked_at) = (Vec::new(), Vec::new(), Vec::new());
+        for user in code.values() {
+            for (&operand, how) in code[user].operands().iter().zip(uses[user.index()]) {
+                match how {
+                    Use::Number => {}
+                    Use::Copy => copies.push((operand, user)),
+                    Use::Resigned => resigned.push((operand, user)),
+                    Use::Bits => looked_at.push(operand),
+                }
+            }
+            if let Some(edge) = code[user].op.edge().map(|edge| &code[edge]) {
+                copies.extend(edge.args.iter().copied().zip(code[edge.target].iter().copied()));
+            }
+        }
+        copies.sort_unstable();
+        let mut is_copy = vec![false; code.insts.len()];
+        copies.iter().for_each(|(_, to)| is_copy[to.index()] = true);
+        let has_own_bits = |value: &Value| match code[*value].op {
+            REPLACE => false,
+            Op::Const(bits) => f32::from_bits(bits).is_nan() && bits != COMPUTED_NAN,
+            _ => !is_copy[value.index()],
+        };
+        let is_exact = reached(code, &copies, code.values().filter(has_own_bits).collect());
+        let mut is_loose = reached(code, &copies, code.values().filter(|&value| code[value].op == REPLACE).collect());
+        is_loose.iter_mut().zip(is_exact).for_each(|(is_loose, is_exact)| *is_loose &= !is_exact);
+
+        let passed_on = copies.into_iter().chain(resigned).filter(|(_, to)| !is_loose[to.index()]);
+        let mut backward: Vec<_> = passed_on.map(|(from, to)| (to, from)).collect();
+        backward.sort_unstable();
+        Self { is_seen: reached(code, &backward, looked_at), is_loose }
+    }
+
+    /// Whether a value needs its NaN replaced on the way into a copy.
+    fn is_last_chance(&self, from: Value, to: Value) -> bool {
+        self.is_loose[from.index()] && self.is_seen[to.index()] && !self.is_loose[to.index()]
+    }
+}
+
+/// `edges` are sorted.
+fn reached(code: &Code, edges: &[(Value, Value)], mut work: Vec<Value>) -> Vec<bool> {
+    let mut reached = vec![false; code.insts.len()];
+    while let Some(value) = work.pop() {
+        if !std::mem::replace(&mut reached[value.index()], true) {
+            let first = edges.partition_point(|&(from, _)| from < value);
+            work.extend(edges[first..].iter().take_while(|&&(from, _)| from == value).map(|&(_, to)| to));
+        }
+    }
+    reached
+}
+
+struct Rewriter {
+    insts: Vec<Inst>,
+    /// What each old value has become, with any NaN.
+    new: Vec<Value>,
+    /// Its last replacement, which will do again until the next label.
+    replaced: Vec<Option<Value>>,
+    last_label: Value,
+}
+
+impl Rewriter {
+    const NAN: Value = Value(0);
+
+    fn push(&mut self, inst: Inst) -> Value {
+        self.insts.push(inst);
+        Value(self.insts.len() as u32 - 1)
+    }
+
+    fn operand(&mut self, old: Value, needs_replacing: bool) -> Value {
+        if !needs_replacing {
+            return self.new[old.index()];
+        }
+        let known = self.replaced[old.index()].filter(|&known| known > self.last_label);
+        let replaced = known.unwrap_or_else(|| self.push(Inst::new(REPLACE, &[self.new[old.index()], Self::NAN])));
+        self.replaced[old.index()] = Some(replaced);
+        replaced
+    }
+}
+
+fn rewritten(mut code: Code, uses: &[[Use; 4]], analysis: &Analysis) -> Code {
+    let mut out = Rewriter {
+        insts: vec![Inst::new(Op::Const(COMPUTED_NAN), &[])],
+        new: vec![Value::default(); code.insts.len()],
+        replaced: vec![None; code.insts.len()],
+        last_label: Value(0),
+    };
+    for value in code.values() {
+        let mut inst = code[value];
+        if inst.op == REPLACE {
+            out.new[value.index()] = out.new[inst.args[0].index()];
+            continue;
+        }
+        for (operand, how) in inst.args[..inst.op.arity()].iter_mut().zip(uses[value.index()]) {
+            let needs_replacing = match how {
+                Use::Number => false,
+                Use::Copy | Use::Resigned => analysis.is_last_chance(*operand, value),
+                Use::Bits => analysis.is_loose[operand.index()],
+            };
+            *operand = out.operand(*operand, needs_replacing);
+        }
+        if let Some(edge) = inst.op.edge() {
+            let edge = &mut code.edges[edge.0 as usize];
+            for (arg, &param) in edge.args.iter_mut().zip(&code.params[edge.target.0 as usize]) {
+                *arg = out.operand(*arg, analysis.is_last_chance(*arg, param));
+            }
+        }
+        out.new[value.index()] = out.push(inst);
+        if matches!(inst.op, Op::Label(_) | Op::Loop(_)) {
+            out.last_label = out.new[value.index()];
+        }
+    }
+    code.params.iter_mut().flatten().for_each(|param| *param = out.new[param.index()]);
+    Code { insts: out.insts, ..code }
+}

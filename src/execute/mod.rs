@@ -1,0 +1,9 @@
+//! The second half: from a [`Listing`](crate::Listing) to results.
+//!
+//! [`lift`] turns a listing into a [`kernel`], a [`backend`] compiles that for a group of lanes, and the driver of each
+//! of the [`stages`] spreads a job over groups and threads.
+
+pub(crate) mod backend;
+pub(crate) mod kernel;
+pub(crate) mod lift;
+pub(crate) mod stages;

@@ -1,0 +1,27 @@
+//! Runs a list of vertices.
+
+use super::launch::{Halt, Launch};
+use crate::execute::lift::row;
+
+const VERTICES_PER_TASK: usize = 1024;
+
+/// `out` takes the same number of bytes for each vertex.
+pub(crate) fn run(launch: &Launch, count: u32, out: &mut [u8]) -> Result<(), Halt> {
+    let (lanes, bytes) = (launch.executable.lanes(), out.len() / count as usize);
+    launch.spread(out.chunks_mut(VERTICES_PER_TASK * bytes).enumerate(), |queue| {
+        let mut group = launch.group(launch.memories.clone());
+        queue.drain(|(task, out), ticket| {
+            for (first, out) in (task * VERTICES_PER_TASK..).step_by(lanes).zip(out.chunks_mut(lanes * bytes)) {
+                let vertex = |lane: usize| (first + lane).min(count as usize - 1);
+                group.fill(row::X, |lane| vertex(lane) as u32);
+                group.fill(row::IN_USE, |lane| u32::from(first + lane < count as usize).wrapping_neg());
+                let mut waits = launch.start(&mut group, ticket, &|lane| vertex(lane) as u64)?;
+                while waits {
+                    waits = launch.resume(&mut group, ticket, &|lane| vertex(lane) as u64)?;
+                }
+                out.chunks_mut(bytes).enumerate().for_each(|(lane, out)| group.copy_values(lane, out));
+            }
+            Ok(())
+        });
+    })
+}

@@ -1,0 +1,122 @@
+//! Conversions between number types, and casts of their bits.
+
+use spirv::{Decoration, Op};
+
+use super::Translator;
+use super::arithmetic::magnitude;
+use super::operands::{Class, Typed, low_words, narrowed};
+use crate::error::{Error, Result, ensure};
+use crate::listing::{Math, Scalar, Type};
+use crate::translate::ir::Expr;
+use crate::translate::spirv::instruction::Inst;
+
+/// Integers of type `from` in another width.
+pub(super) fn resized(value: Expr, from: Type, to: Scalar) -> Expr {
+    match (from.slots(), to.slots()) {
+        (1, 2) => value.unary(Math::ToLong, from),
+        (2, 1) => narrowed(low_words(value), to),
+        _ => narrowed(value, to),
+    }
+}
+
+/// Cuts each word into fields of `bits`, the lowest first.
+pub(super) fn split_words(words: Expr, bits: u32) -> Expr {
+    let (each, len) = (32 / bits, words.len() * 32 / bits);
+    let shifts = Expr::Constant((0..len).map(|field| field % each * bits).collect());
+    let fields = words.pick((0..len).map(|field| field / each).collect()).binary(Math::Shr, Type::Uint, shifts);
+    narrowed(fields, Scalar::Uint(bits as u8))
+}
+
+impl Translator<'_, '_> {
+    /// The reverse of [`split_words`]. The fields must have no higher bits set.
+    pub(super) fn join_fields(&mut self, fields: Expr, bits: u32) -> Expr {
+        let (each, len) = (32 / bits, fields.len());
+        let shifted =
+            fields.binary(Math::Shl, Type::Int, Expr::Constant((0..len).map(|field| field % each * bits).collect()));
+        let shifted = self.kept(shifted);
+        Expr::concat(
+            (0..len)
+                .step_by(each as usize)
+                .map(|first| Expr::reduce(Math::Or, shifted.clone().part(first, each.min(len - first)))),
+        )
+    }
+
+    pub(super) fn conversion(&mut self, inst: Inst) -> Result<Option<Expr>> {
+        let (from, to) = match inst.op {
+            Op::ConvertFToS => (Class::Float, Class::Signed),
+            Op::ConvertFToU => (Class::Float, Class::Unsigned),
+            Op::ConvertSToF => (Class::Signed, Class::Float),
+            Op::ConvertUToF => (Class::Unsigned, Class::Float),
+            Op::SConvert => (Class::Signed, Class::Signed),
+            Op::UConvert => (Class::Unsigned, Class::Unsigned),
+            Op::FConvert | Op::QuantizeToF16 => (Class::Float, Class::Float),
+            Op::Bitcast => return self.bitcast(inst).map(Some),
+            _ => return Ok(None),
+        };
+        let (Typed { expr, ty, numbers }, result) = (self.typed(inst.id(0)?, from)?, self.result_numbers(inst, to)?);
+        ensure!(numbers.count() == result.count(), "the result needs as many components as the operand has");
+        let rounding = self.module.decoration((inst.result(), None), Decoration::FPRoundingMode);
+        if rounding.is_some_and(|mode| mode.operands != [spirv::FPRoundingMode::RTE.into()]) {
+            return Err(Error::unsupported("only the rounding mode RTE is supported"));
+        }
+        let converted = match (ty, to.ty(result.scalar)) {
+            (Type::Float, Type::Float) if inst.op == Op::QuantizeToF16 => self.quantized(expr),
+            (Type::Float, Type::Float) | (Type::Double, Type::Double) => expr,
+            (Type::Double, Type::Float) if result.scalar.bits() == 16 => self.rounded_to_odd(expr),
+            (_, Type::Float) => expr.unary(Math::ToFloat, ty),
+            (Type::Int | Type::Uint, Type::Double) => expr.unary(Math::ToLong, ty).unary(Math::ToDouble, Type::Long),
+            (_, Type::Double) => expr.unary(Math::ToDouble, ty),
+            (Type::Float, Type::Int) => expr.unary(Math::ToInt, ty),
+            (Type::Float, Type::Uint) => expr.unary(Math::ToUint, ty),
+            (Type::Float | Type::Double, _) => {
+                return Ok(Some(resized(expr.unary(Math::ToLong, ty), Type::Long, result.scalar)));
+            }
+            _ => return Ok(Some(resized(expr, ty, result.scalar))),
+        };
+        Ok(Some(narrowed(converted, result.scalar)))
+    }
+
+    /// What is too small for a normal half becomes a zero of its sign.
+    fn quantized(&mut self, value: Expr) -> Expr {
+        let rounded = self.kept(value.unary(Math::RoundToHalf, Type::Float));
+        let is_tiny = magnitude(rounded.clone(), Type::Float).with_word(
+            Math::Less,
+            Type::Float,
+            half::f16::MIN_POSITIVE.to_f32().to_bits(),
+        );
+        is_tiny.select(rounded.clone().with_word(Math::And, Type::Int, 1 << 31), rounded)
+    }
+
+    /// Doubles as floats whose last bit says whether any bits were lost, so that rounding again is rounding once.
+    fn rounded_to_odd(&mut self, doubles: Expr) -> Expr {
+        const LOST: u64 = (1 << 29) - 1;
+        let constant = |bits: u64| Expr::integers(Type::Ulong, bits, doubles.len() / 2);
+        let sticky = doubles.clone().binary(Math::And, Type::Ulong, constant(LOST)).binary(
+            Math::Add,
+            Type::Ulong,
+            constant(LOST),
+        );
+        sticky
+            .binary(Math::Or, Type::Ulong, doubles.clone())
+            .binary(Math::And, Type::Ulong, constant(!LOST))
+            .unary(Math::ToFloat, Type::Double)
+    }
+
+    fn bitcast(&mut self, inst: Inst) -> Result<Expr> {
+        let (result, operand) = (self.result_shape(inst)?, self.data(inst.id(0)?)?);
+        let both = operand.shape.numbers().zip(result.numbers());
+        let both = both.filter(|(from, to)| from.count() * from.scalar.bits() == to.count() * to.scalar.bits());
+        let Some((from, to)) =
+            both.map(|(from, to)| (from.scalar, to.scalar)).filter(|(from, to)| ![*from, *to].contains(&Scalar::Bool))
+        else {
+            return Err(Error::invalid(format!("the bits of {} cannot be cast to {result}", operand.shape)));
+        };
+        let mut bits =
+            if from == Scalar::Float(16) { operand.expr.unary(Math::PackHalf, Type::Float) } else { operand.expr };
+        if from.bits().min(32) != to.bits().min(32) {
+            bits = if from.bits() < 32 { self.join_fields(bits, from.bits()) } else { bits };
+            bits = if to.bits() < 32 { split_words(bits, to.bits()).part(0, result.slots()) } else { bits };
+        }
+        Ok(if to == Scalar::Float(16) { bits.unary(Math::UnpackHalf, Type::Int) } else { bits })
+    }
+}

@@ -1,0 +1,282 @@
+//! Extended instructions: GLSL.std.450, in Skia's ops where those can say it, and `debugPrintfEXT`.
+
+use spirv::GlslStd450Op as Glsl;
+
+use super::arithmetic::{magnitude, negated};
+use super::convert::{resized, split_words};
+use super::fusion::fma;
+use super::matrix::{components, determinant, dot};
+use super::operands::{Class, Typed, narrowed, sign_extended};
+use super::subgroup::derivative;
+use super::{Data, Translator};
+use crate::error::{Error, Result, bail, ensure};
+use crate::listing::{Arg, Key, LaneOp, Math, Numbers, Op, Row, Scalar, Shape, Type, printf};
+use crate::translate::ir::{Apply, Expr, Run};
+use crate::translate::spirv::instruction::Inst;
+
+/// The instructions that are one op on operands of the result's type.
+fn direct(op: Glsl) -> Option<(Math, Class)> {
+    macro_rules! table {
+        ($($class:ident: $($glsl:ident $math:ident),*;)*) => {
+            Some(match op { $($(Glsl::$glsl => (Math::$math, Class::$class),)*)* _ => return None })
+        };
+    }
+    table! {
+        Float: Round Round, RoundEven Round, Trunc Trunc, Floor Floor, Ceil Ceil, Sin Sin, Cos Cos, Tan Tan, Asin Asin,
+            Acos Acos, Atan Atan, Sinh Sinh, Cosh Cosh, Tanh Tanh, Asinh Asinh, Acosh Acosh, Atanh Atanh, Atan2 Atan2,
+            Pow Pow, Exp Exp, Log Log, Exp2 Exp2, Log2 Log2, Sqrt Sqrt, InverseSqrt InverseSqrt, FMin Min, FMax Max,
+            NMin NMin, NMax NMax, SmoothStep Smoothstep;
+        Signed: SAbs Abs, SMin Min, SMax Max, FindSMsb FindMsb;
+        Unsigned: UMin Min, UMax Max, FindILsb FindLsb, FindUMsb FindMsb;
+    }
+}
+
+fn clamped(ty: Type, [low, high]: [Math; 2], [value, least, most]: [Expr; 3]) -> Expr {
+    value.binary(low, ty, least).binary(high, ty, most)
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn extended(&mut self, inst: Inst) -> Result<Option<Expr>> {
+        let Some(set) = self.module.set_of(inst) else { return Ok(None) };
+        let (op, inst) = match (set, Glsl::from_u32(inst.literal(1)?)) {
+            ("GLSL.std.450", Some(op)) => (op, inst.skip(2)),
+            ("NonSemantic.DebugPrintf", _) => return self.printf(inst.skip(2)).map(Some),
+            _ => return Err(Error::unsupported(format!("the instruction set {set:?} is not supported"))),
+        };
+        if let Some((math, class)) = direct(op) {
+            let result = self.result_numbers(inst, class)?;
+            let ty = class.ty(result.scalar);
+            if ty.slots() == 2 && Row::all(Op::Math(math), ty).next().is_none() {
+                bail!("{op:?} doesn't take 64-bit numbers");
+            }
+            let operands = inst.ids().map(|id| self.like(id, class, result)).collect::<Result<Vec<_>>>()?;
+            return Ok(Some(narrowed(Expr::math(math, ty, operands), result.scalar)));
+        }
+        Ok(Some(match op {
+            Glsl::SClamp | Glsl::UClamp | Glsl::SSign => {
+                let class = if op == Glsl::UClamp { Class::Unsigned } else { Class::Signed };
+                let result = self.result_numbers(inst, class)?;
+                let (ty, count) = (class.ty(result.scalar), result.count());
+                let operands = match op {
+                    Glsl::SSign => [
+                        self.like(inst.id(0)?, class, result)?,
+                        Expr::integers(ty, u64::MAX, count),
+                        Expr::integers(ty, 1, count),
+                    ],
+                    _ => self.all_like(inst, class, result)?,
+                };
+                narrowed(clamped(ty, [Math::Max, Math::Min], operands), result.scalar)
+            }
+            Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => self.two_parts(op, inst)?,
+            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
+                self.interpolate(op, inst)?
+            }
+            _ if (Glsl::PackSnorm4x8 as u32..=Glsl::UnpackDouble2x32 as u32).contains(&(op as u32)) => {
+                self.packing(op, inst)?
+            }
+            _ => {
+                let result = self.result_numbers(inst, Class::Float)?;
+                let first = self.typed(inst.id(0)?, Class::Float)?;
+                ensure!(
+                    first.numbers.scalar == result.scalar,
+                    "the result and the operands must have the same kind of float"
+                );
+                narrowed(self.float_formula(op, inst, first)?, result.scalar)
+            }
+        }))
+    }
+
+    fn float_formula(&mut self, op: Glsl, inst: Inst, Typed { expr: x, numbers, ty }: Typed) -> Result<Expr> {
+        let is_square = matches!(op, Glsl::Determinant | Glsl::MatrixInverse);
+        ensure!(
+            if is_square { numbers.columns == numbers.rows && numbers.rows > 1 } else { numbers.columns == 1 },
+            "{op:?} doesn't take that shape"
+        );
+        let count = numbers.count();
+        let all = |number: f64| Expr::reals(ty, number, count);
+        let (mul, sub) = (|a: Expr, b| a.binary(Math::Mul, ty, b), |a: Expr, b| a.binary(Math::Sub, ty, b));
+        let less = |a: Expr, b| a.binary(Math::Less, ty, b);
+        let mut operand = |at: usize| self.like(inst.id(at)?, Class::Float, numbers);
+        let length = |x: Expr| if count == 1 { magnitude(x, ty) } else { dot(ty, x, None).unary(Math::Sqrt, ty) };
+        Ok(match op {
+            Glsl::FAbs => magnitude(x, ty),
+            Glsl::FSign => less(all(0.0), x.clone()).select(all(1.0), less(x, all(0.0)).select(all(-1.0), all(0.0))),
+            Glsl::Fract => sub(x.clone(), x.unary(Math::Floor, ty)),
+            Glsl::Radians => mul(x, all(1f64.to_radians())),
+            Glsl::Degrees => mul(x, all(1f64.to_degrees())),
+            Glsl::FClamp => clamped(ty, [Math::Max, Math::Min], [x, operand(1)?, operand(2)?]),
+            Glsl::NClamp => clamped(ty, [Math::NMax, Math::NMin], [x, operand(1)?, operand(2)?]),
+            Glsl::FMix => Expr::math(Math::Mix, ty, [operand(2)?, x, operand(1)?]),
+            Glsl::Step => less(operand(1)?, x).select(all(0.0), all(1.0)),
+            Glsl::Fma => fma(ty, [x, operand(1)?, operand(2)?]),
+            Glsl::Ldexp => x.binary(Math::Ldexp, ty, self.words(inst.id(1)?, count)?),
+            Glsl::Length => length(x),
+            Glsl::Distance => length(sub(x, operand(1)?)),
+            Glsl::Normalize => mul(x.clone(), dot(ty, x, None).unary(Math::InverseSqrt, ty).repeated(count)),
+            Glsl::Cross => {
+                ensure!(count == 3, "Cross takes vectors of 3");
+                let y = operand(1)?;
+                let term =
+                    |first: [u32; 3], second| mul(components(x.clone(), ty, first), components(y.clone(), ty, second));
+                sub(term([1, 2, 0], [2, 0, 1]), term([2, 0, 1], [1, 2, 0]))
+            }
+            Glsl::FaceForward => {
+                less(dot(ty, operand(2)?, Some(operand(1)?)), Expr::reals(ty, 0.0, 1)).select(x.clone(), negated(x, ty))
+            }
+            Glsl::Reflect => {
+                let twice = mul(dot(ty, operand(1)?, Some(x.clone())), Expr::reals(ty, 2.0, 1));
+                sub(x, mul(operand(1)?, twice.repeated(count)))
+            }
+            Glsl::Refract => {
+                let (normal, eta) = (operand(1)?, self.typed(inst.id(2)?, Class::Float)?);
+                ensure!(eta.numbers.count() == 1, "the ratio must be a scalar");
+                let ratio = if eta.ty == ty {
+                    eta.expr
+                } else {
+                    eta.expr.unary(if ty == Type::Float { Math::ToFloat } else { Math::ToDouble }, eta.ty)
+                };
+                self.refract(ty, x, normal, ratio)
+            }
+            Glsl::Determinant => determinant(&x, ty, numbers.rows, 0, &[0, 1, 2, 3][..numbers.rows as usize]),
+            Glsl::MatrixInverse => Apply::new(Op::Math(Math::Inverse), x.len()).typed(ty, numbers.rows).value(x).done(),
+            _ => return Err(Error::unsupported(format!("{op:?} is not supported"))),
+        })
+    }
+
+    fn refract(&mut self, ty: Type, incident: Expr, normal: Expr, ratio: Expr) -> Expr {
+        let (len, count) = (incident.len(), incident.len() / ty.slots());
+        if ty == Type::Float {
+            let padded = |vector| Expr::concat([vector, Expr::splat(0, 4 - len)]);
+            let apply = Apply::new(Op::Math(Math::Refract), 4).typed(ty, 1);
+            return apply.value(padded(incident)).value(padded(normal)).value(ratio).done().part(0, len);
+        }
+        let mul = |a: &Expr, b: &Expr| a.clone().binary(Math::Mul, ty, b.clone());
+        let from_one = |value| Expr::reals(ty, 1.0, 1).binary(Math::Sub, ty, value);
+        let cosine = self.kept(dot(ty, normal.clone(), Some(incident.clone())));
+        let k = self.kept(from_one(mul(&mul(&ratio, &ratio), &from_one(mul(&cosine, &cosine)))));
+        let along = mul(&ratio, &cosine).binary(Math::Add, ty, k.clone().unary(Math::Sqrt, ty));
+        let bent = mul(&incident, &ratio.repeated(count)).binary(Math::Sub, ty, mul(&normal, &along.repeated(count)));
+        k.binary(Math::Less, ty, Expr::reals(ty, 0.0, 1)).select(Expr::splat(0, len), bent)
+    }
+
+    /// `modf` and `frexp`, whose second result goes through a pointer or into a struct.
+    fn two_parts(&mut self, op: Glsl, inst: Inst) -> Result<Expr> {
+        let Typed { expr: x, numbers, ty } = self.typed(inst.id(0)?, Class::Float)?;
+        let pointer = inst.id(1).ok().map(|id| self.pointer(id)).transpose()?;
+        let holder = match &pointer {
+            Some(pointer) => Some(pointer.shape()?.clone()),
+            None => self.result_shape(inst)?.part(1).map(|part| part.shape.clone()),
+        };
+        let is_modf = matches!(op, Glsl::Modf | Glsl::ModfStruct);
+        let fits = |it: &Numbers| {
+            it.count() == numbers.count() && if is_modf { it.scalar == numbers.scalar } else { it.scalar.is_integer() }
+        };
+        let Some(Numbers { scalar, rows, .. }) = holder.and_then(|shape| shape.numbers()).filter(fits) else {
+            bail!("the second result of {op:?} has the wrong type");
+        };
+        let (first, second) = if is_modf {
+            let whole = self.kept(x.clone().unary(Math::Trunc, ty));
+            // The difference would lose the sign of a zero, and make a NaN of an infinity.
+            let signed_zero = x.clone().binary(Math::And, Type::Int, Expr::reals(ty, -0.0, numbers.count()));
+            let is_whole = x.clone().binary(Math::Equal, ty, whole.clone());
+            (is_whole.select(signed_zero, x.binary(Math::Sub, ty, whole.clone())), whole)
+        } else {
+            (x.clone().unary(Math::Mantissa, ty), resized(x.unary(Math::Exponent, ty), Type::Int, scalar))
+        };
+        match pointer {
+            Some(pointer) => {
+                self.store(&pointer, Data { expr: second, shape: Shape::vector(scalar, rows) }).map(|()| first)
+            }
+            None => Ok(Expr::concat([first, second])),
+        }
+    }
+
+    fn packing(&mut self, op: Glsl, inst: Inst) -> Result<Expr> {
+        let (bits, signed) = match op {
+            Glsl::PackSnorm4x8 | Glsl::UnpackSnorm4x8 => (8, true),
+            Glsl::PackUnorm4x8 | Glsl::UnpackUnorm4x8 => (8, false),
+            Glsl::PackSnorm2x16 | Glsl::UnpackSnorm2x16 => (16, true),
+            _ => (16, false),
+        };
+        let all = |number: f64| Expr::reals(Type::Float, number, 32 / bits);
+        let (least, scale) =
+            (all(if signed { -1.0 } else { 0.0 }), all(((1u32 << (bits - u32::from(signed))) - 1).into()));
+        let id = inst.id(0)?;
+        Ok(match op {
+            Glsl::PackDouble2x32 => self.like(id, Class::Unsigned, Numbers::vector(Scalar::Uint(32), 2))?,
+            Glsl::UnpackDouble2x32 => self.like(id, Class::Float, Numbers::vector(Scalar::Float(64), 1))?,
+            Glsl::PackHalf2x16 => {
+                let halves = self.floats(id, 2)?.unary(Math::PackHalf, Type::Float);
+                self.join_fields(halves, bits)
+            }
+            Glsl::UnpackHalf2x16 => split_words(self.words(id, 1)?, bits).unary(Math::UnpackHalf, Type::Int),
+            _ if (op as u32) < Glsl::PackDouble2x32 as u32 => {
+                let unit = clamped(Type::Float, [Math::Max, Math::Min], [self.floats(id, 32 / bits)?, least, all(1.0)]);
+                let steps = unit
+                    .binary(Math::Mul, Type::Float, scale)
+                    .unary(Math::Round, Type::Float)
+                    .unary(Math::ToInt, Type::Float);
+                self.join_fields(if signed { narrowed(steps, Scalar::Int(bits as u8)) } else { steps }, bits)
+            }
+            _ => {
+                let fields = split_words(self.words(id, 1)?, bits);
+                let fields = if signed { sign_extended(fields, Scalar::Int(bits as u8)) } else { fields };
+                let unit = fields.unary(Math::ToFloat, Type::Int).binary(Math::Div, Type::Float, scale);
+                if signed { unit.binary(Math::Max, Type::Float, least) } else { unit }
+            }
+        })
+    }
+
+    /// Inputs are linear, so their derivatives give their value anywhere in the pixel. A flat one has just one.
+    fn interpolate(&mut self, op: Glsl, inst: Inst) -> Result<Expr> {
+        self.only_in_fragments()?;
+        let (pointer, result) = (self.pointer(inst.id(0)?)?, self.result_numbers(inst, Class::Float)?);
+        let Some(variable) = pointer.variable().filter(|_| result.scalar.slots() == 1) else {
+            bail!("{op:?} takes an input of 16 or 32-bit floats");
+        };
+        let read = pointer.run_in(self.whole(variable))?;
+        let is_flat = |flat: &Run| flat.variable == variable && (flat.start..flat.end()).contains(&read.start);
+        if op != Glsl::InterpolateAtOffset || self.flat_inputs.iter().any(is_flat) {
+            return Ok(self.load(&pointer)?.expr);
+        }
+        let (whole, offset) = (self.whole(variable), self.floats(inst.id(1)?, 2)?);
+        let mut value = self.load(&pointer)?.expr;
+        for (axis, op) in (0..).zip([LaneOp::DxFine, LaneOp::DyFine]) {
+            // Lanes may index the input differently, so the derivative is of all of it.
+            let Expr::Read(slopes) = self.snapshot(derivative(op, Expr::Read(whole))) else {
+                bail!("the input has no slots")
+            };
+            let step = pointer.read_from(slopes)?.binary(
+                Math::Mul,
+                Type::Float,
+                offset.clone().part(axis, 1).repeated(value.len()),
+            );
+            value = value.binary(Math::Add, Type::Float, step);
+        }
+        Ok(narrowed(value, result.scalar))
+    }
+
+    fn printf(&mut self, inst: Inst) -> Result<Expr> {
+        let Some(format) = self.module.definition(inst.id(0)?).filter(|it| it.op == spirv::Op::String) else {
+            bail!("the format must be an OpString");
+        };
+        let pieces = printf::parse(format.string(0))?;
+        let mut values = Vec::new();
+        for (field, at) in printf::fields(&pieces).zip(1..) {
+            let id = inst.id(at).map_err(|_| Error::invalid("the format has more fields than there are values"))?;
+            let class = self.data(id)?.shape.numbers().map_or(Class::Float, |numbers| Class::of(numbers.scalar));
+            let Typed { expr, numbers, ty } = self.typed(id, class)?;
+            ensure!(numbers.count() == field.components, "value {at} doesn't have as many components as its field");
+            values.push(match (ty, field.long) {
+                (Type::Double, false) => expr.unary(Math::ToFloat, ty),
+                (Type::Float, true) => expr.unary(Math::ToDouble, ty),
+                _ if class == Class::Bool => {
+                    resized(expr.with_word(Math::And, ty, 1), ty, Scalar::Uint(32 << u8::from(field.long)))
+                }
+                _ => resized(expr, ty, Scalar::Uint(32 << u8::from(field.long))),
+            });
+        }
+        let values = Some(Expr::concat(values)).filter(|values| values.len() > 0);
+        Ok(Apply::new(Op::Printf, 0).arg(Arg::Text(format.string(0).into())).option(Key::Values, values).done())
+    }
+}

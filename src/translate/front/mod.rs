@@ -1,0 +1,236 @@
+//! Turns an entry point into a [`Program`], with a file for each family of instructions.
+
+mod arithmetic;
+mod bits;
+mod composite;
+mod control;
+mod convert;
+mod fusion;
+mod globals;
+mod glsl;
+mod image;
+mod interface;
+mod lines;
+mod matrix;
+mod memory;
+mod modes;
+mod operands;
+mod ports;
+mod subgroup;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use spirv::Op;
+
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::listing::{Number, Place, Scalar, Shape, Stage};
+use crate::translate::cfg::{graph, structure};
+use crate::translate::ir::{Apply, Expr, Kind, Label, Program, Role, Run, Statement, Variable, VariableId};
+use crate::translate::spirv::instruction::{Id, Inst};
+use crate::translate::spirv::module::{EntryPoint, Module};
+use crate::translate::spirv::reach::Reach;
+use crate::translate::spirv::read::Stream;
+use crate::translate::spirv::support;
+use crate::translate::spirv::types::Types;
+
+/// `constants` are keyed by SpecId or by name.
+pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(String, Number)]) -> Result<Program> {
+    let stage = match entry.stage.as_str() {
+        "fragment" => Stage::Fragment,
+        "vertex" => Stage::Vertex,
+        "compute" => Stage::Compute { workgroup: [0; 3] },
+        other => {
+            let error = Error::unsupported(format!("the {other} stage is not supported"));
+            return Err(
+                stream.locate(error.with_help("spv2rp runs fragment, vertex and compute shaders"), entry.instruction)
+            );
+        }
+    };
+    let module = &Module::new(stream)?;
+    let entry_point = module.inst(entry.instruction);
+    let called = graph::call_tree(module, entry_point)?;
+    let reach = Reach::new(module, entry_point, &called);
+    support::check(module, &reach)?;
+    let mut structures = FxHashMap::default();
+    for id in &called {
+        structures.insert(*id, structure::find(module, &module.functions[id])?);
+        graph::check_dominance(module, &module.functions[id])?;
+    }
+    let mut translator = Translator {
+        module,
+        structures: &structures,
+        types: Types::new(module),
+        lines: lines::Lines::new(module),
+        program: Program {
+            stage,
+            entry: entry.name.clone(),
+            constants: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            resources: Vec::new(),
+            variables: Vec::new(),
+            labels: 0,
+            body: Vec::new(),
+        },
+        users: fusion::Users::new(module, &called),
+        contracting_types: None,
+        tests_early: false,
+        invariant_outputs: Vec::new(),
+        flat_inputs: Vec::new(),
+        globals: FxHashMap::default(),
+        frame: control::Frame::default(),
+        initializers: Vec::new(),
+        out: Vec::new(),
+        place: Arc::default(),
+        depth: 0,
+        weight: 0,
+    };
+    translator.declare_globals(constants, &reach)?;
+    translator.execution_modes(entry_point)?;
+    translator.declare_interface(entry_point, &called)?;
+    translator.inline(called[0], Vec::new(), false).map_err(|error| stream.locate(error, entry.instruction))?;
+    translator.program.body = translator.initializers.drain(..).chain(translator.out.drain(..)).collect();
+    translator.keep_outputs_invariant();
+    Ok(translator.program)
+}
+
+struct Translator<'a, 'm> {
+    module: &'a Module<'m>,
+    structures: &'a FxHashMap<Id, structure::Structure<'m>>,
+    types: Types<'a, 'm>,
+    lines: lines::Lines,
+    program: Program,
+    users: fusion::Users,
+    /// If the entry point has defaults for fast math: the types whose defaults allow fusing.
+    contracting_types: Option<Vec<Scalar>>,
+    /// Whether it has the mode `EarlyFragmentTests`.
+    tests_early: bool,
+    invariant_outputs: Vec<VariableId>,
+    flat_inputs: Vec<Run>,
+    globals: FxHashMap<Id, Value>,
+    /// The call that is being inlined.
+    frame: control::Frame,
+    /// Of global variables, in order of first use, so that the order of declarations doesn't show.
+    initializers: Vec<Statement>,
+    out: Vec<Statement>,
+    place: Arc<Place>,
+    depth: usize,
+    /// Roughly the size of the program so far, in ops.
+    weight: usize,
+}
+
+/// What an id stands for.
+#[derive(Clone)]
+enum Value {
+    Data(Data),
+    Pointer(memory::Pointer),
+    Handle(image::Handle),
+    /// An `OpVariable` that gets its slots when it is first used.
+    Unused,
+}
+
+/// As the value of an id, the expression is a constant or a read of slots that never change, so it may be repeated.
+/// Only a product on its way into a sum is more than that, and it has just one use.
+#[derive(Clone)]
+struct Data {
+    expr: Expr,
+    shape: Shape,
+}
+
+impl Translator<'_, '_> {
+    fn instruction(&mut self, inst: Inst) -> Result<()> {
+        type Family<'a, 'm> = fn(&mut Translator<'a, 'm>, Inst) -> Result<Option<Expr>>;
+        if self.lines.follow(self.module, inst) || self.handle(inst)? || self.memory(inst)? {
+            return Ok(());
+        }
+        let families: [Family; 8] = [
+            Self::composite,
+            Self::arithmetic,
+            Self::extended,
+            Self::conversion,
+            Self::bit_operation,
+            Self::matrix,
+            Self::image,
+            Self::across_lanes,
+        ];
+        for family in families {
+            if let Some(mut expr) = family(self, inst)? {
+                if matches!(expr, Expr::Apply(_) | Expr::Pick(..)) && self.is_precise(inst) {
+                    expr.for_each_op_mut(&mut Apply::make_precise);
+                }
+                return self.define(inst, expr);
+            }
+        }
+        match inst.op {
+            Op::FunctionCall => self.call(inst),
+            Op::Phi => self.phi(inst),
+            Op::DemoteToHelperInvocation => self.demote(),
+            Op::Nop => Ok(()),
+            _ => Err(self.module.unsupported(inst)),
+        }
+    }
+
+    /// Makes `expr` the instruction's result, or just runs it if that has none.
+    fn define(&mut self, inst: Inst, expr: Expr) -> Result<()> {
+        if inst.result() == 0 || expr.len() == 0 && expr.has_effect() {
+            self.emit(Kind::Effect(expr));
+            return Ok(());
+        }
+        let shape = self.result_shape(inst)?;
+        crate::error::ensure!(expr.len() == shape.slots(), "the result type {shape} doesn't fit the operands");
+        let expr = match self.module.name((inst.result(), None)) {
+            _ if fusion::holds_product(&expr) && self.goes_into_a_sum(inst.result()) => expr,
+            Some(name) if expr.words().is_none() => self.assigned(Some(name), Role::Named, &shape, expr),
+            _ => self.kept(expr),
+        };
+        self.frame.values.insert(inst.result(), Value::Data(Data { expr, shape }));
+        Ok(())
+    }
+
+    fn result_shape(&self, inst: Inst) -> Result<Shape> {
+        self.types.shape(inst.result_type()).and_then(|shape| check_size(&shape).map(|()| shape))
+    }
+
+    fn emit(&mut self, kind: Kind) {
+        let statement = Statement { kind, place: self.place.clone() };
+        self.weight += 1 + statement.expressions().map(|it| it.len() as usize / 8).sum::<usize>();
+        self.out.push(statement);
+    }
+
+    fn new_label(&mut self) -> Label {
+        self.program.labels += 1;
+        Label(self.program.labels - 1)
+    }
+
+    fn new_variable(&mut self, name: Option<String>, role: Role, shape: &Shape) -> Run {
+        self.program.variables.push(Variable { name, shape: shape.clone(), role, is_read_when_off: false });
+        Run { variable: VariableId(self.program.variables.len() as u32 - 1), start: 0, len: shape.slots() }
+    }
+
+    fn assigned(&mut self, name: Option<String>, role: Role, shape: &Shape, value: Expr) -> Expr {
+        let target = self.new_variable(name, role, shape);
+        self.emit(Kind::assign(target, value));
+        Expr::Read(target)
+    }
+
+    /// Computes a value here into a temporary of its own.
+    fn snapshot(&mut self, value: Expr) -> Expr {
+        self.assigned(None, Role::Temporary, &Shape::words(value.len()), value)
+    }
+
+    /// The same, unless it is made of ids' values alone and may be repeated as it is.
+    fn kept(&mut self, value: Expr) -> Expr {
+        if matches!(value, Expr::Constant(_) | Expr::Read(_) | Expr::Uniform(_)) { value } else { self.snapshot(value) }
+    }
+}
+
+fn check_size(shape: &Shape) -> Result<()> {
+    crate::error::ensure!(!shape.has_unsized_array(), "only a buffer can hold an array without a length");
+    if shape.slots() > limits::VARIABLE_SLOTS {
+        let (slots, limit) = (shape.slots(), limits::VARIABLE_SLOTS);
+        return Err(Error::limit(format!("a value of {slots} slots is past the limit of {limit}")));
+    }
+    Ok(())
+}

@@ -1,0 +1,180 @@
+//! Inputs and outputs: their locations and built-ins.
+
+use spirv::{Decoration, Op, StorageClass};
+
+use super::memory::{Pointer, Root};
+use super::{Translator, Value, check_size};
+use crate::error::{Error, Result, bail, ensure};
+use crate::limits;
+use crate::listing::{BuiltIn, PortKey, Scalar, Shape};
+use crate::translate::ir::{Expr, Kind, Role, Run, Statement};
+use crate::translate::spirv::instruction::{Id, Inst};
+use crate::translate::spirv::module::Target;
+
+/// The next place for a part of an input or output.
+#[derive(Clone, Copy)]
+struct Cursor {
+    location: Option<u32>,
+    component: u32,
+    index: u32,
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn declare_ports(&mut self, mut ports: Vec<Inst>) -> Result<()> {
+        let module = self.module;
+        ports.sort_by_cached_key(|it| {
+            let target = (it.result(), None);
+            (
+                module.number(target, Decoration::Location),
+                module.number(target, Decoration::Component),
+                module.name(target),
+                module.built_in(target),
+            )
+        });
+        ports.into_iter().try_for_each(|it| self.port(it).map_err(|error| module.stream.locate(error, it.index)))?;
+        if self.tests_early {
+            self.ignore_writes_to_tested_values();
+        }
+        self.program.inputs.sort_by_key(|(key, _)| *key);
+        self.program.outputs.sort_by_key(|(key, _)| *key);
+        Ok(())
+    }
+
+    pub(super) fn built_in_input(&self, wanted: BuiltIn) -> Option<Run> {
+        self.program.inputs.iter().find(|(key, _)| *key == PortKey::BuiltIn(wanted)).map(|&(_, run)| run)
+    }
+
+    /// The tests are over before the shader runs, so the depth stays the fragment's own and the stencil reference zero.
+    fn ignore_writes_to_tested_values(&mut self) {
+        for at in 0..self.program.outputs.len() {
+            let (name, scalar, value) = match self.program.outputs[at].0 {
+                PortKey::BuiltIn(BuiltIn::FragDepth) => {
+                    ("early_depth", Scalar::Float(32), Expr::Read(self.frag_coord().part(2, 1)))
+                }
+                PortKey::BuiltIn(BuiltIn::FragStencilRefEXT) => ("early_stencil", Scalar::Int(32), Expr::word(0)),
+                _ => continue,
+            };
+            let tested = self.new_variable(Some(name.into()), Role::Port, &Shape::vector(scalar, 1));
+            self.initializers.push(Statement { kind: Kind::assign(tested, value), place: self.place.clone() });
+            let written = std::mem::replace(&mut self.program.outputs[at].1, tested);
+            // It is now like any variable, which must be written before it is read.
+            let zero = Kind::assign(written, Expr::word(0));
+            self.initializers.insert(0, Statement { kind: zero, place: self.place.clone() });
+        }
+    }
+
+    fn frag_coord(&mut self) -> Run {
+        self.built_in_input(BuiltIn::FragCoord).unwrap_or_else(|| {
+            let run = self.new_variable(Some("FragCoord".into()), Role::Port, &Shape::vector(Scalar::Float(32), 4));
+            self.program.inputs.push((PortKey::BuiltIn(BuiltIn::FragCoord), run));
+            run
+        })
+    }
+
+    fn port(&mut self, variable: Inst) -> Result<()> {
+        let (class, id) = self.pointee(variable)?;
+        let (shape, target) = (self.types.shape(id)?, (variable.result(), None));
+        check_size(&shape)?;
+        let fallback =
+            self.module.built_in(target).map(|it| format!("{it:?}")).or_else(|| self.module.name((id, None)));
+        let run = self.new_variable(self.module.name(target).or(fallback), Role::Port, &shape);
+        if let Ok(initializer) = variable.id(1) {
+            let value = self.initial_value(Some(initializer), &shape)?;
+            // Slots start as zero.
+            if value.as_splat() != Some(0) {
+                self.initializers.push(Statement { kind: Kind::assign(run, value), place: self.place.clone() });
+            }
+        }
+        let mut ports = Vec::new();
+        self.place_parts(run, id, target, &mut Cursor { location: None, component: 0, index: 0 }, &mut ports)?;
+        for (key, run) in &ports {
+            if let PortKey::BuiltIn(built_in) = key {
+                ensure!(
+                    built_in.fits(class == StorageClass::Output, run.len),
+                    "{built_in:?} has the wrong type or storage class"
+                );
+            }
+        }
+        if class == StorageClass::Input {
+            self.invariant_outputs.retain(|&variable| variable != run.variable);
+        }
+        if class == StorageClass::Output { &mut self.program.outputs } else { &mut self.program.inputs }.extend(ports);
+        self.globals.insert(variable.result(), Value::Pointer(Pointer::to(Root::Variable(run.variable), Some(shape))));
+        Ok(())
+    }
+
+    /// Gives each vector in a value its location, by Vulkan's rules.
+    fn place_parts(
+        &mut self,
+        run: Run,
+        id: Id,
+        target: Target,
+        at: &mut Cursor,
+        ports: &mut Vec<(PortKey, Run)>,
+    ) -> Result<()> {
+        let (module, shape) = (self.module, self.types.shape(id)?);
+        if module.has(target, Decoration::Invariant) {
+            self.invariant_outputs.push(run.variable);
+        }
+        if module.has(target, Decoration::Flat) || module.has(target, Decoration::PerPrimitiveEXT) {
+            self.flat_inputs.push(run);
+        }
+        if let Some(built_in) = module.built_in(target) {
+            let known = BuiltIn::from_name(&format!("{built_in:?}"));
+            let known =
+                known.ok_or_else(|| Error::unsupported(format!("the built-in {built_in:?} is not supported")))?;
+            let is_word = |slot| {
+                shape.cell(slot).is_some_and(|cell| {
+                    cell.scalar.slots() == 1 && Some(cell.scalar) == shape.cell(0).map(|it| it.scalar)
+                })
+            };
+            ensure!((0..run.len).all(is_word), "{built_in:?} has the wrong type");
+            ports.push((PortKey::BuiltIn(known), run));
+            return Ok(());
+        }
+        at.location = module.number(target, Decoration::Location).or(at.location);
+        at.component = module.number(target, Decoration::Component).unwrap_or(at.component);
+        at.index = module.number(target, Decoration::Index).unwrap_or(at.index);
+        let Some(numbers) = shape.numbers() else {
+            let Some(ty) = module.definition(id) else { return Ok(()) };
+            for part in
+                (0..shape.part_count()).filter_map(|index| shape.part(index)).filter(|part| part.shape.slots() > 0)
+            {
+                let is_member = ty.op == Op::TypeStruct;
+                let (id, target) = if is_member {
+                    (ty.id(part.index as usize)?, (id, Some(part.index)))
+                } else {
+                    (ty.id(0)?, (0, None))
+                };
+                at.component = if is_member { 0 } else { at.component };
+                self.place_parts(run.part(part.first_slot, part.shape.slots()), id, target, at, ports)?;
+            }
+            return Ok(());
+        };
+        ensure!(numbers.scalar != Scalar::Bool, "an input or output at a location cannot be a boolean");
+        let column = run.len / numbers.columns;
+        for (first, len) in (0..run.len)
+            .step_by(column as usize)
+            .flat_map(|it| [(it, column.min(4)), (it + 4, column.saturating_sub(4))])
+        {
+            let Some(location) = at.location else { bail!("this input or output has no Location") };
+            if len > 0 {
+                if location >= limits::LOCATIONS {
+                    return Err(Error::limit(format!(
+                        "location {location} is past the limit of {}",
+                        limits::LOCATIONS
+                    )));
+                }
+                let fits =
+                    at.component <= 4 - len && at.component.is_multiple_of(numbers.scalar.slots()) && at.index < 2;
+                ensure!(fits, "the Component or Index doesn't fit the location");
+                ports.push((
+                    PortKey::Location { location, index: at.index, component: at.component },
+                    run.part(first, len),
+                ));
+                at.location = Some(location + 1);
+            }
+        }
+        Ok(())
+    }
+}

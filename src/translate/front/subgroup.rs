@@ -1,0 +1,215 @@
+//! What a lane learns from others: derivatives, helper lanes and subgroup operations.
+
+use rspirv::dr::Operand;
+use spirv::{GroupOperation, Op};
+
+use super::Translator;
+use super::arithmetic::magnitude;
+use super::operands::{Class, narrowed};
+use crate::error::{Error, Result, bail, ensure};
+use crate::listing::{self, Arg, BuiltIn, Combine, LaneOp, MaskOp, Math, Numbers, Scalar, Type};
+use crate::translate::ir::{Apply, Expr, Kind};
+use crate::translate::spirv::instruction::Inst;
+
+pub(super) const SUBGROUP_SIZE: u32 = 8;
+
+fn lanes(op: LaneOp, len: u32) -> Apply {
+    Apply::new(listing::Op::Lanes(op), len).typed(Type::Int, len)
+}
+
+pub(super) fn derivative(op: LaneOp, value: Expr) -> Expr {
+    lanes(op, value.len()).typed(Type::Float, value.len()).value(value).done()
+}
+
+fn own_lane() -> Expr {
+    lanes(LaneOp::Index, 1).done()
+}
+
+fn ballot(truth: Expr) -> Expr {
+    lanes(LaneOp::Ballot, 1).value(truth).done()
+}
+
+fn first_lane() -> Expr {
+    ballot(Expr::word(u32::MAX)).unary(Math::FindLsb, Type::Int)
+}
+
+fn shuffled(value: Expr, lane: Expr) -> Expr {
+    lanes(LaneOp::Shuffle, value.len()).value(value).value(lane).done()
+}
+
+fn group_arithmetic(op: Op) -> Option<(Combine, Class)> {
+    macro_rules! table {
+        ($($class:ident: $($op:ident $combine:ident),*;)*) => {
+            Some(match op { $($(Op::$op => (Combine::$combine, Class::$class),)*)* _ => return None })
+        };
+    }
+    table! {
+        Float: GroupNonUniformFAdd Add, GroupNonUniformFMul Mul, GroupNonUniformFMin Min, GroupNonUniformFMax Max;
+        Signed: GroupNonUniformSMin Min, GroupNonUniformSMax Max;
+        Unsigned: GroupNonUniformIAdd Add, GroupNonUniformIMul Mul, GroupNonUniformUMin Min, GroupNonUniformUMax Max,
+            GroupNonUniformBitwiseAnd And, GroupNonUniformBitwiseOr Or, GroupNonUniformBitwiseXor Xor;
+        Bool: GroupNonUniformLogicalAnd And, GroupNonUniformLogicalOr Or, GroupNonUniformLogicalXor Xor;
+    }
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn demote(&mut self) -> Result<()> {
+        self.only_in_fragments()?;
+        self.emit(Kind::Effect(Apply::new(listing::Op::Mask(MaskOp::Demote), 0).done()));
+        if let Some(is_helper) = self.built_in_input(BuiltIn::HelperInvocation) {
+            self.emit(Kind::assign(is_helper, Expr::word(u32::MAX)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn across_lanes(&mut self, inst: Inst) -> Result<Option<Expr>> {
+        use LaneOp::*;
+        let slopes: &[LaneOp] = match inst.op {
+            Op::DPdx | Op::DPdxFine => &[DxFine],
+            Op::DPdy | Op::DPdyFine => &[DyFine],
+            Op::DPdxCoarse => &[DxCoarse],
+            Op::DPdyCoarse => &[DyCoarse],
+            Op::Fwidth | Op::FwidthFine => &[DxFine, DyFine],
+            Op::FwidthCoarse => &[DxCoarse, DyCoarse],
+            Op::IsHelperInvocationEXT => return self.only_in_fragments().map(|()| Some(lanes(IsHelper, 1).done())),
+            _ => return self.subgroup(inst),
+        };
+        self.only_in_fragments()?;
+        let result = self.result_numbers(inst, Class::Float)?;
+        let value = self.like(inst.id(0)?, Class::Float, result)?;
+        ensure!(result.scalar.slots() == 1, "doubles have no derivatives");
+        let size = |op| magnitude(derivative(op, value.clone()), Type::Float);
+        let slope = if let [x, y] = *slopes {
+            size(x).binary(Math::Add, Type::Float, size(y))
+        } else {
+            derivative(slopes[0], value)
+        };
+        Ok(Some(narrowed(slope, result.scalar)))
+    }
+
+    fn subgroup(&mut self, inst: Inst) -> Result<Option<Expr>> {
+        if let Some((combine, class)) = group_arithmetic(inst.op) {
+            return self.scan(inst, combine, class).map(Some);
+        }
+        let with = |value: Expr, op: Math, other: Expr| value.binary(op, Type::Int, other);
+        let word = |value: Expr, op: Math, bits: u32| value.with_word(op, Type::Int, bits);
+        let nobody = |truth: Expr| word(ballot(truth), Math::Equal, 0);
+        // The instructions of the two older extensions have no scope.
+        let is_old =
+            matches!(inst.op, Op::SubgroupBallotKHR | Op::SubgroupFirstInvocationKHR | Op::SubgroupReadInvocationKHR)
+                || matches!(inst.op, Op::SubgroupAllKHR | Op::SubgroupAnyKHR | Op::SubgroupAllEqualKHR)
+                || matches!(inst.op, Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR);
+        let inst = inst.skip(usize::from(!is_old));
+        let source = match inst.op {
+            Op::GroupNonUniformBroadcastFirst | Op::SubgroupFirstInvocationKHR => first_lane(),
+            Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle | Op::SubgroupReadInvocationKHR => {
+                self.words(inst.id(1)?, 1)?
+            }
+            Op::GroupNonUniformShuffleXor => with(own_lane(), Math::Xor, self.words(inst.id(1)?, 1)?),
+            Op::GroupNonUniformShuffleUp => with(own_lane(), Math::Sub, self.words(inst.id(1)?, 1)?),
+            Op::GroupNonUniformShuffleDown => with(own_lane(), Math::Add, self.words(inst.id(1)?, 1)?),
+            Op::GroupNonUniformQuadBroadcast => {
+                with(word(own_lane(), Math::And, 4), Math::Or, word(self.words(inst.id(1)?, 1)?, Math::And, 3))
+            }
+            Op::GroupNonUniformQuadSwap => with(own_lane(), Math::Xor, word(self.words(inst.id(1)?, 1)?, Math::Add, 1)),
+            Op::GroupNonUniformRotateKHR => {
+                let within =
+                    inst.id(2).map_or(Ok(SUBGROUP_SIZE), |id| self.constant_word(id))?.clamp(1, SUBGROUP_SIZE) - 1;
+                let moved = word(with(own_lane(), Math::Add, self.words(inst.id(1)?, 1)?), Math::And, within);
+                with(word(own_lane(), Math::And, !within), Math::Or, moved)
+            }
+            op => {
+                return Ok(Some(match op {
+                    Op::GroupNonUniformElect => with(first_lane(), Math::Equal, own_lane()),
+                    Op::GroupNonUniformAll | Op::SubgroupAllKHR => nobody(self.condition(inst.id(0)?)?.complement()),
+                    Op::GroupNonUniformAny | Op::SubgroupAnyKHR => nobody(self.condition(inst.id(0)?)?).complement(),
+                    Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => {
+                        let combine = if op == Op::GroupNonUniformQuadAllKHR { Combine::And } else { Combine::Or };
+                        lanes(LaneOp::Reduce, 1)
+                            .arg(Arg::Combine(combine))
+                            .value(self.condition(inst.id(0)?)?)
+                            .arg(Arg::Number(4))
+                            .done()
+                    }
+                    Op::GroupNonUniformAllEqual | Op::SubgroupAllEqualKHR => {
+                        let value = self.data(inst.id(0)?)?;
+                        let Some(Numbers { scalar, .. }) = value.shape.numbers() else {
+                            bail!("the value must be a scalar or vector")
+                        };
+                        let differs = shuffled(value.expr.clone(), first_lane()).binary(
+                            Math::NotEqual,
+                            Class::of(scalar).ty(scalar),
+                            value.expr,
+                        );
+                        nobody(Expr::reduce(Math::Or, differs))
+                    }
+                    Op::GroupNonUniformBallot | Op::SubgroupBallotKHR => {
+                        Expr::concat([ballot(self.condition(inst.id(0)?)?), Expr::splat(0, 3)])
+                    }
+                    _ => return self.ballot_query(inst),
+                }));
+            }
+        };
+        let value = self.data(inst.id(0)?)?;
+        ensure!(value.shape.numbers().is_some(), "the value must be a scalar or vector");
+        Ok(Some(shuffled(value.expr, source)))
+    }
+
+    fn ballot_query(&mut self, inst: Inst) -> Result<Option<Expr>> {
+        let mut bits = |at: usize| {
+            Ok::<_, Error>(self.words(inst.id(at)?, 1)?.with_word(Math::And, Type::Int, (1 << SUBGROUP_SIZE) - 1))
+        };
+        let bit = |bits: Expr, lane: Expr| {
+            let lane = lane.with_word(Math::Min, Type::Uint, SUBGROUP_SIZE);
+            bits.binary(Math::Shr, Type::Uint, lane).with_word(Math::And, Type::Int, 1).with_word(
+                Math::NotEqual,
+                Type::Int,
+                0,
+            )
+        };
+        Ok(Some(match inst.op {
+            Op::GroupNonUniformInverseBallot => bit(bits(0)?, own_lane()),
+            Op::GroupNonUniformBallotBitExtract => bit(bits(0)?, self.words(inst.id(1)?, 1)?),
+            Op::GroupNonUniformBallotFindLSB => bits(0)?.unary(Math::FindLsb, Type::Int),
+            Op::GroupNonUniformBallotFindMSB => bits(0)?.unary(Math::FindMsb, Type::Uint),
+            Op::GroupNonUniformBallotBitCount => {
+                let below = |first: u32| {
+                    Expr::word(first).binary(Math::Shl, Type::Int, own_lane()).with_word(Math::Sub, Type::Int, 1)
+                };
+                let counted = match inst.operands.first() {
+                    Some(Operand::GroupOperation(GroupOperation::InclusiveScan)) => below(2),
+                    Some(Operand::GroupOperation(GroupOperation::ExclusiveScan)) => below(1),
+                    _ => Expr::word(u32::MAX),
+                };
+                bits(1)?.binary(Math::And, Type::Int, counted).unary(Math::BitCount, Type::Int)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn scan(&mut self, inst: Inst, combine: Combine, class: Class) -> Result<Expr> {
+        let result = self.result_numbers(inst, class)?;
+        let (ty, value) = (class.ty(result.scalar), self.like(inst.id(2)?, class, result)?);
+        let (op, cluster) = match inst.operands.get(1) {
+            Some(Operand::GroupOperation(GroupOperation::Reduce)) => (LaneOp::Reduce, Some(SUBGROUP_SIZE)),
+            Some(Operand::GroupOperation(GroupOperation::ClusteredReduce)) => {
+                (LaneOp::Reduce, Some(self.constant_word(inst.id(3)?)?))
+            }
+            Some(Operand::GroupOperation(GroupOperation::InclusiveScan)) => (LaneOp::InclusiveScan, None),
+            Some(Operand::GroupOperation(GroupOperation::ExclusiveScan)) => (LaneOp::ExclusiveScan, None),
+            _ => return Err(Error::unsupported("partitioned group operations are not supported")),
+        };
+        ensure!(cluster.is_none_or(u32::is_power_of_two), "the cluster size must be a power of two");
+        let mut apply = lanes(op, value.len()).typed(ty, result.count()).arg(Arg::Combine(combine)).value(value);
+        apply.fixed.extend(cluster.map(|size| (None, Arg::Number(size.min(SUBGROUP_SIZE)))));
+        let value = match (result.scalar, class) {
+            // The first lane of an exclusive scan gets the identity, which must be that of the narrow type.
+            (Scalar::Int(bits @ ..32) | Scalar::Uint(bits @ ..32), Class::Signed) => {
+                let most = (1u32 << (bits - 1)) - 1;
+                apply.done().with_word(Math::Min, ty, most).with_word(Math::Max, ty, !most)
+            }
+            _ => apply.done(),
+        };
+        Ok(narrowed(value, result.scalar))
+    }
+}

@@ -1,0 +1,153 @@
+//! Finds the branches that lanes may take apart, and the stores that then need a mask.
+//!
+//! A store needs one only if a lane that is off waits at a place where the variable is live. A variable is the same in
+//! every lane if all its stores are of such values and need no mask. Each answer feeds the other, so both start
+//! hopeful and are weakened until nothing changes.
+
+use super::live_set::LiveSet;
+use super::liveness::{Liveness, slot_bits};
+use crate::listing::{Arg, MemoryOp, Op, Resource, Space};
+use crate::translate::ir::{Expr, Kind, Program, Statement, Variable, VariableId, for_each_exit_from};
+
+/// After this many rounds every variable is taken to vary, which keeps the time linear.
+const HOPEFUL_ROUNDS: usize = 24;
+
+pub(crate) struct Divergence {
+    /// By label: an if or switch whose condition differs between lanes.
+    pub varies: Vec<bool>,
+    /// By label: a switch or block that some lanes may leave while others stay.
+    pub left_apart: Vec<bool>,
+    liveness: Liveness,
+}
+
+impl Divergence {
+    /// Tells the variables that are live at some place that the list has an exit to.
+    pub fn live_at_exits(&self, body: &[Statement]) -> impl Fn(VariableId) -> bool + use<'_> {
+        let mut live = self.liveness.nothing();
+        for_each_exit_from(body, &mut |label| live.merge(&self.liveness.after[label.index()]));
+        move |variable| live.get(self.liveness.key(variable)) != 0
+    }
+}
+
+pub(super) fn analyze(program: &mut Program, liveness: Liveness) -> Divergence {
+    let (labels, count) = (program.labels as usize, program.variables.len());
+    let mut pass = Pass {
+        variables: &program.variables,
+        resources: &program.resources,
+        liveness: &liveness,
+        varies: vec![false; labels],
+        left_apart: vec![false; labels],
+        varying: vec![false; count],
+        guarded: liveness.nothing(),
+        splits_at_entry: vec![0; labels],
+        splits: 0,
+        changed: false,
+    };
+    program.inputs.iter().for_each(|(_, run)| pass.varying[run.variable.index()] = true);
+    for round in 1.. {
+        if round == HOPEFUL_ROUNDS {
+            pass.varying.fill(true);
+        }
+        pass.list(&mut program.body);
+        if !std::mem::take(&mut pass.changed) {
+            break;
+        }
+    }
+    Divergence { varies: pass.varies, left_apart: pass.left_apart, liveness }
+}
+
+struct Pass<'a> {
+    variables: &'a [Variable],
+    resources: &'a [Resource],
+    liveness: &'a Liveness,
+    varies: Vec<bool>,
+    left_apart: Vec<bool>,
+    varying: Vec<bool>,
+    /// The slots that waiting lanes still need.
+    guarded: LiveSet,
+    /// How many open constructs have lanes waiting, now and just inside each construct.
+    splits: u32,
+    splits_at_entry: Vec<u32>,
+    changed: bool,
+}
+
+fn raise(flag: &mut bool, condition: bool, changed: &mut bool) {
+    *changed |= condition && !*flag;
+    *flag |= condition;
+}
+
+impl<'a> Pass<'a> {
+    fn varies(&self, value: &Expr) -> bool {
+        let is_uniform_block = |arg: &Arg| match arg {
+            Arg::Slots(slots) => matches!(slots.space, Space::Buffer(at) if !self.resources[at as usize].is_writable()),
+            _ => false,
+        };
+        let own = match value {
+            Expr::Read(run) | Expr::Indexed(run, _) => self.varying[run.variable.index()],
+            Expr::Apply(apply) => match apply.op {
+                Op::Math(_) | Op::Memory(MemoryOp::Length) => false,
+                Op::Memory(MemoryOp::Load) => !is_uniform_block(&apply.fixed[0].1),
+                _ => true,
+            },
+            _ => false,
+        };
+        own || value.children().any(|child| self.varies(child))
+    }
+
+    /// Visits code while lanes wait at places where these sets are live.
+    fn beside(&mut self, waiting: &[&LiveSet], work: impl FnOnce(&mut Self)) {
+        let outer = self.guarded.clone();
+        waiting.iter().for_each(|set| self.guarded.merge(set));
+        self.splits += u32::from(!waiting.is_empty());
+        work(self);
+        self.splits -= u32::from(!waiting.is_empty());
+        self.guarded = outer;
+    }
+
+    fn list(&mut self, body: &mut [Statement]) {
+        body.iter_mut().for_each(|statement| self.statement(statement));
+    }
+
+    fn statement(&mut self, statement: &mut Statement) {
+        let varies = statement.expressions().any(|expression| self.varies(expression));
+        let Liveness { after, arms, .. } = self.liveness;
+        let when = |condition: bool, set: &'a LiveSet| condition.then_some(set);
+        match &mut statement.kind {
+            Kind::Assign { target, offset, masked, .. } => {
+                let at = target.variable.index();
+                *masked = offset.is_some()
+                    || self.guarded.get(self.liveness.key(target.variable))
+                        & slot_bits(*target, self.variables[at].shape.slots())
+                        != 0;
+                raise(&mut self.varying[at], varies || *masked, &mut self.changed);
+            }
+            Kind::If { label, then, otherwise, .. } => {
+                self.varies[label.index()] = varies;
+                self.beside(when(varies, &arms[label.index()]).as_slice(), |pass| pass.list(then));
+                self.beside(when(varies, &after[label.index()]).as_slice(), |pass| pass.list(otherwise));
+            }
+            Kind::Switch { label, cases, .. } => {
+                let at = label.index();
+                self.varies[at] = varies;
+                self.left_apart[at] |= varies;
+                let waiting = [when(self.left_apart[at], &after[at]), when(varies, &arms[at])];
+                self.beside(&waiting.into_iter().flatten().collect::<Vec<_>>(), |pass| {
+                    pass.splits_at_entry[at] = pass.splits;
+                    cases.iter_mut().for_each(|case| pass.list(&mut case.body));
+                });
+            }
+            Kind::Block { label, body, .. } => {
+                let at = label.index();
+                self.beside(when(self.left_apart[at], &after[at]).as_slice(), |pass| {
+                    pass.splits_at_entry[at] = pass.splits;
+                    pass.list(body);
+                });
+            }
+            Kind::Exit(label) => {
+                let is_apart = self.splits > self.splits_at_entry[label.index()];
+                raise(&mut self.left_apart[label.index()], is_apart, &mut self.changed);
+            }
+            Kind::Effect(_) | Kind::Discard => {}
+        }
+    }
+}

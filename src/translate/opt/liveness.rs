@@ -1,0 +1,162 @@
+//! Finds the slots that a lane may still read at the edges of each construct, and drops stores to the others.
+
+use super::live_set::LiveSet;
+use crate::translate::ir::{
+    BlockKind, Expr, Kind, Label, Program, Role, Run, Statement, VariableId, for_each_exit_from, walk,
+};
+
+/// What is live where the lanes that a construct turns off are waiting.
+///
+/// A set has a bit for each live slot of a variable. In a longer variable than 64 slots, all bits go together.
+pub(super) struct Liveness {
+    /// After each construct.
+    pub after: Vec<LiveSet>,
+    /// At the start of an if's else, or of any case of a switch.
+    pub arms: Vec<LiveSet>,
+    /// Each variable's key in the sets: ports first, and then in order of first mention.
+    keys: Vec<u32>,
+}
+
+impl Liveness {
+    pub fn key(&self, variable: VariableId) -> u32 {
+        self.keys[variable.index()]
+    }
+
+    pub fn nothing(&self) -> LiveSet {
+        LiveSet::new(self.keys.len() as u32)
+    }
+}
+
+pub(super) fn drop_dead_stores(program: &mut Program) -> Liveness {
+    let (labels, unborn) = (program.labels as usize, program.variables.len() as u32);
+    let (mut keys, mut starts, mut next) = (vec![unborn; unborn as usize], vec![0; labels], 0);
+    for (key, _) in keys.iter_mut().zip(&program.variables).filter(|(_, variable)| variable.role == Role::Port) {
+        (*key, next) = (next, next + 1);
+    }
+    walk(&program.body, &mut |statement| {
+        statement.for_each_mention(&mut |variable| {
+            if keys[variable.index()] == unborn {
+                (keys[variable.index()], next) = (next, next + 1);
+            }
+        });
+        if let Kind::Block { label, kind: BlockKind::Loop, .. } = statement.kind {
+            starts[label.index()] = next;
+        }
+    });
+    let mut live = LiveSet::new(unborn);
+    let empty = || vec![live.clone(); labels];
+    let mut pass = Pass {
+        sizes: program.variables.iter().map(|variable| variable.shape.slots()).collect(),
+        starts,
+        heads: empty(),
+        found: Liveness { after: empty(), arms: empty(), keys },
+        is_final: false,
+    };
+    pass.survey_loops(&mut program.body);
+    for (_, run) in &program.outputs {
+        live.add(pass.found.key(run.variable), slot_bits(*run, pass.sizes[run.variable.index()]));
+    }
+    pass.is_final = true;
+    pass.list(&mut program.body, &mut live);
+    pass.found
+}
+
+/// The bits that stand for a run of a variable of this size.
+pub(super) fn slot_bits(run: Run, size: u32) -> u64 {
+    if size > 64 { u64::MAX } else { u64::MAX.unbounded_shr(64 - run.len).unbounded_shl(run.start) }
+}
+
+struct Pass {
+    sizes: Vec<u32>,
+    /// For each loop, the first key of a variable that is not mentioned before it.
+    starts: Vec<u32>,
+    heads: Vec<LiveSet>,
+    found: Liveness,
+    is_final: bool,
+}
+
+impl Pass {
+    /// A first walk that ignores back edges finds what each loop reads before it writes.
+    fn survey_loops(&mut self, body: &mut [Statement]) {
+        for statement in body {
+            match statement.kind {
+                Kind::Block { kind: BlockKind::Loop, .. } => _ = self.statement(statement, &mut self.found.nothing()),
+                _ => statement.bodies_mut().for_each(|inner| self.survey_loops(inner)),
+            }
+        }
+    }
+
+    /// Turns what is live after the list into what is live before it.
+    fn list(&mut self, body: &mut Vec<Statement>, live: &mut LiveSet) {
+        body.reverse();
+        body.retain_mut(|statement| self.statement(statement, live) || !self.is_final);
+        body.reverse();
+    }
+
+    /// Returns whether the statement is needed.
+    fn statement(&mut self, statement: &mut Statement, live: &mut LiveSet) -> bool {
+        match &mut statement.kind {
+            Kind::Assign { target, offset, value, .. } => {
+                let (key, size) = (self.found.key(target.variable), self.sizes[target.variable.index()]);
+                let bits = if offset.is_some() { u64::MAX } else { slot_bits(*target, size) };
+                if live.get(key) & bits == 0 && self.is_final {
+                    if !value.has_effect() {
+                        return false;
+                    }
+                    statement.kind = Kind::Effect(std::mem::replace(value, Expr::word(0)));
+                } else if offset.is_none() && (size <= 64 || target.len == size) {
+                    live.remove(key, bits);
+                }
+            }
+            Kind::Effect(_) => {}
+            Kind::Exit(label) => *live = self.found.after[label.index()].clone(),
+            Kind::Discard => live.clear(),
+            Kind::If { label, then, otherwise, .. } => {
+                self.found.after[label.index()] = live.clone();
+                let mut other = live.clone();
+                self.list(otherwise, &mut other);
+                self.list(then, live);
+                live.merge(&other);
+                self.found.arms[label.index()] = other;
+            }
+            Kind::Switch { label, cases, .. } => {
+                self.found.after[label.index()] = live.clone();
+                let mut any_case = self.found.nothing();
+                for case in cases.iter_mut().rev() {
+                    self.list(&mut case.body, live);
+                    any_case.merge(live);
+                }
+                live.clone_from(&any_case);
+                self.found.arms[label.index()] = any_case;
+            }
+            Kind::Block { label, kind, body } => {
+                self.found.after[label.index()] = live.clone();
+                if *kind == BlockKind::Loop { self.repeat(*label, body, live) } else { self.list(body, live) }
+            }
+        }
+        let mut read = |run: Run, moved: bool| {
+            let size = self.sizes[run.variable.index()];
+            live.add(
+                self.found.key(run.variable),
+                slot_bits(if moved { Run { start: 0, len: size, ..run } } else { run }, size),
+            );
+        };
+        statement.expressions().for_each(|expression| expression.for_each_read(&mut read));
+        true
+    }
+
+    /// In place of a search for a fixed point, all that is live where the loop can be left counts as live at its head.
+    fn repeat(&mut self, label: Label, body: &mut Vec<Statement>, live: &mut LiveSet) {
+        let start = self.starts[label.index()];
+        live.clear();
+        if self.is_final {
+            for_each_exit_from(body, &mut |target| live.merge(&self.found.after[target.index()]));
+            live.merge(&self.heads[label.index()]);
+        }
+        // A variable is written before it is read, so one that is born in the loop is dead at its head.
+        live.truncate(start);
+        self.list(body, live);
+        live.truncate(start);
+        self.heads[label.index()] = live.clone();
+    }
+}
