@@ -35,8 +35,8 @@ mod stack;
 mod translate;
 
 pub use error::{Error, ErrorKind, Result};
+pub use execute::abi::Fault;
 pub use execute::backend::Backend;
-pub use execute::lift::Fault;
 pub use job::shader::{Finding, Invocation, Message, Output, Shader, Site, Step, Trace};
 pub use job::{DEFAULT_MAX_ITERATIONS, Job, Subject, Value, Warning};
 pub use listing::{Description, Listing, Number};

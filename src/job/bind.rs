@@ -8,10 +8,10 @@ use super::inputs::{self, Input};
 use super::names::{Owner, owner, unknown_name};
 use super::{Bytes, Given, Job, Origin, Owned, Runs, Store, Subject, Value, Words};
 use crate::error::{Error, Result, bail, ensure};
+use crate::execute::abi::{Bound, FIRST_LENGTH, Feed, PARAMETERS};
 use crate::execute::kernel::MemoryId;
-use crate::execute::lift::{Bound, FIRST_LENGTH, Feed, PARAMETERS};
 use crate::limits;
-use crate::listing::{BufferKind, Count, Dialect, Listing, Resource, ResourceKind, Shape};
+use crate::listing::{BufferKind, Count, DataShape, Dialect, Listing, Resource, ResourceKind};
 use crate::resource::{Image, ImageLayout, ImageType, Sampler};
 
 pub(crate) struct Bindings<'a> {
@@ -27,7 +27,7 @@ pub(crate) struct Bindings<'a> {
 struct Element<'a> {
     bytes: Option<Source<'a>>,
     /// Each with its name, shape and byte offset.
-    values: Vec<(&'a str, &'a Value, Shape, usize)>,
+    values: Vec<(&'a str, &'a Value, DataShape, usize)>,
     image: Option<Image>,
     sampler: Option<Sampler>,
     buffer_memory: Option<MemoryId>,

@@ -2,7 +2,7 @@
 
 use super::Value;
 use crate::error::{Error, Result, bail, ensure};
-use crate::execute::lift::Feed;
+use crate::execute::abi::Feed;
 use crate::listing::{Listing, Number, Port, PortKey, Stage, without_subscript};
 
 #[derive(Clone, Debug)]

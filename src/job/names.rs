@@ -4,7 +4,9 @@ use indexmap::IndexMap;
 
 use super::{Value, inputs, path};
 use crate::error::{Error, Result};
-use crate::listing::{Binding, BufferKind, Count, Dialect, Listing, Resource, ResourceKind, Shape, without_subscript};
+use crate::listing::{
+    Binding, BufferKind, Count, DataShape, Dialect, Listing, Resource, ResourceKind, without_subscript,
+};
 
 /// Variables that share a binding share its memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,12 +70,12 @@ impl Listing {
     }
 
     /// The resources, elements and parts that a name may mean. Those that it names in full hide the others.
-    pub(super) fn fields_named(&self, key: &str) -> Vec<(usize, u32, Shape, usize)> {
+    pub(super) fn fields_named(&self, key: &str) -> Vec<(usize, u32, DataShape, usize)> {
         let buffers = self.resources.iter().enumerate().filter_map(|(index, it)| Some((index, it, it.buffer()?)));
         let buffers = buffers.filter(|(.., (kind, _))| *kind != BufferKind::Workgroup);
         let (name, element, after_element) = split_element(key);
         let found = |in_full: bool| -> Vec<_> {
-            let field = |(index, resource, (_, shape)): (usize, &Resource, (BufferKind, &Shape))| {
+            let field = |(index, resource, (_, shape)): (usize, &Resource, (BufferKind, &DataShape))| {
                 let (element, path) = match resource.count {
                     Count::Single if in_full == resource.name.is_empty() => (0, key),
                     _ if !in_full || resource.name != name => return None,

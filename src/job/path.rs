@@ -5,36 +5,36 @@ use std::ops::ControlFlow;
 
 use super::Value;
 use super::value::{parts_in, wrapped, wrapped_array};
-use crate::listing::{Form, Number, Numbers, Shape, without_subscript};
+use crate::listing::{DataShape, Form, Number, Numbers, without_subscript};
 
-enum Step<'p> {
+enum Selector<'p> {
     Index(u32),
     Name(&'p str),
 }
 
 /// The first step of a path, and the rest.
-fn split_step(path: &str) -> Option<(Step<'_>, &str)> {
+fn split_step(path: &str) -> Option<(Selector<'_>, &str)> {
     if let Some(rest) = path.strip_prefix('[') {
         let (index, rest) = rest.split_once(']')?;
-        return Some((Step::Index(index.trim().parse().ok()?), rest));
+        return Some((Selector::Index(index.trim().parse().ok()?), rest));
     }
     let path = path.strip_prefix('.').unwrap_or(path);
     let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
-    Some((Step::Name(name), rest))
+    Some((Selector::Name(name), rest))
 }
 
 /// Follows a path such as `lights[1].range` or `.x`, and returns what it names and that part's byte offset.
-pub(super) fn follow(shape: &Shape, path: &str) -> Option<(Shape, usize)> {
+pub(super) fn follow(shape: &DataShape, path: &str) -> Option<(DataShape, usize)> {
     if path.is_empty() {
         return Some((shape.clone(), 0));
     }
     let (step, rest) = split_step(path)?;
     let (part, rest) = match (shape.form(), step) {
         (Form::Numbers(numbers), _) => return follow_numbers(*numbers, path),
-        (Form::Array { .. }, Step::Index(index)) => (shape.part(index)?, rest),
-        (Form::Array { .. }, Step::Name(_)) => return None,
-        (Form::Struct(_), Step::Index(_)) => (wrapped(shape).or(wrapped_array(shape))?, path),
-        (Form::Struct(_), Step::Name(name)) => match shape.member(name) {
+        (Form::Array { .. }, Selector::Index(index)) => (shape.part(index)?, rest),
+        (Form::Array { .. }, Selector::Name(_)) => return None,
+        (Form::Struct(_), Selector::Index(_)) => (wrapped(shape).or(wrapped_array(shape))?, path),
+        (Form::Struct(_), Selector::Name(name)) => match shape.member(name) {
             Some(member) => (member, rest),
             None => (wrapped(shape)?, path),
         },
@@ -43,12 +43,12 @@ pub(super) fn follow(shape: &Shape, path: &str) -> Option<(Shape, usize)> {
 }
 
 /// Follows a path that isn't empty into a vector or a matrix.
-fn follow_numbers(numbers: Numbers, path: &str) -> Option<(Shape, usize)> {
+fn follow_numbers(numbers: Numbers, path: &str) -> Option<(DataShape, usize)> {
     let split_index = |path, count: u32| {
         let (step, rest) = split_step(path)?;
         let index = match step {
-            Step::Index(index) => index,
-            Step::Name(name) => ["x", "y", "z", "w"].iter().position(|it| *it == name)? as u32,
+            Selector::Index(index) => index,
+            Selector::Name(name) => ["x", "y", "z", "w"].iter().position(|it| *it == name)? as u32,
         };
         (index < count).then_some((index, rest))
     };
@@ -56,16 +56,16 @@ fn follow_numbers(numbers: Numbers, path: &str) -> Option<(Shape, usize)> {
     let first = column * numbers.rows;
     if rest.is_empty() {
         // The numbers of a column lie apart in a row-major matrix.
-        let column = Shape::new(Form::Numbers(Numbers { columns: 1, ..numbers })).ok()?;
+        let column = DataShape::new(Form::Numbers(Numbers { columns: 1, ..numbers })).ok()?;
         return Some((column, numbers.byte_offset(first) as usize));
     }
     let (row, rest) = split_index(rest, numbers.rows)?;
-    let (scalar, _) = follow(&Shape::vector(numbers.scalar, 1), rest)?;
+    let (scalar, _) = follow(&DataShape::vector(numbers.scalar, 1), rest)?;
     Some((scalar, numbers.byte_offset(first + row) as usize))
 }
 
 /// The names that a path into the shape may start with.
-pub(super) fn member_names(shape: &Shape) -> Vec<String> {
+pub(super) fn member_names(shape: &DataShape) -> Vec<String> {
     match (wrapped(shape), shape.form()) {
         (Some(inner), _) => member_names(inner.shape),
         (_, Form::Struct(members)) => members.iter().map(|member| without_subscript(&member.name).to_owned()).collect(),
@@ -79,7 +79,12 @@ const LONGEST_VECTOR: usize = 4;
 type Visit<'v, B> = dyn FnMut(&str, &[Number]) -> ControlFlow<B> + 'v;
 
 /// Visits each scalar, vector or short array in `bytes`, with its path appended to `path`.
-pub(crate) fn visit_vectors<B>(shape: &Shape, bytes: &[u8], path: &mut String, visit: &mut Visit<B>) -> ControlFlow<B> {
+pub(crate) fn visit_vectors<B>(
+    shape: &DataShape,
+    bytes: &[u8],
+    path: &mut String,
+    visit: &mut Visit<B>,
+) -> ControlFlow<B> {
     let from = |offset: u32| bytes.get(offset as usize..).unwrap_or(&[]);
     if let Some(inner) = wrapped(shape) {
         return visit_vectors(inner.shape, from(inner.byte_offset), path, visit);
@@ -105,7 +110,7 @@ pub(crate) fn visit_vectors<B>(shape: &Shape, bytes: &[u8], path: &mut String, v
     ControlFlow::Continue(())
 }
 
-fn is_scalar(shape: &Shape) -> bool {
+fn is_scalar(shape: &DataShape) -> bool {
     match wrapped(shape) {
         Some(inner) => is_scalar(inner.shape),
         None => shape.numbers().is_some_and(|numbers| numbers.count() == 1),

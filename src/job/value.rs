@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
-use crate::listing::{Form, Number, Part, Shape};
+use crate::listing::{DataShape, Form, Number, Part};
 
 /// A number, or a list or struct of values. Numbers, arrays and vectors convert with `into`.
 ///
@@ -52,7 +52,7 @@ impl Value {
     }
 
     /// Writes it into a buffer, which grows if it must. `is_exact` is false for Skia's uniforms, whose size is a guess.
-    pub(super) fn write(&self, shape: &Shape, offset: usize, bytes: &mut Vec<u8>, is_exact: bool) -> Result<()> {
+    pub(super) fn write(&self, shape: &DataShape, offset: usize, bytes: &mut Vec<u8>, is_exact: bool) -> Result<()> {
         let into = |part: Part, value: &Value, bytes: &mut Vec<u8>| {
             value.write(part.shape, offset + part.byte_offset as usize, bytes, is_exact)
         };
@@ -104,7 +104,7 @@ impl Value {
     }
 
     /// The only member of `shape`, if this is a value for that member and not for the struct around it.
-    fn unmentioned_wrapper<'s>(&self, shape: &'s Shape) -> Option<Part<'s>> {
+    fn unmentioned_wrapper<'s>(&self, shape: &'s DataShape) -> Option<Part<'s>> {
         match self {
             Value::Struct(members) if members.iter().any(|(name, _)| name == WRAPPED) => None,
             Value::Struct(_) | Value::Number(_) => wrapped(shape),
@@ -120,7 +120,7 @@ impl Value {
     }
 
     /// Reads the value at the start of `bytes`. What is missing is zero.
-    pub(crate) fn read(shape: &Shape, bytes: &[u8]) -> Self {
+    pub(crate) fn read(shape: &DataShape, bytes: &[u8]) -> Self {
         let from = |offset: u32| bytes.get(offset as usize..).unwrap_or(&[]);
         let parts = |count: u32| {
             (0..count).filter_map(|index| shape.part(index)).map(|part| Value::read(part.shape, from(part.byte_offset)))
@@ -152,7 +152,7 @@ impl Value {
 }
 
 /// The members or elements that a value of this shape has in these bytes.
-pub(super) fn parts_in(shape: &Shape, bytes: &[u8]) -> u32 {
+pub(super) fn parts_in(shape: &DataShape, bytes: &[u8]) -> u32 {
     match shape.form() {
         Form::Array { length: None, stride, .. } => bytes.len() as u32 / stride.max(&1),
         _ => shape.part_count(),
@@ -162,12 +162,12 @@ pub(super) fn parts_in(shape: &Shape, bytes: &[u8]) -> u32 {
 /// Tint wraps each buffer in a struct with one member of this name, which people need not mention.
 const WRAPPED: &str = "inner";
 
-pub(super) fn wrapped(shape: &Shape) -> Option<Part<'_>> {
+pub(super) fn wrapped(shape: &DataShape) -> Option<Part<'_>> {
     shape.member(WRAPPED).filter(|_| shape.part_count() == 1)
 }
 
 /// The array that is all of a struct. Slang wraps arrays and matrices so, and HLSL's compilers structured buffers.
-pub(super) fn wrapped_array(shape: &Shape) -> Option<Part<'_>> {
+pub(super) fn wrapped_array(shape: &DataShape) -> Option<Part<'_>> {
     let is_wrapper = matches!(shape.form(), Form::Struct(members) if members.len() == 1);
     shape.part(0).filter(|member| is_wrapper && matches!(member.shape.form(), Form::Array { .. }))
 }

@@ -53,7 +53,7 @@ impl PortKey {
     }
 }
 
-fn members(shape: &Shape, first: u32) -> Vec<Item> {
+fn members(shape: &DataShape, first: u32) -> Vec<Item> {
     let Form::Struct(all) = shape.form() else { return Vec::new() };
     let item = |Member { name, shape, offset }: &Member| {
         let inner = members(shape, first + offset);
@@ -68,7 +68,7 @@ impl Listing {
     pub fn describe(&self) -> Description {
         let port = |key: PortKey, scalar: Scalar, slots: Option<Slots>| {
             let name = slots.map_or_else(|| "src".into(), |slots| self.slots_text(slots));
-            let ty = Shape::vector(scalar, slots.map_or(4, |slots| slots.len / scalar.slots())).to_string();
+            let ty = DataShape::vector(scalar, slots.map_or(4, |slots| slots.len / scalar.slots())).to_string();
             Item { key: key.job_key(), name, ty, ..Item::default() }
         };
         let constant = |SpecConstant { id, name, scalar, bits }: &SpecConstant| Item {
@@ -86,12 +86,12 @@ impl Listing {
             };
             let inner = it.shape().map(|shape| members(shape, 0)).unwrap_or_default();
             let detail =
-                it.image().map(image_type_text).or(it.shape().filter(|_| inner.is_empty()).map(Shape::to_string));
+                it.image().map(image_type_text).or(it.shape().filter(|_| inner.is_empty()).map(DataShape::to_string));
             Item {
                 key: it.binding.map(|binding| binding.to_string()).unwrap_or_default(),
                 name: it.name.clone(),
                 ty: format!("{}{count} {}", it.kind_name(), detail.unwrap_or_default()).trim_end().into(),
-                bytes: it.shape().map(Shape::fixed_bytes),
+                bytes: it.shape().map(DataShape::fixed_bytes),
                 members: inner,
                 ..Item::default()
             }
@@ -160,7 +160,7 @@ impl Listing {
 }
 
 /// An array shows one element, as a pattern for the others.
-fn zeros(shape: &Shape) -> Value {
+fn zeros(shape: &DataShape) -> Value {
     match shape.form() {
         Form::Numbers(numbers) if numbers.count() == 1 => json!(0),
         Form::Numbers(numbers) => vec![0; numbers.count() as usize].into(),

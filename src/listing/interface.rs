@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Number, Scalar, Shape, Slots};
+use super::{DataShape, Number, Scalar, Slots};
 use crate::error::{Error, Result};
 use crate::resource::{Dim, ImageType, Texel};
 
@@ -129,7 +129,7 @@ impl BuiltIn {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Variable {
     pub name: String,
-    pub shape: Shape,
+    pub shape: DataShape,
     pub start: u32,
     /// The end of what an indirect access may touch: its own end, or in Skia's listings that of the array it is in.
     pub reach: u32,
@@ -161,7 +161,7 @@ pub(crate) enum Count {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ResourceKind {
-    Buffer(BufferKind, Shape),
+    Buffer(BufferKind, DataShape),
     /// `combined` if it brings its own sampler.
     Image {
         ty: ImageType,
@@ -230,11 +230,11 @@ pub(crate) fn size_components(ty: &ImageType) -> u32 {
 }
 
 impl Resource {
-    pub fn shape(&self) -> Option<&Shape> {
+    pub fn shape(&self) -> Option<&DataShape> {
         self.buffer().map(|(_, shape)| shape)
     }
 
-    pub fn buffer(&self) -> Option<(BufferKind, &Shape)> {
+    pub fn buffer(&self) -> Option<(BufferKind, &DataShape)> {
         if let ResourceKind::Buffer(kind, shape) = &self.kind { Some((*kind, shape)) } else { None }
     }
 

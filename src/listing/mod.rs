@@ -25,10 +25,16 @@ pub(crate) use names::{UniqueNames, identifier, without_subscript};
 pub use number::Number;
 pub(crate) use op::*;
 pub(crate) use print::{Printer, matrix_sizes};
+use rustc_hash::FxHashMap;
 pub(crate) use shape::*;
 
 /// The version of the text format that this crate writes.
 pub(crate) const FORMAT_VERSION: u32 = 1;
+
+/// The lanes that subgroup ops see. Results depend on this, and never on how wide a back end's vectors are.
+pub(crate) const SUBGROUP_LANES: u32 = 8;
+/// The two by two pixels that derivatives see: top left, top right, bottom left, bottom right.
+pub(crate) const QUAD_LANES: u32 = 4;
 
 /// A shader as a list of raster-pipeline ops, with all that it takes to run them.
 ///
@@ -68,7 +74,7 @@ pub(crate) struct Instruction {
     /// One for each of the row's operands.
     pub args: Vec<Arg>,
     pub options: Vec<(Key, Arg)>,
-    pub place: Option<Arc<Place>>,
+    pub place: Option<Arc<SourcePlace>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,7 +114,7 @@ pub(crate) enum Space {
 
 /// Where an op came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Place {
+pub(crate) struct SourcePlace {
     pub function: Option<Arc<str>>,
     pub source: Option<SourceLine>,
     /// The line of the assembly or listing text. It is for messages, and never printed in a listing.
@@ -206,6 +212,12 @@ impl Listing {
         self.uses(|instruction| instruction.op() == Op::Printf)
     }
 
+    /// The index of each label's instruction.
+    pub(crate) fn labels(&self) -> FxHashMap<u32, usize> {
+        let defined = self.instructions.iter().enumerate().filter(|(_, instruction)| instruction.op() == Op::Label);
+        defined.filter_map(|(at, instruction)| Some((instruction.label()?, at))).collect()
+    }
+
     pub(crate) fn variable_at(&self, slot: u32) -> Option<&Variable> {
         let after = self.variables.partition_point(|variable| variable.start <= slot);
         self.variables[..after].last().filter(|variable| slot - variable.start < variable.shape.slots())
@@ -219,7 +231,7 @@ impl Listing {
                 let run = self.immutables.range(base.start..).zip(base.start..);
                 run.take_while(|((slot, _), expected)| *slot == expected).last().map(|(_, slot)| slot + 1)
             }
-            Space::Buffer(index) => self.resources[index as usize].shape().map(Shape::slots),
+            Space::Buffer(index) => self.resources[index as usize].shape().map(DataShape::slots),
             Space::Stack | Space::Unnamed => None,
         };
         end.unwrap_or(0).max(base.end())

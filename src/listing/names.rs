@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use super::{Dialect, Form, Listing, Resource, Shape, Slots, Space};
+use super::{DataShape, Dialect, Form, Listing, Resource, Slots, Space};
 
 const LONGEST_NAME: usize = 100;
 const SUBSCRIPTS: [char; 10] = ['₀', '₁', '₂', '₃', '₄', '₅', '₆', '₇', '₈', '₉'];
@@ -60,7 +60,7 @@ impl UniqueNames {
 impl Resource {
     /// The names that paths into it start with: its own, or those of its members.
     pub(crate) fn root_names(&self) -> Vec<&str> {
-        match self.shape().map(Shape::form) {
+        match self.shape().map(DataShape::form) {
             Some(Form::Struct(members)) if self.name.is_empty() => members.iter().map(|it| it.name.as_str()).collect(),
             _ => vec![&self.name],
         }
@@ -100,7 +100,7 @@ impl Listing {
     }
 
     /// Names `run`, which lies in the shape that starts at slot `first`, by the fewest and innermost paths.
-    fn name_parts(&self, path: &str, shape: &Shape, first: u32, run: Slots, runs: &mut Vec<String>) {
+    fn name_parts(&self, path: &str, shape: &DataShape, first: u32, run: Slots, runs: &mut Vec<String>) {
         let whole = run.len == shape.slots();
         // Skia has names only for scalars, vectors and matrices.
         let has_name = if self.dialect == Dialect::Skia { shape.numbers().is_some() } else { shape.part_count() != 1 };

@@ -1,6 +1,5 @@
 //! What an op is: its meaning ([`Op`]) and one way to write it ([`Row`]).
 
-use super::table::ROWS;
 use super::{Arg, Space};
 
 /// A byte offset that lies outside every buffer.
@@ -303,13 +302,6 @@ impl Widths {
 }
 
 impl Row {
-    /// The rows that the translator may write for an op and a type.
-    pub fn all(op: Op, ty: Type) -> impl Iterator<Item = &'static Row> {
-        ROWS.iter().filter(move |row| {
-            row.op == op && row.origin != Origin::OldSkia && (row.types.is_empty() || row.types.contains(&ty))
-        })
-    }
-
     pub fn takes_immediate(&self) -> bool {
         self.operands.contains(&Operand::Immediate)
     }

@@ -34,8 +34,7 @@ pub(crate) struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(listing: &'a Listing) -> Self {
-        let defined = listing.instructions.iter().enumerate().filter(|(_, instruction)| instruction.op() == Op::Label);
-        Self { listing, labels: defined.filter_map(|(at, instruction)| Some((instruction.label()?, at))).collect() }
+        Self { listing, labels: listing.labels() }
     }
 
     fn listing(&self, out: &mut impl Write, annotate: bool) -> fmt::Result {
@@ -240,7 +239,7 @@ fn immediate(bits: u32, with_reading: bool) -> String {
     format!("0x{bits:08X} ({reading}{})", if reading.contains(['.', 'e']) { "" } else { ".0" })
 }
 
-impl Place {
+impl SourcePlace {
     /// `blur.frag:14: sum += weight;`, or `in main`.
     pub(crate) fn comment(&self) -> Option<String> {
         let text = match (&self.source, &self.function) {

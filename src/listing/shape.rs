@@ -101,7 +101,7 @@ pub(crate) enum Form {
     Numbers(Numbers),
     /// Without a length, it has as many elements as the buffer holds.
     Array {
-        element: Shape,
+        element: DataShape,
         length: Option<u32>,
         stride: u32,
     },
@@ -111,12 +111,12 @@ pub(crate) enum Form {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Member {
     pub name: String,
-    pub shape: Shape,
+    pub shape: DataShape,
     pub offset: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Shape(Arc<Node>);
+pub(crate) struct DataShape(Arc<Node>);
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Node {
@@ -133,7 +133,7 @@ struct Node {
 #[derive(Clone, Copy)]
 pub(crate) struct Part<'a> {
     pub index: u32,
-    pub shape: &'a Shape,
+    pub shape: &'a DataShape,
     pub first_slot: u32,
     pub byte_offset: u32,
 }
@@ -146,7 +146,7 @@ pub(crate) struct Cell {
     pub byte_offset: u32,
 }
 
-impl Shape {
+impl DataShape {
     /// Refuses a shape whose slots or bytes could not be counted safely.
     pub fn new(form: Form) -> Result<Self> {
         let mut starts = Vec::new();
@@ -307,7 +307,7 @@ impl Shape {
 }
 
 /// `float3`, `array<{a: int, m: float2x2}, 4>`. The alternate form adds offsets and strides.
-impl fmt::Display for Shape {
+impl fmt::Display for DataShape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.form() {
             Form::Numbers(Numbers { scalar, rows: 1, columns: 1, .. }) => f.write_str(scalar.name()),

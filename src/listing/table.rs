@@ -77,6 +77,13 @@ const fn memory(op: MemoryOp, name: &'static str, text: &'static str, operands: 
 }
 
 impl Row {
+    /// The rows that the translator may write for an op and a type.
+    pub fn all(op: Op, ty: Type) -> impl Iterator<Item = &'static Row> {
+        ROWS.iter().filter(move |row| {
+            row.op == op && row.origin != Origin::OldSkia && (row.types.is_empty() || row.types.contains(&ty))
+        })
+    }
+
     const fn of(self, types: &'static [Type], widths: Widths) -> Self {
         Self { types, widths, ..self }
     }

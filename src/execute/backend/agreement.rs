@@ -7,7 +7,9 @@ use proptest::test_runner::RngSeed;
 
 use super::machine::{Executable, Machine, Memory};
 use super::portable::Plan;
-use crate::execute::kernel::{Branch, Builder, DoubleOp, Half, Kernel, MemoryId, Op, Prim, VECTOR_LANES, Value, Word};
+use crate::execute::kernel::{
+    Branch, Builder, DoubleOp, Half, Kernel, MemoryId, Op, Prim, VECTOR_LANES, ValueId, Word,
+};
 
 const LANES: usize = 32;
 const INPUT_ROWS: u32 = 7;
@@ -66,7 +68,7 @@ impl Dice {
 }
 
 /// Applies a primitive, and turns every NaN that it makes into the same one.
-fn apply<'b>(builder: &'b Builder, prim: Prim, operands: [Value; 4]) -> Word<'b> {
+fn apply<'b>(builder: &'b Builder, prim: Prim, operands: [ValueId; 4]) -> Word<'b> {
     use Prim::*;
     let emit = |prim: Prim| builder.emit(Op::Prim(prim), &operands[..prim.arity()]);
     let result = emit(prim);
@@ -195,11 +197,11 @@ impl<'b> Author<'b> {
         (0..count).for_each(|at| self.variables[at] = mask.select(before[(at + 1) % count], before[at]));
     }
 
-    fn values(&self) -> Vec<Value> {
+    fn values(&self) -> Vec<ValueId> {
         self.variables.iter().map(|it| it.value).collect()
     }
 
-    fn set_values(&mut self, values: &[Value]) {
+    fn set_values(&mut self, values: &[ValueId]) {
         self.variables = values.iter().map(|&value| self.builder.wrap(value)).collect();
     }
 

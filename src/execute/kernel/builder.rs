@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::simplify::Facts;
-use super::{Code, DoubleOp, Edge, EdgeId, Float, Inst, LabelId, Op, Prim, Value, Vector, Word};
+use super::{Code, DoubleOp, Edge, EdgeId, Float, Inst, LabelId, Op, Prim, ValueId, Vector, Word};
 
 /// The cell lets many [`Word`]s and [`Float`]s point at one builder, so that they can have operators.
 #[derive(Default)]
@@ -16,9 +16,9 @@ pub(super) struct Draft {
     pub code: Code,
     pub facts: Vec<Facts>,
     /// Pure values that dominate the end of the code, or that are the same for the whole job.
-    shared: FxHashMap<Inst, Value>,
+    shared: FxHashMap<Inst, ValueId>,
     /// Masks that have a lane set on every way to the end of the code.
-    occupied: FxHashSet<Value>,
+    occupied: FxHashSet<ValueId>,
     /// What the two above will forget, in order of position.
     scoped: Vec<(u32, Scoped)>,
     /// The branch of each edge.
@@ -28,8 +28,8 @@ pub(super) struct Draft {
 }
 
 enum Scoped {
-    Shared(Value),
-    Occupied(Value),
+    Shared(ValueId),
+    Occupied(ValueId),
 }
 
 /// What became of a conditional branch.
@@ -50,13 +50,13 @@ pub(crate) struct Checkpoint {
 }
 
 impl Draft {
-    pub fn append(&mut self, inst: Inst) -> Value {
+    pub fn append(&mut self, inst: Inst) -> ValueId {
         if inst.op.is_pure()
             && let Some(&value) = self.shared.get(&inst)
         {
             return value;
         }
-        let value = Value(self.code.insts.len() as u32);
+        let value = ValueId(self.code.insts.len() as u32);
         let facts = self.facts_of(&inst);
         self.code.insts.push(inst);
         self.facts.push(facts);
@@ -81,7 +81,7 @@ impl Draft {
         }
     }
 
-    fn branch(&mut self, op: fn(EdgeId) -> Op, operands: &[Value]) -> EdgeId {
+    fn branch(&mut self, op: fn(EdgeId) -> Op, operands: &[ValueId]) -> EdgeId {
         let edge = EdgeId(self.code.edges.len() as u32);
         self.code.edges.push(Edge { target: LabelId(u32::MAX), args: Vec::new() });
         let branch = self.append(Inst::new(op(edge), operands));
@@ -109,11 +109,11 @@ impl Builder {
         (draft.code, draft.facts)
     }
 
-    pub fn emit(&self, op: Op, operands: &[Value]) -> Word<'_> {
+    pub fn emit(&self, op: Op, operands: &[ValueId]) -> Word<'_> {
         self.wrap(self.0.borrow_mut().simplified(Inst::new(op, operands)))
     }
 
-    pub fn wrap(&self, value: Value) -> Word<'_> {
+    pub fn wrap(&self, value: ValueId) -> Word<'_> {
         Word { builder: self, value }
     }
 
@@ -141,11 +141,11 @@ impl Builder {
         self.pattern(std::array::from_fn(|lane| lane as u32))
     }
 
-    pub fn inst(&self, value: Value) -> Inst {
+    pub fn inst(&self, value: ValueId) -> Inst {
         self.0.borrow().code[value]
     }
 
-    pub fn facts(&self, value: Value) -> Facts {
+    pub fn facts(&self, value: ValueId) -> Facts {
         self.0.borrow().facts[value.index()]
     }
 
@@ -209,7 +209,7 @@ impl Builder {
     }
 
     /// Places a label for the edges, which each bring the same number of values, and returns those values merged.
-    pub fn join(&self, incoming: &[(EdgeId, Vec<Value>)]) -> Vec<Value> {
+    pub fn join(&self, incoming: &[(EdgeId, Vec<ValueId>)]) -> Vec<ValueId> {
         let draft = &mut *self.0.borrow_mut();
         let (first_edge, first) = &incoming[0];
         if incoming.len() == 1 && draft.code.insts.last().is_some_and(|last| last.op == Op::Jump(*first_edge)) {
@@ -235,7 +235,7 @@ impl Builder {
     }
 
     /// Opens a loop, and returns its head and the values that stand for `initial` inside it.
-    pub fn begin_loop(&self, initial: Vec<Value>) -> (LabelId, Vec<Value>) {
+    pub fn begin_loop(&self, initial: Vec<ValueId>) -> (LabelId, Vec<ValueId>) {
         let entry = self.jump();
         let head = self.0.borrow_mut().label(Op::Loop, initial.len());
         self.repeat(entry, head, initial);
@@ -243,7 +243,7 @@ impl Builder {
     }
 
     /// Ends the edge of a [`Self::jump`] at the head of an open loop.
-    pub fn repeat(&self, edge: EdgeId, head: LabelId, args: Vec<Value>) {
+    pub fn repeat(&self, edge: EdgeId, head: LabelId, args: Vec<ValueId>) {
         self.0.borrow_mut().code.edges[edge.0 as usize] = Edge { target: head, args };
     }
 

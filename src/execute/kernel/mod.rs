@@ -25,7 +25,7 @@ pub(crate) type Vector = [u32; VECTOR_LANES];
 
 /// An instruction's index, and the value that it makes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Value(pub u32);
+pub(crate) struct ValueId(pub u32);
 
 /// An array of words that a run binds: a buffer, an image, a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -140,17 +140,17 @@ impl Op {
 pub(crate) struct Inst {
     pub op: Op,
     /// The first [`Op::arity`] count; the others are the default.
-    pub args: [Value; 4],
+    pub args: [ValueId; 4],
 }
 
 impl Inst {
-    pub fn new(op: Op, operands: &[Value]) -> Self {
-        let mut args = [Value::default(); 4];
+    pub fn new(op: Op, operands: &[ValueId]) -> Self {
+        let mut args = [ValueId::default(); 4];
         args[..operands.len()].copy_from_slice(operands);
         Self { op, args }
     }
 
-    pub fn operands(&self) -> &[Value] {
+    pub fn operands(&self) -> &[ValueId] {
         &self.args[..self.op.arity()]
     }
 }
@@ -159,7 +159,7 @@ impl Inst {
 pub(crate) struct Edge {
     pub target: LabelId,
     /// One for each parameter of the target.
-    pub args: Vec<Value>,
+    pub args: Vec<ValueId>,
 }
 
 /// SSA code as a [`Builder`] leaves it.
@@ -168,18 +168,18 @@ pub(crate) struct Code {
     pub insts: Vec<Inst>,
     pub edges: Vec<Edge>,
     /// The parameters of each label.
-    pub params: Vec<Vec<Value>>,
+    pub params: Vec<Vec<ValueId>>,
     pub patterns: Vec<Vector>,
 }
 
 impl Code {
-    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
-        (0..self.insts.len() as u32).map(Value)
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = ValueId> + use<> {
+        (0..self.insts.len() as u32).map(ValueId)
     }
 
     /// The values that edges bring to each parameter.
-    fn incoming(&self) -> FxHashMap<Value, Vec<Value>> {
-        let mut incoming: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
+    fn incoming(&self) -> FxHashMap<ValueId, Vec<ValueId>> {
+        let mut incoming: FxHashMap<ValueId, Vec<ValueId>> = FxHashMap::default();
         for edge in self.insts.iter().filter_map(|inst| Some(&self[inst.op.edge()?])) {
             self[edge.target]
                 .iter()
@@ -213,8 +213,8 @@ impl Kernel {
     }
 
     /// The instructions that each group of lanes runs.
-    pub fn body(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
-        (self.job_len as u32..self.code.insts.len() as u32).map(Value)
+    pub fn body(&self) -> impl DoubleEndedIterator<Item = ValueId> + use<> {
+        (self.job_len as u32..self.code.insts.len() as u32).map(ValueId)
     }
 
     /// The rows of the exchange area.
@@ -254,7 +254,7 @@ impl Kernel {
         let code = &self.code;
         let mut last: Vec<u32> = code.values().map(|value| value.0).collect();
         // The head of each open loop, and the values from before it that it uses.
-        let mut loops: Vec<(Value, Vec<Value>)> = Vec::new();
+        let mut loops: Vec<(ValueId, Vec<ValueId>)> = Vec::new();
         for user in self.body() {
             let args = code[user].op.edge().map_or(&[][..], |edge| &code[edge].args);
             for &used in code[user].operands().iter().chain(args) {
@@ -272,16 +272,16 @@ impl Kernel {
     }
 }
 
-impl Value {
+impl ValueId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
-impl std::ops::Index<Value> for Code {
+impl std::ops::Index<ValueId> for Code {
     type Output = Inst;
 
-    fn index(&self, value: Value) -> &Inst {
+    fn index(&self, value: ValueId) -> &Inst {
         &self.insts[value.index()]
     }
 }
@@ -295,9 +295,9 @@ impl std::ops::Index<EdgeId> for Code {
 }
 
 impl std::ops::Index<LabelId> for Code {
-    type Output = [Value];
+    type Output = [ValueId];
 
-    fn index(&self, label: LabelId) -> &[Value] {
+    fn index(&self, label: LabelId) -> &[ValueId] {
         &self.params[label.0 as usize]
     }
 }

@@ -1,7 +1,7 @@
 //! Folds constants and applies the identities that keep every bit of the result.
 
 use super::builder::Draft;
-use super::{Inst, Op, Prim, Value};
+use super::{Inst, Op, Prim, ValueId};
 
 const ALL: u32 = u32::MAX;
 const ONE: u32 = 1.0f32.to_bits();
@@ -54,7 +54,7 @@ impl Draft {
         }
     }
 
-    fn bound(&self, prim: Prim, [a, b, ..]: [Value; 4]) -> Option<u32> {
+    fn bound(&self, prim: Prim, [a, b, ..]: [ValueId; 4]) -> Option<u32> {
         let (x, y) = (self.facts[a.index()].at_most, self.facts[b.index()].at_most);
         match prim {
             Prim::And | Prim::UMin => Some(x.min(y)),
@@ -72,49 +72,50 @@ impl Draft {
         }
     }
 
-    fn constant(&self, value: Value) -> Option<u32> {
+    fn constant(&self, value: ValueId) -> Option<u32> {
         match self.code[value].op {
             Op::Const(bits) => Some(bits),
             _ => None,
         }
     }
 
-    fn made_by(&self, value: Value, prim: Prim) -> Option<[Value; 4]> {
+    fn made_by(&self, value: ValueId, prim: Prim) -> Option<[ValueId; 4]> {
         (self.code[value].op == Op::Prim(prim)).then(|| self.code[value].args)
     }
 
     /// `x` if the value is `!x`.
-    fn negated(&self, value: Value) -> Option<Value> {
+    fn negated(&self, value: ValueId) -> Option<ValueId> {
         self.made_by(value, Prim::Xor).filter(|args| self.constant(args[1]) == Some(ALL)).map(|args| args[0])
     }
 
     /// Whether every bit that is set in `inner` is set in `outer`, by a short search.
-    fn is_within(&self, inner: Value, outer: Value, depth: u32) -> bool {
+    fn is_within(&self, inner: ValueId, outer: ValueId, depth: u32) -> bool {
         let Inst { op, args: [a, b, ..] } = self.code[inner];
-        let either = |values: &[Value]| depth > 0 && values.iter().any(|&part| self.is_within(part, outer, depth - 1));
+        let either =
+            |values: &[ValueId]| depth > 0 && values.iter().any(|&part| self.is_within(part, outer, depth - 1));
         inner == outer || op == Op::Prim(Prim::And) && either(&[a, b]) || op == Op::Prim(Prim::AndNot) && either(&[a])
     }
 
-    fn word(&mut self, bits: u32) -> Value {
+    fn word(&mut self, bits: u32) -> ValueId {
         self.append(Inst::new(Op::Const(bits), &[]))
     }
 
-    fn prim(&mut self, prim: Prim, operands: &[Value]) -> Value {
+    fn prim(&mut self, prim: Prim, operands: &[ValueId]) -> ValueId {
         self.simplified(Inst::new(Op::Prim(prim), operands))
     }
 
-    fn with_constant(&mut self, prim: Prim, a: Value, bits: u32) -> Value {
+    fn with_constant(&mut self, prim: Prim, a: ValueId, bits: u32) -> ValueId {
         let b = self.word(bits);
         self.prim(prim, &[a, b])
     }
 
-    pub fn simplified(&mut self, mut inst: Inst) -> Value {
+    pub fn simplified(&mut self, mut inst: Inst) -> ValueId {
         let simpler = match inst.op {
             Op::Prim(prim) => {
                 if inst.operands().iter().all(|&value| self.constant(value).is_some()) {
                     return self.word(prim.eval(inst.args.map(|value| self.constant(value).unwrap_or(0))));
                 }
-                let rank = |value: Value| (self.constant(value).is_some(), self.facts[value.index()].per_job, value);
+                let rank = |value: ValueId| (self.constant(value).is_some(), self.facts[value.index()].per_job, value);
                 if prim.commutes() && rank(inst.args[0]) > rank(inst.args[1]) {
                     inst.args.swap(0, 1);
                 }
@@ -128,7 +129,7 @@ impl Draft {
         simpler.unwrap_or_else(|| self.append(inst))
     }
 
-    fn float_identity(&mut self, prim: Prim, [a, b, c, _]: [Value; 4]) -> Option<Value> {
+    fn float_identity(&mut self, prim: Prim, [a, b, c, _]: [ValueId; 4]) -> Option<ValueId> {
         Some(match (prim, self.constant(b)?) {
             (Prim::FMul | Prim::FDiv, ONE) | (Prim::FAdd, SIGN) | (Prim::FSub, 0) => a,
             (Prim::Fma, ONE) => self.prim(Prim::FAdd, &[a, c]),
@@ -141,7 +142,7 @@ impl Draft {
         })
     }
 
-    fn integer_identity(&mut self, prim: Prim, [a, b, ..]: [Value; 4]) -> Option<Value> {
+    fn integer_identity(&mut self, prim: Prim, [a, b, ..]: [ValueId; 4]) -> Option<ValueId> {
         let Facts { is_mask, at_most, .. } = self.facts[a.index()];
         Some(match (prim, self.constant(b)) {
             (Prim::IAdd | Prim::ISub | Prim::Shl | Prim::Shr | Prim::Sar, Some(0)) => a,
@@ -169,7 +170,7 @@ impl Draft {
         })
     }
 
-    fn bit_identity(&mut self, prim: Prim, [a, b, c, _]: [Value; 4]) -> Option<Value> {
+    fn bit_identity(&mut self, prim: Prim, [a, b, c, _]: [ValueId; 4]) -> Option<ValueId> {
         const SEARCH: u32 = 3;
         let at_most = self.facts[a.index()].at_most;
         Some(match (prim, self.constant(b)) {
@@ -203,7 +204,7 @@ impl Draft {
         })
     }
 
-    fn select_identity(&mut self, mask: Value, yes: Value, no: Value) -> Option<Value> {
+    fn select_identity(&mut self, mask: ValueId, yes: ValueId, no: ValueId) -> Option<ValueId> {
         if let Some(bits) = self.constant(mask) {
             return Some(if bits >= SIGN { yes } else { no });
         }

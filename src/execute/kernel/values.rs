@@ -2,13 +2,13 @@
 
 use std::ops;
 
-use super::{Builder, COMPUTED_NAN, MemoryId, Op, Prim, Value};
+use super::{Builder, COMPUTED_NAN, MemoryId, Op, Prim, ValueId};
 
 /// 32 bits in each lane: an integer, a mask, or a slot of unknown type. `>>` shifts zeros in.
 #[derive(Clone, Copy)]
 pub(crate) struct Word<'b> {
     pub builder: &'b Builder,
-    pub value: Value,
+    pub value: ValueId,
 }
 
 /// A word read as a float. Operators round after each step; only [`Float::mul_add`] and its kin fuse.

@@ -1,7 +1,8 @@
 //! The ops that are functions of their operands alone.
 
 use super::real::{self, Products, Real};
-use super::{Fault, Lift, slots};
+use super::{Lift, slots};
+use crate::execute::abi::Fault;
 use crate::execute::kernel::math::double::Double;
 use crate::execute::kernel::math::long::Long;
 use crate::execute::kernel::math::{exponential, float, integer, trigonometric};

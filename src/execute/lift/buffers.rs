@@ -1,7 +1,8 @@
 //! Loads, stores and atomics on buffers, and barriers.
 
-use super::{Bound, FIRST_LENGTH, Fault, Lift, PARAMETERS, Request, row, slots};
+use super::{Lift, slots};
 use crate::error::Result;
+use crate::execute::abi::{Bound, FIRST_LENGTH, Fault, PARAMETERS, Request, row};
 use crate::execute::kernel::math::{float, integer};
 use crate::execute::kernel::{MemoryId, Op as KernelOp, Word};
 use crate::listing::{

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::Lift;
 use super::state::{State, cell};
-use super::{Lift, Request};
 use crate::error::{Error, Result};
+use crate::execute::abi::Request;
 use crate::execute::kernel::{Branch, EdgeId, LabelId, Op as KernelOp, Word};
 use crate::limits;
 use crate::listing::{Condition, Instruction, Listing, MaskOp, MoveOp, Op, Slots};
@@ -38,9 +39,10 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    pub fn new(listing: &Listing, loops: FxHashMap<usize, usize>) -> Self {
-        let (labels, effort) = (labels(listing), 50_000 + listing.instructions.len());
-        Self {
+    pub fn new(listing: &Listing) -> Result<Self> {
+        let (labels, effort) = (listing.labels(), 50_000 + listing.instructions.len());
+        let loops = find_loops(listing, &labels)?;
+        Ok(Self {
             labels,
             loops,
             rolled: FxHashMap::default(),
@@ -49,7 +51,11 @@ impl Flow {
             decided: Vec::new(),
             effort,
             carried: 0,
-        }
+        })
+    }
+
+    pub fn loop_count(&self) -> usize {
+        self.loops.len()
     }
 
     /// Counts values that edges are to carry, and returns whether they may.
@@ -73,14 +79,8 @@ impl Flow {
     }
 }
 
-fn labels(listing: &Listing) -> FxHashMap<u32, usize> {
-    let defined = listing.instructions.iter().enumerate().filter(|(_, it)| it.op() == Op::Label);
-    defined.filter_map(|(at, it)| Some((it.label()?, at))).collect()
-}
-
 /// A loop runs from a label to the last branch back to it, or further if it must to hold a loop that starts inside it.
-pub(super) fn find_loops(listing: &Listing) -> Result<FxHashMap<usize, usize>> {
-    let labels = labels(listing);
+fn find_loops(listing: &Listing, labels: &FxHashMap<u32, usize>) -> Result<FxHashMap<usize, usize>> {
     let branches =
         listing.instructions.iter().enumerate().filter_map(|(at, it)| Some((*labels.get(&it.label()?)?, at)));
     let ends: BTreeMap<usize, usize> = branches.filter(|(head, at)| head < at).collect();

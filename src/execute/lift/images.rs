@@ -1,7 +1,8 @@
 //! The image ops. [`crate::execute::kernel::texture`] has their formulas.
 
-use super::{Bound, Lift, row, slots};
+use super::{Lift, slots};
 use crate::error::{Error, Result};
+use crate::execute::abi::{Bound, row};
 use crate::execute::kernel::texture::{Lod, Lookup, TexelAt, Texture};
 use crate::execute::kernel::{Float, Op as KernelOp, Word};
 use crate::listing::{Arg, ImageOp, Instruction, Key, Slots};

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::state::cell;
-use super::{Lift, row, slots};
+use super::{Lift, slots};
+use crate::execute::abi::row;
 use crate::execute::kernel::Word;
 use crate::listing::{Instruction, Mask, MaskOp};
 

@@ -12,17 +12,15 @@ mod masks;
 mod moves;
 mod ports;
 mod real;
-mod setup;
 mod state;
 mod watch;
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-pub use setup::Fault;
-pub(crate) use setup::*;
 
 use crate::error::{Error, Result};
+use crate::execute::abi::{Needs, Request, SWEEP, Setup, Target, Watch, row};
 use crate::execute::kernel::{Builder, Float, Kernel, Op as KernelOp, Word, replace_nans_where_seen};
 use crate::limits;
 use crate::listing::{Arg, Instruction, Key, Listing, Op, Slots};
@@ -37,8 +35,8 @@ pub(crate) struct Lifted {
 }
 
 pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
-    let loops = control::find_loops(listing)?;
-    crate::stack::with_room_for(loops.len(), || {
+    let flow = control::Flow::new(listing)?;
+    crate::stack::with_room_for(flow.loop_count(), || {
         let (builder, layout, needs) = (Builder::default(), state::Layout::new(listing), Needs::of(listing, setup));
         let b = &builder;
         let (zero, local_words) = (b.word(0), layout.local_words());
@@ -53,7 +51,7 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
             muted: zero,
             layout,
             products: FxHashMap::default(),
-            flow: control::Flow::new(listing, loops),
+            flow,
             pending: BTreeMap::new(),
             requests: Vec::new(),
             at: 0,

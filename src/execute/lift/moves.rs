@@ -1,7 +1,8 @@
 //! Copies, swizzles and indirect accesses.
 
 use super::state::{MOST_SELECTED_SLOTS, cell};
-use super::{Fault, IMMUTABLES, Lift, slots};
+use super::{Lift, slots};
+use crate::execute::abi::{Fault, IMMUTABLES};
 use crate::execute::kernel::{Op as KernelOp, Prim, Word};
 use crate::listing::{Arg, Instruction, MoveOp, Slots, Space};
 

@@ -1,8 +1,9 @@
 //! The code before the first op and after the last: inputs, built-ins and outputs.
 
+use super::Lift;
 use super::arithmetic::component;
 use super::state::cell;
-use super::{Feed, Lift, PARAMETERS, Target, row};
+use crate::execute::abi::{Feed, PARAMETERS, Target, row};
 use crate::execute::kernel::math::integer;
 use crate::execute::kernel::{VECTOR_LANES, Word};
 use crate::listing::{BuiltIn, Math, Port, PortKey, Scalar, Stage, Type};

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::{Lift, slots};
-use crate::execute::kernel::{Op as KernelOp, Value, Word};
+use crate::execute::kernel::{Op as KernelOp, ValueId, Word};
 use crate::listing::{Arg, Listing, MoveOp, Op, Slots, Space};
 
 /// An indirect access that can reach more slots than this keeps them in memory. Up to here, selects are cheaper.
@@ -95,18 +95,18 @@ const PAGE: usize = 128;
 
 /// Every branch keeps a copy, so pages are shared until they are written.
 #[derive(Clone)]
-pub(super) struct State(Rc<Vec<Rc<[Value; PAGE]>>>);
+pub(super) struct State(Rc<Vec<Rc<[ValueId; PAGE]>>>);
 
 impl State {
-    pub fn new(cells: usize, zero: Value) -> Self {
+    pub fn new(cells: usize, zero: ValueId) -> Self {
         Self(Rc::new(std::iter::repeat_n(Rc::new([zero; PAGE]), cells.div_ceil(PAGE)).collect()))
     }
 
-    pub fn get(&self, cell: usize) -> Value {
+    pub fn get(&self, cell: usize) -> ValueId {
         self.0[cell / PAGE][cell % PAGE]
     }
 
-    pub fn set(&mut self, cell: usize, value: Value) {
+    pub fn set(&mut self, cell: usize, value: ValueId) {
         if self.get(cell) != value {
             Rc::make_mut(&mut Rc::make_mut(&mut self.0)[cell / PAGE])[cell % PAGE] = value;
         }

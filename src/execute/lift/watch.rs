@@ -1,7 +1,8 @@
 //! What a kernel reports: printed messages, and when asked for, faults and steps.
 
+use super::Lift;
 use super::real::Real;
-use super::{Fault, Lift, Request, TRACED_SLOTS, Watch};
+use crate::execute::abi::{Fault, Request, TRACED_SLOTS, Watch};
 use crate::execute::kernel::math::double::Double;
 use crate::execute::kernel::{Float, Word};
 use crate::listing::{Instruction, Key, Math, Type};

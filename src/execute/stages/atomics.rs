@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
 
+use crate::execute::abi::{Request, row};
 use crate::execute::backend::machine::Memory;
-use crate::execute::lift::{Request, row};
 use crate::listing::{Combine, Type};
 
 /// Memory is accessed by words alone, so a 64-bit atomic is two of them under this lock.

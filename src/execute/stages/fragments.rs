@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::launch::{Group, Halt, Launch, Ticket};
 use super::tile::Tile;
+use crate::execute::abi::{SWEEP, row};
 use crate::execute::kernel::SWEPT_TILES;
-use crate::execute::lift::{SWEEP, row};
 
 /// A job with fewer pixels than this is done before another thread would have started.
 const FEWEST_SHARED_PIXELS: usize = 1024;

@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use super::budget::{FUEL, Meter};
 use super::scout::{PATIENCE, Scout};
 use super::{atomics, threads};
+use crate::execute::abi::{Fault, Request, TRACED_SLOTS, row};
 use crate::execute::backend::Backend;
 use crate::execute::backend::machine::{Executable, Machine, Memory};
 use crate::execute::kernel::{VECTOR_LANES, Vector};
-use crate::execute::lift::{Fault, Lifted, Request, TRACED_SLOTS, row};
+use crate::execute::lift::Lifted;
 
 /// Starting the first thread and waiting for it took up to 2 ms, so a job that is done sooner gets none.
 const WORTH_A_THREAD: Duration = Duration::from_millis(1);

@@ -5,10 +5,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use crate::execute::abi::row;
 use crate::execute::backend::Backend;
 use crate::execute::backend::machine::{Executable, Memory};
 use crate::execute::kernel::{Kernel, Op, VECTOR_LANES, Vector};
-use crate::execute::lift::row;
 
 /// A lane that has begun this many rounds is suspect.
 pub(super) const PATIENCE: u64 = 1 << 15;

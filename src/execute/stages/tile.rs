@@ -1,6 +1,7 @@
 //! Where the lanes of a group lie in the picture, and how their pixels get back in order.
 
 use crate::execute::kernel::{VECTOR_LANES, Vector};
+use crate::listing::QUAD_LANES;
 
 /// Each vector is two quads side by side.
 pub(super) struct Tile {
@@ -14,8 +15,8 @@ impl Tile {
     pub fn new(lanes: usize) -> Self {
         let vectors = (lanes / VECTOR_LANES) as u32;
         let across = 1 << (vectors.ilog2() / 2);
-        let x = |lane: u32| lane / 8 % across * 4 + lane % 8 / 4 * 2 + lane % 2;
-        let y = |lane: u32| lane / 8 / across * 2 + lane % 4 / 2;
+        let x = |lane: u32| lane / 8 % across * 4 + lane % 8 / QUAD_LANES * 2 + lane % 2;
+        let y = |lane: u32| lane / 8 / across * 2 + lane % QUAD_LANES / 2;
         let all = 0..lanes as u32;
         Self { size: [4 * across, 2 * vectors / across], offsets: [all.clone().map(x).collect(), all.map(y).collect()] }
     }

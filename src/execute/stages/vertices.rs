@@ -1,7 +1,7 @@
 //! Runs a list of vertices.
 
 use super::launch::{Halt, Launch};
-use crate::execute::lift::row;
+use crate::execute::abi::row;
 
 const VERTICES_PER_TASK: usize = 1024;
 

@@ -6,9 +6,9 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::launch::{Group, Halt, Launch};
+use crate::execute::abi::{Request, row};
 use crate::execute::backend::machine::Memory;
 use crate::execute::kernel::{MemoryId, VECTOR_LANES};
-use crate::execute::lift::{Request, row};
 
 /// Tasks of about this many invocations are worth a thread's attention, and still small enough to balance the load.
 const INVOCATIONS_PER_TASK: usize = 1024;

@@ -10,10 +10,11 @@ pub use output::Output;
 pub use report::{Finding, Invocation, Message, Site, Step, Trace};
 
 use crate::error::{Error, ErrorKind, Result, ensure};
+use crate::execute::abi::{Setup, Target, Watch};
 use crate::execute::backend::Backend;
 use crate::execute::backend::machine::{Executable, Memory};
 use crate::execute::kernel::{MemoryId, VECTOR_LANES};
-use crate::execute::lift::{self, Lifted, Setup, Target, Watch};
+use crate::execute::lift::{self, Lifted};
 use crate::execute::stages::{self, Events, Halt, Launch, Region};
 use crate::job::{Bindings, Job, Owned, Store};
 use crate::listing::{Listing, Stage};

@@ -12,7 +12,7 @@ use crate::error::{Error, Result, ensure};
 use crate::execute::stages::Region;
 use crate::float_mode;
 use crate::job::{Value, visit_vectors};
-use crate::listing::{Count, Listing, Number, PortKey, Resource, Scalar, Shape};
+use crate::listing::{Count, DataShape, Listing, Number, PortKey, Resource, Scalar};
 use crate::resource::{Level, Picture};
 
 /// What a shader gave: its outputs for each pixel or vertex, and its buffers and images as it left them.
@@ -118,7 +118,7 @@ impl Output {
         self.resource(key).map(|(_, contents)| contents.bytes())
     }
 
-    fn typed(&self, key: &str) -> Result<(&Shape, &[u8])> {
+    fn typed(&self, key: &str) -> Result<(&DataShape, &[u8])> {
         let (resource, contents) = self.resource(key)?;
         let shape = resource.shape().ok_or_else(|| Error::invalid(format!("`{key}` is an image, not a buffer")))?;
         Ok((shape, contents.bytes()))

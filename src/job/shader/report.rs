@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Extent;
 use crate::error::{Result, bail, printable};
-use crate::execute::lift::Fault;
+use crate::execute::abi::Fault;
 use crate::execute::stages::Event;
 use crate::listing::{
     Arg, Instruction, Listing, Math, MoveOp, Number, Op, Printer, Scalar, Slots, Space, Type, printf, without_subscript,

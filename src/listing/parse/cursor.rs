@@ -3,14 +3,14 @@
 use crate::error::Error;
 
 /// An error and the byte at which it lies. Counting lines and columns waits until no other reading is left to try.
-pub(super) struct Fault {
+pub(super) struct Misread {
     pub at: usize,
     pub error: Error,
 }
 
-pub(super) type Parsed<T> = Result<T, Fault>;
+pub(super) type Parsed<T> = Result<T, Misread>;
 
-impl Fault {
+impl Misread {
     pub fn new(at: usize, error: Error) -> Self {
         Self { at, error }
     }
@@ -135,12 +135,12 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    pub fn expected(&self, what: &str) -> Fault {
+    pub fn expected(&self, what: &str) -> Misread {
         let found = match split_while(self.rest, |c| !c.is_whitespace()).0 {
             _ if self.is_at_line_end() => "the line ends".to_owned(),
             token => format!("found {}", shown(token)),
         };
-        Fault::invalid(self.at(), format!("expected {what}, but {found}"))
+        Misread::invalid(self.at(), format!("expected {what}, but {found}"))
     }
 
     pub fn sees_digit(&self) -> bool {
@@ -198,6 +198,6 @@ impl<'a> Cursor<'a> {
     }
 }
 
-fn too_large(start: Cursor, bits: u32) -> Fault {
-    Fault::invalid(start.at(), format!("{} does not fit in {bits} bits", shown(start.peek_word())))
+fn too_large(start: Cursor, bits: u32) -> Misread {
+    Misread::invalid(start.at(), format!("{} does not fit in {bits} bits", shown(start.peek_word())))
 }

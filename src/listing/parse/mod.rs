@@ -21,10 +21,10 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::verify::{Flaw, Site};
-use super::{Dialect, Instruction, Listing, Place, Port, SourceLine};
+use super::{Dialect, Instruction, Listing, Port, SourceLine, SourcePlace};
 use crate::error::{Error, Result};
 use crate::{float_mode, limits};
-use cursor::{Cursor, Fault, Parsed, split_while};
+use cursor::{Cursor, Misread, Parsed, split_while};
 use operand::RunEnd;
 use path::Piece;
 use scope::Scope;
@@ -48,10 +48,10 @@ impl FromStr for Listing {
 }
 
 fn read(text: &str) -> Parsed<Listing> {
-    let mut reader = Reader { cursor: Cursor::new(text), line: 1, place: Place::default() };
+    let mut reader = Reader { cursor: Cursor::new(text), line: 1, place: SourcePlace::default() };
     let mut header = Header::new();
     while reader.advance() && header.read_item(&mut reader.cursor)? {
-        reader.place = Place::default();
+        reader.place = SourcePlace::default();
     }
     // A mistake ends the sections early, and must be reported before whatever is missing because of it.
     if reader.advance() && !spelling::is_op(reader.cursor.peek_word()) {
@@ -72,7 +72,7 @@ fn read(text: &str) -> Parsed<Listing> {
             Ok(())
         })?;
         if statements.is_empty() {
-            return Err(Fault::invalid(reader.cursor.at(), "the listing has no ops"));
+            return Err(Misread::invalid(reader.cursor.at(), "the listing has no ops"));
         }
         let statements = skia::infer(statements, &header.named_immutables, &mut header.listing)?;
         statements.into_iter().try_for_each(|statement| ops.push(statement))?;
@@ -90,7 +90,7 @@ fn ports(written: &[WrittenPort], scope: &mut Scope) -> Parsed<Vec<Port>> {
     written.iter().map(port).collect()
 }
 
-fn locate(flaw: Flaw, header: &Header, ops: &Ops) -> Fault {
+fn locate(flaw: Flaw, header: &Header, ops: &Ops) -> Misread {
     let at = match flaw.site {
         Site::Whole => Some(header.stage_at),
         Site::Constant(index) => header.constants_at.get(index).copied(),
@@ -102,7 +102,7 @@ fn locate(flaw: Flaw, header: &Header, ops: &Ops) -> Fault {
             ops.positions.get(ops.first_positions[index] + operand.map_or(0, |operand| operand + 1)).copied()
         }
     };
-    Fault::new(at.unwrap_or(0), flaw.error)
+    Misread::new(at.unwrap_or(0), flaw.error)
 }
 
 /// The instructions, and where they are written.
@@ -128,7 +128,7 @@ struct Reader<'a> {
     cursor: Cursor<'a>,
     line: u32,
     /// What the last annotation said.
-    place: Place,
+    place: SourcePlace,
 }
 
 impl<'a> Reader<'a> {
@@ -160,13 +160,13 @@ impl<'a> Reader<'a> {
         while self.advance() {
             let at = self.cursor.at();
             if sections::is_title(self.cursor) {
-                return Err(Fault::invalid(at, "sections must come before the first op"));
+                return Err(Misread::invalid(at, "sections must come before the first op"));
             }
             if count == limits::INLINED_INSTRUCTIONS {
-                return Err(Fault::new(at, Error::limit(format!("the listing is past the limit of {count} ops"))));
+                return Err(Misread::new(at, Error::limit(format!("the listing is past the limit of {count} ops"))));
             }
             let mut statement = statement::read(&mut self.cursor, scope.as_deref_mut())?;
-            statement.place = Some(Arc::new(Place { input_line: Some(self.line), ..self.place.clone() }));
+            statement.place = Some(Arc::new(SourcePlace { input_line: Some(self.line), ..self.place.clone() }));
             take(statement)?;
             count += 1;
         }
@@ -175,7 +175,7 @@ impl<'a> Reader<'a> {
 }
 
 /// `blur.frag:14: sum += weight;`, `blur.frag:14` or `in main`.
-fn annotation(comment: &str) -> Option<Place> {
+fn annotation(comment: &str) -> Option<SourcePlace> {
     let source = comment.match_indices(':').find_map(|(at, _)| {
         let (digits, after) = split_while(&comment[at + 1..], |c| c.is_ascii_digit());
         let line = digits.parse::<u32>().ok().filter(|line| line.to_string() == digits)?;
@@ -188,7 +188,7 @@ fn annotation(comment: &str) -> Option<Place> {
         Some(SourceLine { file: comment[..at].into(), line, text: text.into() })
     });
     let function = comment.strip_prefix("in ").filter(|name| source.is_none() && !name.contains(' '));
-    (source.is_some() || function.is_some()).then(|| Place {
+    (source.is_some() || function.is_some()).then(|| SourcePlace {
         function: function.map(Arc::from),
         source,
         input_line: None,

@@ -1,6 +1,6 @@
 //! Reads the operands of an op.
 
-use super::cursor::{Cursor, Fault, Parsed, is_word_char, shown};
+use super::cursor::{Cursor, Misread, Parsed, is_word_char, shown};
 use super::path::{Piece, Span, starts_name};
 use super::scope::Scope;
 use crate::listing::{Arg, Dialect, Operand, Slots, Space};
@@ -114,7 +114,7 @@ pub(super) fn immediate(cursor: &mut Cursor, decimal: Decimal) -> Parsed<u32> {
         (Decimal::Float, _, Some(float)) => Ok(float.to_bits()),
         (Decimal::Unknown, _, Some(float)) if text.contains('.') => Ok(float.to_bits()),
         (Decimal::Unknown, Some(bits), _) => {
-            Err(Fault::invalid(start.at(), format!("{} could be a float or an integer", shown(text)))
+            Err(Misread::invalid(start.at(), format!("{} could be a float or an integer", shown(text)))
                 .with_help(format!("write `{text}.0` for the float, or `0x{bits:08X}` for the integer")))
         }
         (Decimal::Integer, ..) => Err(start.expected("an integer")),

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cursor::{Cursor, Fault, Parsed, is_word_char, shown, split_while};
+use super::cursor::{Cursor, Misread, Parsed, is_word_char, shown, split_while};
 use crate::error::Error;
 use crate::limits;
-use crate::listing::{Dialect, Form, Member, Shape, Slots, Space};
+use crate::listing::{DataShape, Dialect, Form, Member, Slots, Space};
 
 /// The first and the number of some slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,11 +27,11 @@ impl Span {
     pub fn read_from(start: u32, at: usize, cursor: &mut Cursor) -> Parsed<Self> {
         let last = cursor.number_after("..")?.unwrap_or(start);
         if last < start {
-            return Err(Fault::invalid(at, format!("the range {start}..{last} runs backward")));
+            return Err(Misread::invalid(at, format!("the range {start}..{last} runs backward")));
         }
         if last >= limits::LISTING_SLOTS {
             let message = format!("slot {last} is past the limit of {} slots", limits::LISTING_SLOTS);
-            return Err(Fault::new(at, Error::limit(message)));
+            return Err(Misread::new(at, Error::limit(message)));
         }
         Ok(Self { start, len: last - start + 1 })
     }
@@ -71,17 +71,17 @@ impl<'a> Piece<'a> {
         match self.part {
             Some(part) if part.end() <= whole.len => Ok(whole.part(part.start, part.len)),
             _ if self.numbered.is_some_and(|span| span.len > 1) => {
-                Err(Fault::invalid(self.at, "the op cannot take these slots here"))
+                Err(Misread::invalid(self.at, "the op cannot take these slots here"))
             }
             None if whole.len > 0 => Ok(whole),
-            _ => Err(Fault::invalid(self.at, format!("{} has only {} slots", shown(self.name), whole.len))),
+            _ => Err(Misread::invalid(self.at, format!("{} has only {} slots", shown(self.name), whole.len))),
         }
     }
 
     /// Adds its slots to the run that it goes on with.
     pub fn extend(&self, run: Slots, more: Slots) -> Parsed<Slots> {
         if run.space != more.space || run.end() != more.start {
-            return Err(Fault::invalid(
+            return Err(Misread::invalid(
                 self.at,
                 format!("{} does not lie right after what is before it", shown(self.name)),
             )
@@ -148,22 +148,22 @@ fn after_arguments<'a>(name: &str, text: &'a str) -> Option<&'a str> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Step<'a> {
+pub(super) enum PathStep<'a> {
     Member(&'a str),
     Index(u32),
 }
 
 /// Splits a name into steps, of which the first is the longest start that `is_root`, or else the shortest there is.
-pub(super) fn steps<'a>(mut name: &'a str, at: usize, is_root: impl Fn(&str) -> bool) -> Parsed<Vec<Step<'a>>> {
+pub(super) fn steps<'a>(mut name: &'a str, at: usize, is_root: impl Fn(&str) -> bool) -> Parsed<Vec<PathStep<'a>>> {
     let mut steps = Vec::new();
     while let Some((before, step)) = split_last_step(name).filter(|_| !is_root(name)) {
         if steps.len() > limits::TYPE_NESTING as usize {
-            return Err(Fault::new(at, too_deep()));
+            return Err(Misread::new(at, too_deep()));
         }
         steps.push(step);
         name = before;
     }
-    steps.push(Step::Member(name));
+    steps.push(PathStep::Member(name));
     steps.reverse();
     Ok(steps)
 }
@@ -172,14 +172,14 @@ pub(super) fn too_deep() -> Error {
     Error::limit(format!("a type is past the limit of {} levels", limits::TYPE_NESTING))
 }
 
-fn split_last_step(name: &str) -> Option<(&str, Step<'_>)> {
+fn split_last_step(name: &str) -> Option<(&str, PathStep<'_>)> {
     let (before, step) = match name.strip_suffix(']') {
         Some(open) => {
-            open.rsplit_once('[').and_then(|(array, index)| Some((array, Step::Index(index.parse().ok()?))))?
+            open.rsplit_once('[').and_then(|(array, index)| Some((array, PathStep::Index(index.parse().ok()?))))?
         }
         None => {
             let before = name.trim_end_matches(is_word_char);
-            (before.strip_suffix('.')?, Step::Member(&name[before.len()..]))
+            (before.strip_suffix('.')?, PathStep::Member(&name[before.len()..]))
         }
     };
     (!before.is_empty()).then_some((before, step))
@@ -190,24 +190,25 @@ fn split_last_step(name: &str) -> Option<(&str, Step<'_>)> {
 pub(super) struct Walker<'s>(FxHashMap<*const Member, FxHashMap<&'s str, u32>>);
 
 impl<'s> Walker<'s> {
-    pub fn descend(&mut self, mut shape: &'s Shape, steps: &[Step], at: usize) -> Parsed<Span> {
+    pub fn descend(&mut self, mut shape: &'s DataShape, steps: &[PathStep], at: usize) -> Parsed<Span> {
         let mut start = 0;
         for &step in steps {
             let index = match (step, shape.form()) {
-                (Step::Index(index), Form::Array { .. }) => index,
-                (Step::Member(name), Form::Struct(members)) => self.member(members, name, at)?,
-                (Step::Index(index), _) => {
-                    let fault = Fault::invalid(at, format!("`[{index}]` follows what is not an array"));
+                (PathStep::Index(index), Form::Array { .. }) => index,
+                (PathStep::Member(name), Form::Struct(members)) => self.member(members, name, at)?,
+                (PathStep::Index(index), _) => {
+                    let fault = Misread::invalid(at, format!("`[{index}]` follows what is not an array"));
                     return Err(fault.with_help("a slot of a vector or matrix is written as `x(2)`"));
                 }
-                (Step::Member(name), _) => {
-                    let fault = Fault::invalid(at, format!("{} follows what is not a struct", shown(name)));
+                (PathStep::Member(name), _) => {
+                    let fault = Misread::invalid(at, format!("{} follows what is not a struct", shown(name)));
                     return Err(fault.with_help("a slot of a vector or matrix is written as `x(2)`"));
                 }
             };
             let count = shape.part_count();
             let part = shape.part(index);
-            let part = part.ok_or_else(|| Fault::invalid(at, format!("an array of {count} has no element {index}")))?;
+            let part =
+                part.ok_or_else(|| Misread::invalid(at, format!("an array of {count} has no element {index}")))?;
             (shape, start) = (part.shape, start + part.first_slot);
         }
         Ok(Span { start, len: shape.slots() })
@@ -216,7 +217,7 @@ impl<'s> Walker<'s> {
     fn member(&mut self, members: &'s [Member], name: &str, at: usize) -> Parsed<u32> {
         let names = || members.iter().map(|member| member.name.as_str());
         let indices = self.0.entry(members.as_ptr()).or_insert_with(|| names().zip(0..).collect());
-        let unknown = || Fault::invalid(at, format!("there is no member {}", shown(name))).suggesting(name, names());
+        let unknown = || Misread::invalid(at, format!("there is no member {}", shown(name))).suggesting(name, names());
         indices.get(name).copied().ok_or_else(unknown)
     }
 }

@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::cursor::{Fault, Parsed, shown};
-use super::path::{self, Piece, Step, Walker};
-use crate::listing::{Listing, Resource, Shape, Slots, Space};
+use super::cursor::{Misread, Parsed, shown};
+use super::path::{self, PathStep, Piece, Walker};
+use crate::listing::{DataShape, Listing, Resource, Slots, Space};
 
 pub(super) struct Scope<'s> {
     pub resources: &'s [Resource],
@@ -15,7 +15,7 @@ pub(super) struct Scope<'s> {
 
 #[derive(Clone, Copy)]
 enum Root<'s> {
-    Slots { space: Space, start: u32, shape: &'s Shape },
+    Slots { space: Space, start: u32, shape: &'s DataShape },
     ImageOrSampler(u32),
 }
 
@@ -49,9 +49,12 @@ impl<'s> Scope<'s> {
             }
         }
         let steps = path::steps(piece.name, piece.at, |name| self.roots.contains_key(name))?;
-        let name = if let Step::Member(name) = steps[0] { name } else { piece.name };
+        let name = if let PathStep::Member(name) = steps[0] { name } else { piece.name };
         let Root::Slots { space, start, shape } = self.root(name, piece.at)? else {
-            return Err(Fault::invalid(piece.at, format!("{} is an image or sampler, and has no slots", shown(name))));
+            return Err(Misread::invalid(
+                piece.at,
+                format!("{} is an image or sampler, and has no slots", shown(name)),
+            ));
         };
         let span = self.walker.descend(shape, &steps[1..], piece.at)?;
         piece.within(Slots { space, start: start + span.start, len: span.len })
@@ -60,13 +63,13 @@ impl<'s> Scope<'s> {
     pub fn image_or_sampler(&self, name: &str, at: usize) -> Parsed<u32> {
         match self.root(name, at)? {
             Root::ImageOrSampler(index) => Ok(index),
-            Root::Slots { .. } => Err(Fault::invalid(at, format!("{} is not an image or sampler", shown(name)))),
+            Root::Slots { .. } => Err(Misread::invalid(at, format!("{} is not an image or sampler", shown(name)))),
         }
     }
 
     fn root(&self, name: &str, at: usize) -> Parsed<Root<'s>> {
         self.roots.get(name).copied().ok_or_else(|| {
-            Fault::invalid(at, format!("{} is not declared", shown(name)))
+            Misread::invalid(at, format!("{} is not declared", shown(name)))
                 .with_help("a variable needs a line such as `x: float4` under `[variables]`")
                 .suggesting(name, self.roots.keys())
         })

@@ -1,6 +1,6 @@
 //! Reads the sections that come before the ops.
 
-use super::cursor::{Cursor, Fault, Parsed, shown};
+use super::cursor::{Cursor, Misread, Parsed, shown};
 use super::operand::{self, Decimal};
 use super::path::{Piece, read_name};
 use super::types::{self, Home};
@@ -120,7 +120,7 @@ impl<'a> Header<'a> {
             Some(Section::Outputs) if is_keyword => self.outputs.push(port(cursor)?),
             Some(Section::Resources) if is_declaration => {
                 let at = cursor.at();
-                let block = self.block.as_mut().ok_or_else(|| Fault::invalid(at, "this member is in no block"))?;
+                let block = self.block.as_mut().ok_or_else(|| Misread::invalid(at, "this member is in no block"))?;
                 block.push((at, types::member(cursor, Home::Buffer, 1)?));
             }
             Some(Section::Resources) if is_keyword => self.resource(cursor)?,
@@ -145,7 +145,7 @@ impl<'a> Header<'a> {
             _ if has("workgroup") => "only a compute shader has a workgroup",
             _ => return Ok(()),
         };
-        Err(Fault::invalid(self.stage_at, wrong))
+        Err(Misread::invalid(self.stage_at, wrong))
     }
 
     fn title(&mut self, cursor: &mut Cursor) -> Parsed<()> {
@@ -154,7 +154,7 @@ impl<'a> Header<'a> {
         let title = cursor.take_while(|c| c != ']').split_whitespace().collect::<Vec<_>>().join(" ");
         cursor.expect("]")?;
         let Some(&(section, _)) = SECTIONS.iter().find(|(_, known)| *known == title) else {
-            let fault = Fault::invalid(at, format!("there is no section {}", shown(&title)));
+            let fault = Misread::invalid(at, format!("there is no section {}", shown(&title)));
             return Err(fault.suggesting(&title, SECTIONS.map(|(_, title)| title)));
         };
         let wrong = match section {
@@ -164,7 +164,7 @@ impl<'a> Header<'a> {
             _ => (self.listing.dialect == Dialect::Skia).then_some("needs a `[shader]` section before it"),
         };
         if let Some(wrong) = wrong {
-            return Err(Fault::invalid(at, format!("`[{title}]` {wrong}")));
+            return Err(Misread::invalid(at, format!("`[{title}]` {wrong}")));
         }
         if section == Section::Shader {
             (self.listing.dialect, self.stage_at) = (Dialect::Declared, at);
@@ -176,7 +176,7 @@ impl<'a> Header<'a> {
     fn shader_line(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {
         let (at, key) = (cursor.at(), cursor.word());
         if self.shader_keys.contains(&key) {
-            return Err(Fault::invalid(at, format!("`{key}` is given twice")));
+            return Err(Misread::invalid(at, format!("`{key}` is given twice")));
         }
         self.shader_keys.push(key);
         cursor.expect("=")?;
@@ -277,12 +277,12 @@ impl<'a> Header<'a> {
         match piece.numbered_as('i') {
             Some(span) if span.len == 1 => {
                 if self.listing.immutables.insert(span.start, bits).is_some() {
-                    return Err(Fault::invalid(piece.at, format!("`i{}` is given twice", span.start)));
+                    return Err(Misread::invalid(piece.at, format!("`i{}` is given twice", span.start)));
                 }
             }
             None if self.named_immutables.len() == limits::LISTING_SLOTS as usize => {
                 let message = format!("this is past the limit of {} immutable slots", limits::LISTING_SLOTS);
-                return Err(Fault::new(piece.at, Error::limit(message)));
+                return Err(Misread::new(piece.at, Error::limit(message)));
             }
             None if self.listing.dialect == Dialect::Skia => self.named_immutables.push((piece, bits)),
             _ => return Err(cursor.expected("one immutable slot, such as `i0`")),
@@ -315,12 +315,12 @@ fn skip_count(cursor: &mut Cursor) -> Parsed<bool> {
 
 fn check_format(at: usize, format: u32) -> Parsed<()> {
     match format {
-        0 => Err(Fault::invalid(at, "formats are counted from 1")),
+        0 => Err(Misread::invalid(at, "formats are counted from 1")),
         1..=FORMAT_VERSION => Ok(()),
         _ => {
             let message =
                 format!("the listing has format {format}, and this spv2rp reads up to format {FORMAT_VERSION}");
-            Err(Fault::new(at, Error::unsupported(message)).with_help("update spv2rp, or translate the shader again"))
+            Err(Misread::new(at, Error::unsupported(message)).with_help("update spv2rp, or translate the shader again"))
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::cursor::{Cursor, Fault, Parsed, shown};
+use super::cursor::{Cursor, Misread, Parsed, shown};
 use super::operand::{self, Decimal, RunEnd, Written};
 use super::scope::Scope;
 use super::spelling::{self, Spelling};
@@ -19,18 +19,18 @@ pub(super) struct Statement<'a> {
     keys: Vec<Key>,
     /// The columns and rows that the text gives for each matrix.
     matrices: Vec<(usize, [u32; 2])>,
-    pub place: Option<Arc<Place>>,
+    pub place: Option<Arc<SourcePlace>>,
 }
 
 pub(super) fn read<'a>(cursor: &mut Cursor<'a>, mut scope: Option<&mut Scope>) -> Parsed<Statement<'a>> {
     let start = *cursor;
     let name = cursor.word();
-    let mut farthest: Option<Fault> = None;
+    let mut farthest: Option<Misread> = None;
     for &spelling in spelling::of(name) {
         if spelling.row.op == Op::Invoke {
             let error =
                 Error::unsupported(format!("`{name}` calls another Skia effect, which a listing does not hold"));
-            return Err(Fault::new(start.at(), error));
+            return Err(Misread::new(start.at(), error));
         }
         let (mut ahead, mut statement) = (*cursor, Statement::new(start.at(), spelling));
         match statement.read_text(&mut ahead, scope.as_deref_mut()) {
@@ -42,18 +42,18 @@ pub(super) fn read<'a>(cursor: &mut Cursor<'a>, mut scope: Option<&mut Scope>) -
             Err(_) => {}
         }
     }
-    Err(farthest.map_or_else(|| unknown(start, &[]), |fault| Fault::new(fault.at, fault.error.within(name))))
+    Err(farthest.map_or_else(|| unknown(start, &[]), |fault| Misread::new(fault.at, fault.error.within(name))))
 }
 
 /// `others` are the words besides ops that could stand here.
-pub(super) fn unknown(cursor: Cursor, others: &[&'static str]) -> Fault {
+pub(super) fn unknown(cursor: Cursor, others: &[&'static str]) -> Misread {
     let name = cursor.peek_word();
     if name.is_empty() || cursor.sees_digit() {
         return cursor.expected("an op");
     }
     let message =
         format!("{} is not an op{}", shown(name), if others.is_empty() { "" } else { " or a keyword of this section" });
-    Fault::invalid(cursor.at(), message).suggesting(name, spelling::names().chain(others.iter().copied()))
+    Misread::invalid(cursor.at(), message).suggesting(name, spelling::names().chain(others.iter().copied()))
 }
 
 impl<'a> Statement<'a> {
@@ -176,7 +176,7 @@ impl<'a> Statement<'a> {
                 if [columns, rows] != fitting {
                     let message =
                         format!("`mat{columns}x{rows}` does not fit the op's name and the slots of its factors");
-                    return Err(Fault::invalid(at, message));
+                    return Err(Misread::invalid(at, message));
                 }
             }
         }
@@ -203,6 +203,6 @@ fn matrix_size(cursor: &mut Cursor) -> Parsed<[u32; 2]> {
 
 fn resource(cursor: &mut Cursor, scope: Option<&mut Scope>) -> Parsed<Arg> {
     let at = cursor.at();
-    let scope = scope.ok_or_else(|| Fault::invalid(at, "a listing without a `[shader]` section has no images"))?;
+    let scope = scope.ok_or_else(|| Misread::invalid(at, "a listing without a `[shader]` section has no images"))?;
     scope.image_or_sampler(super::path::read_name(cursor, Dialect::Declared)?, at).map(Arg::Resource)
 }

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::cursor::{Cursor, Fault, Parsed, shown, split_while};
+use super::cursor::{Cursor, Misread, Parsed, shown, split_while};
 use super::path::too_deep;
 use crate::limits;
 use crate::listing::shape::LONGEST_VECTOR;
-use crate::listing::{DIM_NAMES, Form, Member, Numbers, Scalar, Shape, TEXEL_NAMES};
+use crate::listing::{DIM_NAMES, DataShape, Form, Member, Numbers, Scalar, TEXEL_NAMES};
 use crate::resource::{Format, ImageType};
 
 /// Where a type stands.
@@ -17,10 +17,10 @@ pub(super) enum Home {
     Buffer,
 }
 
-pub(super) fn shape(cursor: &mut Cursor, home: Home, depth: u32) -> Parsed<Shape> {
+pub(super) fn shape(cursor: &mut Cursor, home: Home, depth: u32) -> Parsed<DataShape> {
     let at = cursor.at();
     if depth > limits::TYPE_NESTING {
-        return Err(Fault::new(at, too_deep()));
+        return Err(Misread::new(at, too_deep()));
     }
     let form = if cursor.eat("{") {
         let mut members = Vec::new();
@@ -34,7 +34,7 @@ pub(super) fn shape(cursor: &mut Cursor, home: Home, depth: u32) -> Parsed<Shape
     } else {
         Form::Numbers(numbers(cursor, home)?)
     };
-    Shape::new(form).map_err(|error| Fault::new(at, error))
+    DataShape::new(form).map_err(|error| Misread::new(at, error))
 }
 
 /// `tint: float4 at 16`
@@ -49,13 +49,13 @@ pub(super) fn member(cursor: &mut Cursor, home: Home, depth: u32) -> Parsed<Memb
 }
 
 /// Each member comes with its position.
-pub(super) fn structure(members: Vec<(usize, Member)>, at: usize) -> Parsed<Shape> {
+pub(super) fn structure(members: Vec<(usize, Member)>, at: usize) -> Parsed<DataShape> {
     let mut names = FxHashSet::default();
     if let Some((at, member)) = members.iter().find(|(_, member)| !names.insert(&member.name)) {
-        return Err(Fault::invalid(*at, format!("two members are called {}", shown(&member.name))));
+        return Err(Misread::invalid(*at, format!("two members are called {}", shown(&member.name))));
     }
     let members = members.into_iter().map(|(_, member)| member).collect();
-    Shape::new(Form::Struct(members)).map_err(|error| Fault::new(at, error))
+    DataShape::new(Form::Struct(members)).map_err(|error| Misread::new(at, error))
 }
 
 fn bytes_after(literal: &str, cursor: &mut Cursor, home: Home) -> Parsed<u32> {
@@ -75,7 +75,7 @@ fn array(cursor: &mut Cursor, home: Home, depth: u32) -> Parsed<Form> {
         let at = ahead.at();
         (length, *cursor) = (Some(ahead.number()?), ahead);
         if length == Some(0) {
-            return Err(Fault::invalid(at, "an array has at least one element"));
+            return Err(Misread::invalid(at, "an array has at least one element"));
         }
     }
     let stride = bytes_after(", stride", cursor, home)?;

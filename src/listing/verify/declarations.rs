@@ -95,7 +95,7 @@ fn resource(listing: &Listing, resource: &Resource) -> Result<()> {
     }
 }
 
-fn buffer(stage: Stage, kind: BufferKind, shape: &Shape) -> Result<()> {
+fn buffer(stage: Stage, kind: BufferKind, shape: &DataShape) -> Result<()> {
     ensure!(shape.is_aligned(), "a number in this buffer does not lie at a multiple of its size");
     let has_no_length = |form: &Form| match form {
         Form::Array { element, length, stride } => length.is_none() && *stride == 0 || has_unsized_array(element),

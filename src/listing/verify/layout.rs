@@ -1,6 +1,6 @@
 //! Questions about where a shape's slots lie.
 
-use crate::listing::{Form, Scalar, Shape};
+use crate::listing::{DataShape, Form, Scalar};
 
 /// What one slot is a part of.
 #[derive(Clone, Copy)]
@@ -11,7 +11,7 @@ pub(super) struct Word {
     pub is_in_unsized_array: bool,
 }
 
-pub(super) fn word(mut shape: &Shape, mut slot: u32) -> Option<Word> {
+pub(super) fn word(mut shape: &DataShape, mut slot: u32) -> Option<Word> {
     let mut is_in_unsized_array = false;
     while let Some(part) = shape.part_at(slot) {
         is_in_unsized_array |= matches!(shape.form(), Form::Array { length: None, .. });
@@ -22,7 +22,7 @@ pub(super) fn word(mut shape: &Shape, mut slot: u32) -> Option<Word> {
 }
 
 /// Whether the form of the shape, or of any part of it, is as wanted.
-pub(super) fn contains(shape: &Shape, wanted: &impl Fn(&Form) -> bool) -> bool {
+pub(super) fn contains(shape: &DataShape, wanted: &impl Fn(&Form) -> bool) -> bool {
     wanted(shape.form())
         || match shape.form() {
             Form::Numbers(_) => false,
@@ -31,12 +31,12 @@ pub(super) fn contains(shape: &Shape, wanted: &impl Fn(&Form) -> bool) -> bool {
         }
 }
 
-pub(super) fn has_unsized_array(shape: &Shape) -> bool {
+pub(super) fn has_unsized_array(shape: &DataShape) -> bool {
     contains(shape, &|form| matches!(form, Form::Array { length: None, .. }))
 }
 
 /// The first slot from which all the rest are 32-bit words, each right after the one before.
-pub(super) fn consecutive_from(shape: &Shape) -> u32 {
+pub(super) fn consecutive_from(shape: &DataShape) -> u32 {
     let offset = |slot| shape.cell(slot).map(|cell| u64::from(cell.byte_offset));
     let follows_on = |slot: u32| offset(slot - 1).map(|before| before + 4) == offset(slot);
     match shape.form() {

@@ -175,7 +175,7 @@ impl OpCheck<'_> {
             Space::Stack | Space::Unnamed => return within(end, limits::LISTING_SLOTS, "slots"),
             Space::Variable => self.listing.variable_slots(),
             Space::Buffer(index) => {
-                self.listing.resources.get(index as usize).and_then(Resource::shape).map_or(0, Shape::slots)
+                self.listing.resources.get(index as usize).and_then(Resource::shape).map_or(0, DataShape::slots)
             }
             Space::Immutable => {
                 let runs = &self.facts.immutables;
@@ -307,7 +307,7 @@ impl OpCheck<'_> {
                 self.require(*self.arg(1) != Arg::Combine(Combine::Exchange), 1, "only an atomic can exchange")?;
                 self.require(!is_bitwise || !self.instruction.ty.is_float(), 1, "this combines only integers")?;
                 self.require(
-                    op != Reduce || matches!(self.number(3), 1 | 2 | 4 | 8),
+                    op != Reduce || self.number(3).is_power_of_two() && self.number(3) <= SUBGROUP_LANES,
                     3,
                     "a cluster has 1, 2, 4 or 8 lanes",
                 )

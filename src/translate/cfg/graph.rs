@@ -8,10 +8,10 @@ use spirv::Op;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::translate::spirv::instruction::{Id, Inst};
-use crate::translate::spirv::module::{Function, Module};
+use crate::translate::spirv::module::{Function, ModuleIndex};
 
 /// The functions that the entry point reaches, in the order that it first calls them.
-pub(crate) fn call_tree(module: &Module, entry: Inst) -> Result<IndexSet<Id>> {
+pub(crate) fn call_tree(module: &ModuleIndex, entry: Inst) -> Result<IndexSet<Id>> {
     let function_of = |inst: Inst, at: usize| {
         let id = inst.id(at)?;
         match module.functions.get(&id) {
@@ -59,7 +59,7 @@ pub(crate) fn successors(terminator: Inst) -> impl Iterator<Item = Id> {
 }
 
 /// Later passes count on every value being written before it is read. The function's structure must have been checked.
-pub(crate) fn check_dominance(module: &Module, function: &Function) -> Result<()> {
+pub(crate) fn check_dominance(module: &ModuleIndex, function: &Function) -> Result<()> {
     let blocks = &function.blocks;
     let mut flow: DiGraph<(), ()> = DiGraph::with_capacity(blocks.len(), 2 * blocks.len());
     let nodes: Vec<NodeIndex> = blocks.iter().map(|_| flow.add_node(())).collect();

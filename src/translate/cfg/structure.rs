@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::translate::ir::BlockKind;
 use crate::translate::spirv::instruction::{Id, Inst};
-use crate::translate::spirv::module::{Function, Module};
+use crate::translate::spirv::module::{Function, ModuleIndex};
 
 /// Scopes are numbered from 0 in each function.
 pub(crate) type ScopeId = u32;
@@ -63,7 +63,7 @@ pub(crate) fn too_deep() -> Error {
     Error::limit(format!("control flow and calls are nested deeper than the limit of {}", limits::NESTING))
 }
 
-pub(crate) fn find<'m>(module: &Module<'m>, function: &Function<'m>) -> Result<Structure<'m>> {
+pub(crate) fn find<'m>(module: &ModuleIndex<'m>, function: &Function<'m>) -> Result<Structure<'m>> {
     let mut finder = Finder {
         module,
         function,
@@ -85,7 +85,7 @@ enum End {
 }
 
 struct Finder<'a, 'm> {
-    module: &'a Module<'m>,
+    module: &'a ModuleIndex<'m>,
     function: &'a Function<'m>,
     /// The blocks that open scopes end at.
     ends: FxHashMap<Id, End>,

@@ -6,21 +6,21 @@ use super::memory::scaled_index;
 use super::operands::Class;
 use super::{Data, Translator};
 use crate::error::{Error, Result, bail, ensure};
-use crate::listing::{Math, Numbers, Scalar, Shape, Type};
+use crate::listing::{DataShape, Math, Numbers, Scalar, Type};
 use crate::translate::ir::Expr;
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::types::{same_numbers, same_scalar};
 
 /// A member, element, column or component, and its first slot.
-fn child(shape: &Shape, index: u32) -> Option<(Shape, u32)> {
+fn child(shape: &DataShape, index: u32) -> Option<(DataShape, u32)> {
     let Some(Numbers { scalar, rows, columns, .. }) = shape.numbers() else {
         return shape.part(index).map(|part| (part.shape.clone(), part.first_slot));
     };
     let (count, inner) = if columns > 1 { (columns, rows) } else { (rows, 1) };
-    (count > 1 && index < count).then(|| (Shape::vector(scalar, inner), index * inner * scalar.slots()))
+    (count > 1 && index < count).then(|| (DataShape::vector(scalar, inner), index * inner * scalar.slots()))
 }
 
-fn descend(shape: &Shape, indices: Inst) -> Result<(Shape, u32)> {
+fn descend(shape: &DataShape, indices: Inst) -> Result<(DataShape, u32)> {
     indices.literals()?.into_iter().try_fold((shape.clone(), 0), |(shape, first), index| match child(&shape, index) {
         Some((inner, offset)) => Ok((inner, first + offset)),
         None => bail!("{shape} has no part {index}"),
@@ -64,7 +64,7 @@ impl Translator<'_, '_> {
             }
             Op::VectorInsertDynamic => {
                 let (vector, Numbers { scalar, rows, .. }) = self.vector(inst.id(0)?)?;
-                let component = self.of_shape(inst.id(1)?, &Shape::vector(scalar, 1))?;
+                let component = self.of_shape(inst.id(1)?, &DataShape::vector(scalar, 1))?;
                 let index = scaled_index(Math::ClampIndex, self.words(inst.id(2)?, 1)?, rows, 1);
                 let is_chosen =
                     index.repeated(rows).binary(Math::Equal, Type::Int, Expr::Constant((0..rows).collect()));
@@ -93,7 +93,7 @@ impl Translator<'_, '_> {
         }))
     }
 
-    fn of_shape(&mut self, id: Id, wanted: &Shape) -> Result<Expr> {
+    fn of_shape(&mut self, id: Id, wanted: &DataShape) -> Result<Expr> {
         let Data { expr, shape } = self.data(id)?;
         ensure!(same_numbers(&shape, wanted), "{} is {shape}, but must be {wanted}", self.module.stream.id_name(id));
         Ok(expr)

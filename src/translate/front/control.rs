@@ -8,10 +8,10 @@ use spirv::Op;
 
 use super::fusion::holds_product;
 use super::operands::{Class, Typed};
-use super::{Data, Translator, Value};
+use super::{Data, Meaning, Translator};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
-use crate::listing::{Math, Place, Shape, Type};
+use crate::listing::{DataShape, Math, SourcePlace, Type};
 use crate::translate::cfg::structure::{self, Node};
 use crate::translate::ir::{BlockKind, Case, Expr, Kind, Label, Role, Run, Statement};
 use crate::translate::spirv::instruction::{Id, Inst};
@@ -20,7 +20,7 @@ use crate::translate::spirv::types::same_numbers;
 /// One inlined call.
 #[derive(Default)]
 pub(super) struct Frame {
-    pub values: FxHashMap<Id, Value>,
+    pub values: FxHashMap<Id, Meaning>,
     /// The first values of its variables.
     pub initializers: Vec<Statement>,
     pub name: Option<Arc<str>>,
@@ -31,7 +31,7 @@ pub(super) struct Frame {
     function: Id,
     /// The call's own label. Those of the function's scopes follow it.
     label: u32,
-    result: Option<(Run, Shape)>,
+    result: Option<(Run, DataShape)>,
     phis: FxHashMap<Id, Run>,
     /// The value that each phi takes from each block.
     incoming: FxHashMap<(Id, Id), Id>,
@@ -52,7 +52,7 @@ impl<'m> Translator<'_, 'm> {
         }
     }
 
-    pub(super) fn inline(&mut self, id: Id, arguments: Vec<Value>, returns_into_a_sum: bool) -> Result<Option<Data>> {
+    pub(super) fn inline(&mut self, id: Id, arguments: Vec<Meaning>, returns_into_a_sum: bool) -> Result<Option<Data>> {
         let (function, structure) = (&self.module.functions[&id], &self.structures[&id]);
         let (wanted, given) = (function.parameters.len(), arguments.len());
         ensure!(wanted == given, "the function takes {wanted} arguments, but gets {given}");
@@ -82,17 +82,17 @@ impl<'m> Translator<'_, 'm> {
         Ok(callee.result.map(|(run, shape)| Data { expr: callee.product.unwrap_or(Expr::Read(run)), shape }))
     }
 
-    fn pass(&mut self, parameter: Inst, argument: Value) -> Result<Value> {
+    fn pass(&mut self, parameter: Inst, argument: Meaning) -> Result<Meaning> {
         let name = self.module.name((parameter.result(), None));
         match argument {
-            Value::Data(Data { expr, shape: given }) => {
+            Meaning::Data(Data { expr, shape: given }) => {
                 let shape = self.result_shape(parameter)?;
                 ensure!(same_numbers(&given, &shape), "an argument is {given}, but must be {shape}");
                 let expr = if name.is_some() { self.assigned(name, Role::Parameter, &shape, expr) } else { expr };
-                return Ok(Value::Data(Data { expr, shape }));
+                return Ok(Meaning::Data(Data { expr, shape }));
             }
             // glslang passes each argument in a variable called `param`.
-            Value::Pointer(ref pointer) => {
+            Meaning::Pointer(ref pointer) => {
                 let variable = pointer.variable().map(|id| &mut self.program.variables[id.index()]);
                 if let Some(variable) = variable.filter(|it| it.name.as_deref() == Some("param")) {
                     (variable.name, variable.role) = (name.or(variable.name.take()), Role::Parameter);
@@ -118,7 +118,7 @@ impl<'m> Translator<'_, 'm> {
     /// Does the work for one instruction, which becomes the place of its statements and errors.
     fn at<T>(&mut self, inst: Inst, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let (function, source) = (self.frame.name.clone(), self.lines.current.clone());
-        let place = Place { function, source, input_line: self.module.stream.line(inst.index) };
+        let place = SourcePlace { function, source, input_line: self.module.stream.line(inst.index) };
         if *self.place != place {
             self.place = Arc::new(place);
         }
@@ -280,7 +280,7 @@ impl<'m> Translator<'_, 'm> {
             bail!("a phi must be at the start of a block that something branches to");
         };
         let shape = self.result_shape(inst)?;
-        self.frame.values.insert(inst.result(), Value::Data(Data { expr: Expr::Read(variable), shape }));
+        self.frame.values.insert(inst.result(), Meaning::Data(Data { expr: Expr::Read(variable), shape }));
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use super::Translator;
 use crate::listing::{self, Math, Scalar, Type};
 use crate::translate::ir::{Apply, Dependence, Expr, Fusion, walk, walk_mut};
 use crate::translate::spirv::instruction::{Id, Inst};
-use crate::translate::spirv::module::Module;
+use crate::translate::spirv::module::ModuleIndex;
 
 /// Scalars may go into a vector of two, that into one of three, and that into one of four.
 const MOST_STEPS_TO_A_SUM: usize = 4;
@@ -28,7 +28,7 @@ enum Uses {
 pub(super) struct Users(Vec<Uses>);
 
 impl Users {
-    pub fn new(module: &Module, functions: &IndexSet<Id>) -> Self {
+    pub fn new(module: &ModuleIndex, functions: &IndexSet<Id>) -> Self {
         let mut users = vec![Uses::None; module.stream.bound as usize];
         let code = functions.iter().flat_map(|id| module.range(module.functions[id].instructions.clone()));
         for inst in code.filter(|inst| !module.is_non_semantic(*inst)) {

@@ -3,7 +3,7 @@
 use rspirv::dr::Operand;
 use spirv::{Decoration, Op};
 
-use super::{Translator, Value};
+use super::{Meaning, Translator};
 use crate::error::{Error, ErrorKind, Result, bail, ensure};
 use crate::limits;
 use crate::listing::{Number, Scalar, SpecConstant};
@@ -75,7 +75,7 @@ impl Translator<'_, '_> {
             (Op::ConstantComposite | Op::SpecConstantComposite, _) => self.fold(inst, Op::CompositeConstruct)?,
             (Op::ConstantNull | Op::Undef, _) => self.fold(inst, Op::Undef)?,
             (Op::SpecConstantOp, Some(Operand::LiteralSpecConstantOpInteger(op))) => self.fold(inst.skip(1), *op)?,
-            (Op::Variable, _) => _ = self.frame.values.insert(inst.result(), Value::Unused),
+            (Op::Variable, _) => _ = self.frame.values.insert(inst.result(), Meaning::Unused),
             (Op::Capability | Op::Extension | Op::ExtInstImport | Op::MemoryModel | Op::EntryPoint | Op::Nop, _) => {}
             (Op::ExecutionMode | Op::ExecutionModeId | Op::DecorationGroup | Op::String | Op::Line | Op::NoLine, _) => {
             }
@@ -89,7 +89,7 @@ impl Translator<'_, '_> {
     /// Translates a constant as the instruction that computes it, and checks that this left nothing to run.
     fn fold(&mut self, mut inst: Inst, op: Op) -> Result<()> {
         inst.op = op;
-        let is_constant = |id| matches!(self.frame.values.get(&id), Some(Value::Data(_)));
+        let is_constant = |id| matches!(self.frame.values.get(&id), Some(Meaning::Data(_)));
         ensure!(inst.ids().all(is_constant), "every operand must be a constant that is defined before this");
         if op == Op::Undef && self.types.shape(inst.result_type()).is_err() {
             return Ok(());

@@ -10,7 +10,7 @@ use super::operands::{Class, Typed, narrowed, sign_extended};
 use super::subgroup::derivative;
 use super::{Data, Translator};
 use crate::error::{Error, Result, bail, ensure};
-use crate::listing::{Arg, Key, LaneOp, Math, Numbers, Op, Row, Scalar, Shape, Type, printf};
+use crate::listing::{Arg, DataShape, Key, LaneOp, Math, Numbers, Op, Row, Scalar, Type, printf};
 use crate::translate::ir::{Apply, Expr, Run};
 use crate::translate::spirv::instruction::Inst;
 
@@ -185,7 +185,7 @@ impl Translator<'_, '_> {
         };
         match pointer {
             Some(pointer) => {
-                self.store(&pointer, Data { expr: second, shape: Shape::vector(scalar, rows) }).map(|()| first)
+                self.store(&pointer, Data { expr: second, shape: DataShape::vector(scalar, rows) }).map(|()| first)
             }
             None => Ok(Expr::concat([first, second])),
         }

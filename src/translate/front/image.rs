@@ -6,7 +6,7 @@ use spirv::{ImageOperands, Op};
 use super::convert::resized;
 use super::memory::{Pointer, Root};
 use super::operands::{Class, Typed, narrowed};
-use super::{Translator, Value};
+use super::{Meaning, Translator};
 use crate::error::{Error, Result, bail, ensure};
 use crate::listing::{
     self, Arg, Count, ImageOp, Key, Math, ResourceKind, Type, size_components, spatial_coordinates, texel_coordinates,
@@ -44,7 +44,7 @@ impl Translator<'_, '_> {
 
     fn handle_at(&mut self, id: Id) -> Result<Handle> {
         match self.value(id)? {
-            Value::Handle(handle) => Ok(handle),
+            Meaning::Handle(handle) => Ok(handle),
             _ => bail!("{} is not an image or sampler", self.module.stream.id_name(id)),
         }
     }
@@ -53,23 +53,23 @@ impl Translator<'_, '_> {
     pub(super) fn handle(&mut self, inst: Inst) -> Result<bool> {
         let value = match inst.op {
             Op::CopyObject => match self.value(inst.id(0)?)? {
-                Value::Data(_) => return Ok(false),
+                Meaning::Data(_) => return Ok(false),
                 other => other,
             },
             // The value of a whole array is as good as a pointer to it, since neither can change.
             Op::Load if matches!(self.types.get(inst.result_type())?, types::Type::Handles) => {
-                Value::Pointer(self.pointer(inst.id(0)?)?)
+                Meaning::Pointer(self.pointer(inst.id(0)?)?)
             }
             Op::CompositeExtract => {
-                let Value::Pointer(array) = self.value(inst.id(0)?)? else { return Ok(false) };
+                let Meaning::Pointer(array) = self.value(inst.id(0)?)? else { return Ok(false) };
                 let Some((index, None)) = array.resource() else { return Ok(false) };
-                Value::Handle(self.handle_of(index, Some(Expr::word(inst.literal(1)?)))?)
+                Meaning::Handle(self.handle_of(index, Some(Expr::word(inst.literal(1)?)))?)
             }
-            Op::SampledImage => Value::Handle(Handle {
+            Op::SampledImage => Meaning::Handle(Handle {
                 image: self.handle_at(inst.id(0)?)?.image,
                 sampler: self.handle_at(inst.id(1)?)?.sampler,
             }),
-            Op::Image => Value::Handle(Handle { sampler: None, ..self.handle_at(inst.id(0)?)? }),
+            Op::Image => Meaning::Handle(Handle { sampler: None, ..self.handle_at(inst.id(0)?)? }),
             Op::ImageTexelPointer => {
                 let Some((index, element)) = self.pointer(inst.id(0)?)?.resource() else {
                     bail!("the pointer must point at an image")
@@ -78,7 +78,7 @@ impl Translator<'_, '_> {
                 let ty = image.image()?.1;
                 let coordinates = self.words(inst.id(1)?, texel_coordinates(&ty))?;
                 let sample = ty.multisampled.then(|| self.words(inst.id(2)?, 1)).transpose()?;
-                Value::Pointer(Pointer::to(Root::Texel { image, coordinates, sample }, None))
+                Meaning::Pointer(Pointer::to(Root::Texel { image, coordinates, sample }, None))
             }
             _ => return Ok(false),
         };

@@ -4,10 +4,10 @@ use indexmap::IndexSet;
 use spirv::{Decoration, Op, StorageClass};
 
 use super::memory::{Pointer, Root};
-use super::{Translator, Value, check_size};
+use super::{Meaning, Translator, check_size};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
-use crate::listing::{Binding, BufferKind, Count, Form, Resource, ResourceKind, Shape, Stage, UniqueNames};
+use crate::listing::{Binding, BufferKind, Count, DataShape, Form, Resource, ResourceKind, Stage, UniqueNames};
 use crate::translate::ir::{Expr, Kind, Role, Statement};
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::types::{Type, packed_layout, same_numbers};
@@ -26,7 +26,7 @@ impl Translator<'_, '_> {
         let mentioned =
             code.filter(|inst| !module.is_non_semantic(*inst)).flat_map(Inst::ids).chain(entry.skip(3).ids());
         let mut used: IndexSet<Id> =
-            mentioned.filter(|id| matches!(self.globals.get(id), Some(Value::Unused))).collect();
+            mentioned.filter(|id| matches!(self.globals.get(id), Some(Meaning::Unused))).collect();
         // A job may set a uniform that the shader declares but doesn't read.
         let needed = used.len();
         if !module.has_several_entry_points() {
@@ -70,7 +70,7 @@ impl Translator<'_, '_> {
             let members = resource.root_names();
             let is_plain = |name: &&str| names.is_free(name) && crate::listing::without_subscript(name) == *name;
             let is_block =
-                matches!(resource.shape().map(Shape::form), Some(Form::Struct(members)) if !members.is_empty());
+                matches!(resource.shape().map(DataShape::form), Some(Form::Struct(members)) if !members.is_empty());
             let is_bound = resource.buffer().is_some_and(|(kind, _)| kind != BufferKind::Workgroup);
             if resource.name.is_empty()
                 && is_block
@@ -86,7 +86,7 @@ impl Translator<'_, '_> {
             }
             let (index, shape) = (self.program.resources.len() as u32, resource.shape().cloned());
             let root = Root::Resource { index, element: None };
-            self.globals.insert(variable.result(), Value::Pointer(Pointer::to(root, shape)));
+            self.globals.insert(variable.result(), Meaning::Pointer(Pointer::to(root, shape)));
             self.program.resources.push(resource);
         }
         Ok(())
@@ -150,25 +150,25 @@ impl Translator<'_, '_> {
         Ok(Resource { name: name.unwrap_or_default(), binding, count, kind })
     }
 
-    pub(super) fn initial_value(&mut self, initializer: Option<Id>, shape: &Shape) -> Result<Expr> {
+    pub(super) fn initial_value(&mut self, initializer: Option<Id>, shape: &DataShape) -> Result<Expr> {
         let Some(id) = initializer else { return Ok(Expr::splat(0, shape.slots())) };
         match self.globals.get(&id) {
-            Some(Value::Data(data)) if same_numbers(&data.shape, shape) => Ok(data.expr.clone()),
+            Some(Meaning::Data(data)) if same_numbers(&data.shape, shape) => Ok(data.expr.clone()),
             _ => bail!("the initializer must be a constant of type {shape}"),
         }
     }
 
     /// Gives a private or function variable its slots and its first value.
-    pub(super) fn first_use(&mut self, id: Id) -> Result<Value> {
+    pub(super) fn first_use(&mut self, id: Id) -> Result<Meaning> {
         let Some(variable) = self.module.definition(id) else { bail!("no such variable") };
         self.local(variable).map_err(|error| self.module.stream.locate(error, variable.index))
     }
 
-    fn local(&mut self, variable: Inst) -> Result<Value> {
+    fn local(&mut self, variable: Inst) -> Result<Meaning> {
         let ((_, pointee), id) = (self.pointee(variable)?, variable.result());
         let is_global = self.globals.contains_key(&id);
         if !is_global && matches!(self.types.get(pointee)?, Type::Handles) {
-            return Ok(Value::Pointer(Pointer::to(Root::Unassigned(id), None)));
+            return Ok(Meaning::Pointer(Pointer::to(Root::Unassigned(id), None)));
         }
         if let Type::Image { .. } | Type::Sampler | Type::Handles = self.types.get(pointee)? {
             return Err(Error::unsupported("an image or sampler in a variable is not supported")
@@ -182,7 +182,8 @@ impl Translator<'_, '_> {
         let statement = Statement { kind: Kind::assign(run, value), place: self.place.clone() };
         if is_global { &mut self.initializers } else { &mut self.frame.initializers }.push(statement);
         let pointer = Pointer::to(Root::Variable(run.variable), Some(shape));
-        if is_global { &mut self.globals } else { &mut self.frame.values }.insert(id, Value::Pointer(pointer.clone()));
-        Ok(Value::Pointer(pointer))
+        if is_global { &mut self.globals } else { &mut self.frame.values }
+            .insert(id, Meaning::Pointer(pointer.clone()));
+        Ok(Meaning::Pointer(pointer))
     }
 }

@@ -7,7 +7,7 @@ use spirv::Op;
 
 use crate::listing::SourceLine;
 use crate::translate::spirv::instruction::{Id, Inst};
-use crate::translate::spirv::module::Module;
+use crate::translate::spirv::module::ModuleIndex;
 
 // Instruction numbers in NonSemantic.Shader.DebugInfo.100.
 const DEBUG_SOURCE: u32 = 35;
@@ -23,12 +23,12 @@ pub(super) struct Lines {
     pub current: Option<SourceLine>,
 }
 
-fn debug_info(module: &Module, inst: Inst) -> Option<u32> {
+fn debug_info(module: &ModuleIndex, inst: Inst) -> Option<u32> {
     module.set_of(inst).filter(|set| set.starts_with("NonSemantic.Shader.DebugInfo")).and(inst.literal(1).ok())
 }
 
 impl Lines {
-    pub fn new(module: &Module) -> Self {
+    pub fn new(module: &ModuleIndex) -> Self {
         let string =
             |inst: Inst, at| inst.id(at).ok().and_then(|id| module.definition(id)).map_or("", |it| it.string(0));
         let mut texts: Vec<(Id, String)> = Vec::new();
@@ -56,7 +56,7 @@ impl Lines {
     }
 
     /// Returns whether the instruction is for debugging alone.
-    pub fn follow(&mut self, module: &Module, inst: Inst) -> bool {
+    pub fn follow(&mut self, module: &ModuleIndex, inst: Inst) -> bool {
         let defined = |inst: Inst, at| module.definition(inst.id(at).ok()?);
         let (file, line) = match (inst.op, debug_info(module, inst)) {
             (Op::Line, _) => (defined(inst, 0), inst.literal(1).ok()),

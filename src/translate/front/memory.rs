@@ -4,10 +4,10 @@ use spirv::{Op, Scope};
 
 use super::image::Handle;
 use super::operands::Class;
-use super::{Data, Translator, Value, check_size};
+use super::{Data, Meaning, Translator, check_size};
 use crate::error::{Error, Result, bail, ensure};
 use crate::listing::{
-    self, Arg, Combine, Count, Form, ImageOp, Key, Math, MemoryOp, OUTSIDE, Shape, Slots, Space, Stage, Type,
+    self, Arg, Combine, Count, DataShape, Form, ImageOp, Key, Math, MemoryOp, OUTSIDE, Slots, Space, Stage, Type,
 };
 use crate::translate::ir::{Apply, Expr, Kind, Run, VariableId};
 use crate::translate::spirv::instruction::{Id, Inst};
@@ -17,7 +17,7 @@ use crate::translate::spirv::types::same_numbers;
 pub(super) struct Pointer {
     root: Root,
     /// None if it points at images, samplers or a texel.
-    shape: Option<Shape>,
+    shape: Option<DataShape>,
     first_slot: u32,
     /// The part that is known only at run time: slots in a variable, bytes in a buffer.
     offset: Option<Expr>,
@@ -42,7 +42,7 @@ pub(super) enum Root {
 }
 
 impl Pointer {
-    pub fn to(root: Root, shape: Option<Shape>) -> Self {
+    pub fn to(root: Root, shape: Option<DataShape>) -> Self {
         Self { root, shape, first_slot: 0, offset: None, row_stride: None }
     }
 
@@ -54,7 +54,7 @@ impl Pointer {
         if let Root::Resource { index, element } = self.root { Some((index, element)) } else { None }
     }
 
-    pub fn shape(&self) -> Result<&Shape> {
+    pub fn shape(&self) -> Result<&DataShape> {
         self.shape.as_ref().ok_or_else(|| Error::invalid("the pointer must point at numbers"))
     }
 
@@ -74,11 +74,11 @@ impl Translator<'_, '_> {
     /// Returns whether the instruction is of this family.
     pub(super) fn memory(&mut self, inst: Inst) -> Result<bool> {
         match inst.op {
-            Op::Variable => _ = self.frame.values.insert(inst.result(), Value::Unused),
+            Op::Variable => _ = self.frame.values.insert(inst.result(), Meaning::Unused),
             Op::AccessChain | Op::InBoundsAccessChain => {
                 let base = self.pointer(inst.id(0)?)?;
                 let pointer = inst.skip(1).ids().try_fold(base, |pointer, index| self.step(pointer, index))?;
-                self.frame.values.insert(inst.result(), Value::Pointer(pointer));
+                self.frame.values.insert(inst.result(), Meaning::Pointer(pointer));
             }
             Op::Load | Op::AtomicLoad => match self.pointer(inst.id(0)?)? {
                 Pointer { root: Root::Texel { .. }, .. } => self.atomic(inst)?,
@@ -87,7 +87,7 @@ impl Translator<'_, '_> {
                 }
                 Pointer { root: Root::Resource { index, element }, shape: None, .. } => {
                     let handle = self.handle_of(index, element)?;
-                    self.frame.values.insert(inst.result(), Value::Handle(handle));
+                    self.frame.values.insert(inst.result(), Meaning::Handle(handle));
                 }
                 pointer => {
                     let Data { expr, shape } = self.load(&pointer)?;
@@ -101,7 +101,7 @@ impl Translator<'_, '_> {
             Op::Store => match self.pointer(inst.id(0)?)? {
                 Pointer { root: Root::Unassigned(variable), .. } => {
                     let array = self.pointer(inst.id(1)?)?;
-                    self.frame.values.insert(variable, Value::Pointer(array));
+                    self.frame.values.insert(variable, Meaning::Pointer(array));
                 }
                 pointer => {
                     let value = self.data(inst.id(1)?)?;
@@ -154,7 +154,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
         match self.value(id)? {
-            Value::Pointer(pointer) => Ok(pointer),
+            Meaning::Pointer(pointer) => Ok(pointer),
             _ => bail!("{} is not a pointer", self.module.stream.id_name(id)),
         }
     }
@@ -187,10 +187,10 @@ impl Translator<'_, '_> {
             Form::Array { element, stride, .. } => (element.clone(), shape.part_count(), *stride),
             Form::Numbers(matrix) if matrix.columns > 1 => {
                 pointer.row_stride = Some(matrix.strides().1);
-                (Shape::vector(matrix.scalar, matrix.rows), matrix.columns, matrix.strides().0)
+                (DataShape::vector(matrix.scalar, matrix.rows), matrix.columns, matrix.strides().0)
             }
             Form::Numbers(vector) if vector.rows > 1 => {
-                (Shape::vector(vector.scalar, 1), vector.rows, pointer.row_stride.unwrap_or(vector.scalar.bytes()))
+                (DataShape::vector(vector.scalar, 1), vector.rows, pointer.row_stride.unwrap_or(vector.scalar.bytes()))
             }
             Form::Numbers(_) => bail!("there are more indices than the type has levels"),
         };

@@ -25,11 +25,11 @@ use spirv::Op;
 
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::listing::{Number, Place, Scalar, Shape, Stage};
+use crate::listing::{DataShape, Number, Scalar, SourcePlace, Stage};
 use crate::translate::cfg::{graph, structure};
 use crate::translate::ir::{Apply, Expr, Kind, Label, Program, Role, Run, Statement, Variable, VariableId};
 use crate::translate::spirv::instruction::{Id, Inst};
-use crate::translate::spirv::module::{EntryPoint, Module};
+use crate::translate::spirv::module::{EntryPoint, ModuleIndex};
 use crate::translate::spirv::reach::Reach;
 use crate::translate::spirv::read::Stream;
 use crate::translate::spirv::support;
@@ -48,7 +48,7 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
             );
         }
     };
-    let module = &Module::new(stream)?;
+    let module = &ModuleIndex::new(stream)?;
     let entry_point = module.inst(entry.instruction);
     let called = graph::call_tree(module, entry_point)?;
     let reach = Reach::new(module, entry_point, &called);
@@ -97,7 +97,7 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
 }
 
 struct Translator<'a, 'm> {
-    module: &'a Module<'m>,
+    module: &'a ModuleIndex<'m>,
     structures: &'a FxHashMap<Id, structure::Structure<'m>>,
     types: Types<'a, 'm>,
     lines: lines::Lines,
@@ -109,13 +109,13 @@ struct Translator<'a, 'm> {
     tests_early: bool,
     invariant_outputs: Vec<VariableId>,
     flat_inputs: Vec<Run>,
-    globals: FxHashMap<Id, Value>,
+    globals: FxHashMap<Id, Meaning>,
     /// The call that is being inlined.
     frame: control::Frame,
     /// Of global variables, in order of first use, so that the order of declarations doesn't show.
     initializers: Vec<Statement>,
     out: Vec<Statement>,
-    place: Arc<Place>,
+    place: Arc<SourcePlace>,
     depth: usize,
     /// Roughly the size of the program so far, in ops.
     weight: usize,
@@ -123,7 +123,7 @@ struct Translator<'a, 'm> {
 
 /// What an id stands for.
 #[derive(Clone)]
-enum Value {
+enum Meaning {
     Data(Data),
     Pointer(memory::Pointer),
     Handle(image::Handle),
@@ -136,7 +136,7 @@ enum Value {
 #[derive(Clone)]
 struct Data {
     expr: Expr,
-    shape: Shape,
+    shape: DataShape,
 }
 
 impl Translator<'_, '_> {
@@ -185,11 +185,11 @@ impl Translator<'_, '_> {
             Some(name) if expr.words().is_none() => self.assigned(Some(name), Role::Named, &shape, expr),
             _ => self.kept(expr),
         };
-        self.frame.values.insert(inst.result(), Value::Data(Data { expr, shape }));
+        self.frame.values.insert(inst.result(), Meaning::Data(Data { expr, shape }));
         Ok(())
     }
 
-    fn result_shape(&self, inst: Inst) -> Result<Shape> {
+    fn result_shape(&self, inst: Inst) -> Result<DataShape> {
         self.types.shape(inst.result_type()).and_then(|shape| check_size(&shape).map(|()| shape))
     }
 
@@ -204,12 +204,12 @@ impl Translator<'_, '_> {
         Label(self.program.labels - 1)
     }
 
-    fn new_variable(&mut self, name: Option<String>, role: Role, shape: &Shape) -> Run {
+    fn new_variable(&mut self, name: Option<String>, role: Role, shape: &DataShape) -> Run {
         self.program.variables.push(Variable { name, shape: shape.clone(), role, is_read_when_off: false });
         Run { variable: VariableId(self.program.variables.len() as u32 - 1), start: 0, len: shape.slots() }
     }
 
-    fn assigned(&mut self, name: Option<String>, role: Role, shape: &Shape, value: Expr) -> Expr {
+    fn assigned(&mut self, name: Option<String>, role: Role, shape: &DataShape, value: Expr) -> Expr {
         let target = self.new_variable(name, role, shape);
         self.emit(Kind::assign(target, value));
         Expr::Read(target)
@@ -217,7 +217,7 @@ impl Translator<'_, '_> {
 
     /// Computes a value here into a temporary of its own.
     fn snapshot(&mut self, value: Expr) -> Expr {
-        self.assigned(None, Role::Temporary, &Shape::words(value.len()), value)
+        self.assigned(None, Role::Temporary, &DataShape::words(value.len()), value)
     }
 
     /// The same, unless it is made of ids' values alone and may be repeated as it is.
@@ -226,7 +226,7 @@ impl Translator<'_, '_> {
     }
 }
 
-fn check_size(shape: &Shape) -> Result<()> {
+fn check_size(shape: &DataShape) -> Result<()> {
     crate::error::ensure!(!shape.has_unsized_array(), "only a buffer can hold an array without a length");
     if shape.slots() > limits::VARIABLE_SLOTS {
         let (slots, limit) = (shape.slots(), limits::VARIABLE_SLOTS);

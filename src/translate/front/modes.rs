@@ -4,11 +4,10 @@ use rspirv::dr::Operand;
 use spirv::{BuiltIn, Capability, ExecutionMode, FPFastMathMode, Op};
 
 use super::fusion::allows_contraction;
-use super::subgroup::SUBGROUP_SIZE;
-use super::{Translator, Value};
+use super::{Meaning, Translator};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::listing::Stage;
+use crate::listing::{SUBGROUP_LANES, Stage};
 use crate::translate::spirv::instruction::Inst;
 use crate::translate::spirv::support::{self, Support};
 
@@ -47,8 +46,8 @@ impl<'m> Translator<'_, 'm> {
                 let flags = FPFastMathMode::from_bits_truncate(self.constant_word(operands.id(1)?)?);
                 self.contracting_types.get_or_insert_default().extend(scalar.filter(|_| allows_contraction(flags)));
             }
-            ExecutionMode::SubgroupSize if operands.literal(0)? != SUBGROUP_SIZE => {
-                return Err(refusal(&format!(" for another size than {SUBGROUP_SIZE}")));
+            ExecutionMode::SubgroupSize if operands.literal(0)? != SUBGROUP_LANES => {
+                return Err(refusal(&format!(" for another size than {SUBGROUP_LANES}")));
             }
             // It changes which invocations make a quad. Derivatives are refused by themselves.
             ExecutionMode::DerivativeGroupQuadsKHR if self.module.declares(Capability::GroupNonUniformQuad) => {
@@ -68,7 +67,7 @@ impl<'m> Translator<'_, 'm> {
         let is_size =
             |it: &&Inst| it.result() != 0 && module.built_in((it.result(), None)) == Some(BuiltIn::WorkgroupSize);
         if let Some(&inst) = module.globals.iter().find(is_size)
-            && let Some(Value::Data(constant)) = self.globals.get(&inst.result())
+            && let Some(Meaning::Data(constant)) = self.globals.get(&inst.result())
         {
             (size, source) = (constant.expr.words().map(<[u32]>::to_vec), inst);
         }

@@ -1,6 +1,6 @@
 //! Reads operands by their types, and keeps narrow numbers in the form that slots hold them in.
 
-use super::{Data, Translator, Value};
+use super::{Data, Meaning, Translator};
 use crate::error::{Error, Result, bail, ensure};
 use crate::listing::{Math, Numbers, Scalar, Type};
 use crate::translate::ir::Expr;
@@ -59,9 +59,9 @@ pub(super) struct Typed {
 }
 
 impl Translator<'_, '_> {
-    pub(super) fn value(&mut self, id: Id) -> Result<Value> {
+    pub(super) fn value(&mut self, id: Id) -> Result<Meaning> {
         match self.frame.values.get(&id).or_else(|| self.globals.get(&id)) {
-            Some(Value::Unused) => self.first_use(id),
+            Some(Meaning::Unused) => self.first_use(id),
             Some(value) => Ok(value.clone()),
             None => bail!("{} is not a value that is defined before this use", self.module.stream.id_name(id)),
         }
@@ -69,7 +69,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn data(&mut self, id: Id) -> Result<Data> {
         match self.value(id)? {
-            Value::Data(data) => Ok(data),
+            Meaning::Data(data) => Ok(data),
             _ => bail!("{} is a pointer, image or sampler, where numbers are needed", self.module.stream.id_name(id)),
         }
     }
@@ -95,7 +95,7 @@ impl Translator<'_, '_> {
         if (numbers.rows, numbers.columns) != (wanted.rows, wanted.columns)
             || !same_scalar(numbers.scalar, wanted.scalar)
         {
-            let shape = |numbers| crate::listing::Shape::new(crate::listing::Form::Numbers(numbers));
+            let shape = |numbers| crate::listing::DataShape::new(crate::listing::Form::Numbers(numbers));
             bail!("{} is {}, but must be {}", self.module.stream.id_name(id), shape(numbers)?, shape(wanted)?);
         }
         Ok(expr)

@@ -3,10 +3,10 @@
 use spirv::{Decoration, Op, StorageClass};
 
 use super::memory::{Pointer, Root};
-use super::{Translator, Value, check_size};
+use super::{Meaning, Translator, check_size};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
-use crate::listing::{BuiltIn, PortKey, Scalar, Shape};
+use crate::listing::{BuiltIn, DataShape, PortKey, Scalar};
 use crate::translate::ir::{Expr, Kind, Role, Run, Statement};
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::module::Target;
@@ -54,7 +54,7 @@ impl Translator<'_, '_> {
                 PortKey::BuiltIn(BuiltIn::FragStencilRefEXT) => ("early_stencil", Scalar::Int(32), Expr::word(0)),
                 _ => continue,
             };
-            let tested = self.new_variable(Some(name.into()), Role::Port, &Shape::vector(scalar, 1));
+            let tested = self.new_variable(Some(name.into()), Role::Port, &DataShape::vector(scalar, 1));
             self.initializers.push(Statement { kind: Kind::assign(tested, value), place: self.place.clone() });
             let written = std::mem::replace(&mut self.program.outputs[at].1, tested);
             // It is now like any variable, which must be written before it is read.
@@ -65,7 +65,7 @@ impl Translator<'_, '_> {
 
     fn frag_coord(&mut self) -> Run {
         self.built_in_input(BuiltIn::FragCoord).unwrap_or_else(|| {
-            let run = self.new_variable(Some("FragCoord".into()), Role::Port, &Shape::vector(Scalar::Float(32), 4));
+            let run = self.new_variable(Some("FragCoord".into()), Role::Port, &DataShape::vector(Scalar::Float(32), 4));
             self.program.inputs.push((PortKey::BuiltIn(BuiltIn::FragCoord), run));
             run
         })
@@ -99,7 +99,8 @@ impl Translator<'_, '_> {
             self.invariant_outputs.retain(|&variable| variable != run.variable);
         }
         if class == StorageClass::Output { &mut self.program.outputs } else { &mut self.program.inputs }.extend(ports);
-        self.globals.insert(variable.result(), Value::Pointer(Pointer::to(Root::Variable(run.variable), Some(shape))));
+        self.globals
+            .insert(variable.result(), Meaning::Pointer(Pointer::to(Root::Variable(run.variable), Some(shape))));
         Ok(())
     }
 

@@ -7,11 +7,9 @@ use super::Translator;
 use super::arithmetic::magnitude;
 use super::operands::{Class, narrowed};
 use crate::error::{Error, Result, bail, ensure};
-use crate::listing::{self, Arg, BuiltIn, Combine, LaneOp, MaskOp, Math, Numbers, Scalar, Type};
+use crate::listing::{self, Arg, BuiltIn, Combine, LaneOp, MaskOp, Math, Numbers, SUBGROUP_LANES, Scalar, Type};
 use crate::translate::ir::{Apply, Expr, Kind};
 use crate::translate::spirv::instruction::Inst;
-
-pub(super) const SUBGROUP_SIZE: u32 = 8;
 
 fn lanes(op: LaneOp, len: u32) -> Apply {
     Apply::new(listing::Op::Lanes(op), len).typed(Type::Int, len)
@@ -114,7 +112,7 @@ impl Translator<'_, '_> {
             Op::GroupNonUniformQuadSwap => with(own_lane(), Math::Xor, word(self.words(inst.id(1)?, 1)?, Math::Add, 1)),
             Op::GroupNonUniformRotateKHR => {
                 let within =
-                    inst.id(2).map_or(Ok(SUBGROUP_SIZE), |id| self.constant_word(id))?.clamp(1, SUBGROUP_SIZE) - 1;
+                    inst.id(2).map_or(Ok(SUBGROUP_LANES), |id| self.constant_word(id))?.clamp(1, SUBGROUP_LANES) - 1;
                 let moved = word(with(own_lane(), Math::Add, self.words(inst.id(1)?, 1)?), Math::And, within);
                 with(word(own_lane(), Math::And, !within), Math::Or, moved)
             }
@@ -157,10 +155,10 @@ impl Translator<'_, '_> {
 
     fn ballot_query(&mut self, inst: Inst) -> Result<Option<Expr>> {
         let mut bits = |at: usize| {
-            Ok::<_, Error>(self.words(inst.id(at)?, 1)?.with_word(Math::And, Type::Int, (1 << SUBGROUP_SIZE) - 1))
+            Ok::<_, Error>(self.words(inst.id(at)?, 1)?.with_word(Math::And, Type::Int, (1 << SUBGROUP_LANES) - 1))
         };
         let bit = |bits: Expr, lane: Expr| {
-            let lane = lane.with_word(Math::Min, Type::Uint, SUBGROUP_SIZE);
+            let lane = lane.with_word(Math::Min, Type::Uint, SUBGROUP_LANES);
             bits.binary(Math::Shr, Type::Uint, lane).with_word(Math::And, Type::Int, 1).with_word(
                 Math::NotEqual,
                 Type::Int,
@@ -191,7 +189,7 @@ impl Translator<'_, '_> {
         let result = self.result_numbers(inst, class)?;
         let (ty, value) = (class.ty(result.scalar), self.like(inst.id(2)?, class, result)?);
         let (op, cluster) = match inst.operands.get(1) {
-            Some(Operand::GroupOperation(GroupOperation::Reduce)) => (LaneOp::Reduce, Some(SUBGROUP_SIZE)),
+            Some(Operand::GroupOperation(GroupOperation::Reduce)) => (LaneOp::Reduce, Some(SUBGROUP_LANES)),
             Some(Operand::GroupOperation(GroupOperation::ClusteredReduce)) => {
                 (LaneOp::Reduce, Some(self.constant_word(inst.id(3)?)?))
             }
@@ -201,7 +199,7 @@ impl Translator<'_, '_> {
         };
         ensure!(cluster.is_none_or(u32::is_power_of_two), "the cluster size must be a power of two");
         let mut apply = lanes(op, value.len()).typed(ty, result.count()).arg(Arg::Combine(combine)).value(value);
-        apply.fixed.extend(cluster.map(|size| (None, Arg::Number(size.min(SUBGROUP_SIZE)))));
+        apply.fixed.extend(cluster.map(|size| (None, Arg::Number(size.min(SUBGROUP_LANES)))));
         let value = match (result.scalar, class) {
             // The first lane of an exclusive scan gets the identity, which must be that of the narrow type.
             (Scalar::Int(bits @ ..32) | Scalar::Uint(bits @ ..32), Class::Signed) => {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub(crate) use dependence::Dependence;
 pub(crate) use expr::{Apply, Expr, Fusion};
 
-use crate::listing::{Place, PortKey, Resource, Shape, SpecConstant, Stage};
+use crate::listing::{DataShape, PortKey, Resource, SourcePlace, SpecConstant, Stage};
 
 pub(crate) struct Program {
     pub stage: Stage,
@@ -33,7 +33,7 @@ pub(crate) struct VariableId(pub u32);
 
 pub(crate) struct Variable {
     pub name: Option<String>,
-    pub shape: Shape,
+    pub shape: DataShape,
     pub role: Role,
     /// A derivative needs its value in lanes that are off, which a masked copy of it lacks.
     pub is_read_when_off: bool,
@@ -66,7 +66,7 @@ pub(crate) struct Label(pub u32);
 #[derive(Debug)]
 pub(crate) struct Statement {
     pub kind: Kind,
-    pub place: Arc<Place>,
+    pub place: Arc<SourcePlace>,
 }
 
 #[derive(Debug)]

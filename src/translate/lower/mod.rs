@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::listing::{Arg, Dialect, Instruction, Key, Listing, MaskOp, Op, Place, Port, Row, Slots, Type};
+use crate::listing::{Arg, Dialect, Instruction, Key, Listing, MaskOp, Op, Port, Row, Slots, SourcePlace, Type};
 use crate::translate::ir::{Program, Run};
 use crate::translate::opt::Divergence;
 
@@ -62,7 +62,7 @@ struct Lowering<'a> {
     immutables: immutables::Immutables,
     instructions: Vec<Instruction>,
     rows: FxHashMap<(Op, Type), Vec<&'static Row>>,
-    place: Option<Arc<Place>>,
+    place: Option<Arc<SourcePlace>>,
     /// The first free slot of the stack, and the most that it has been.
     height: u32,
     highest: u32,

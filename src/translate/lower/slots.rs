@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::listing::{Shape, Slots, Space, UniqueNames, Variable};
+use crate::listing::{DataShape, Slots, Space, UniqueNames, Variable};
 use crate::translate::ir::{BlockKind, Expr, Kind, Program, Role, Statement, VariableId};
 use crate::translate::opt::Divergence;
 
@@ -32,7 +32,7 @@ pub(super) fn assign(program: &Program, divergence: &Divergence) -> Result<(Vec<
     let mut names = UniqueNames::of_resources(&program.resources);
     let mut declared: Vec<Variable> = Vec::new();
     let mut homes = vec![None; program.variables.len()];
-    let mut named: FxHashMap<(&str, &Shape), Pool> = FxHashMap::default();
+    let mut named: FxHashMap<(&str, &DataShape), Pool> = FxHashMap::default();
     let mut unnamed: FxHashMap<u32, Pool> = FxHashMap::default();
     let (mut named_end, mut unnamed_end) = (0, 0);
     for (id, &span) in &lives.spans {

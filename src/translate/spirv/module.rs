@@ -36,7 +36,7 @@ pub(crate) fn entry_points(stream: &Stream) -> Vec<EntryPoint> {
 /// An id, or one member of a struct.
 pub(crate) type Target = (Id, Option<u32>);
 
-pub(crate) struct Module<'m> {
+pub(crate) struct ModuleIndex<'m> {
     pub stream: &'m Stream,
     /// The instruction that defines each id.
     definitions: Vec<Option<u32>>,
@@ -56,7 +56,7 @@ pub(crate) struct Function<'m> {
     pub instructions: Range<usize>,
 }
 
-impl<'m> Module<'m> {
+impl<'m> ModuleIndex<'m> {
     pub fn new(stream: &'m Stream) -> Result<Self> {
         let mut module = Self {
             stream,

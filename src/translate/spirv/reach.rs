@@ -6,18 +6,18 @@ use indexmap::IndexSet;
 use spirv::Op;
 
 use super::instruction::{Id, Inst};
-use super::module::Module;
+use super::module::ModuleIndex;
 
 /// The ids that one entry point uses. Few modules need to know, so they are found when first asked for.
 pub(crate) struct Reach<'a, 'm> {
-    module: &'a Module<'m>,
+    module: &'a ModuleIndex<'m>,
     entry: Inst<'m>,
     called: &'a IndexSet<Id>,
     ids: OnceCell<IndexSet<Id>>,
 }
 
 impl<'a, 'm> Reach<'a, 'm> {
-    pub fn new(module: &'a Module<'m>, entry: Inst<'m>, called: &'a IndexSet<Id>) -> Self {
+    pub fn new(module: &'a ModuleIndex<'m>, entry: Inst<'m>, called: &'a IndexSet<Id>) -> Self {
         Self { module, entry, called, ids: OnceCell::new() }
     }
 
@@ -43,7 +43,7 @@ impl<'a, 'm> Reach<'a, 'm> {
 }
 
 /// These ids, and those that their definitions mention, and so on.
-pub(crate) fn reached_from(module: &Module, ids: impl IntoIterator<Item = Id>) -> IndexSet<Id> {
+pub(crate) fn reached_from(module: &ModuleIndex, ids: impl IntoIterator<Item = Id>) -> IndexSet<Id> {
     let mut reached: IndexSet<Id> = ids.into_iter().filter(|&id| id != 0).collect();
     let mut next = 0;
     while let Some(&id) = reached.get_index(next) {

@@ -5,15 +5,15 @@ use rustc_hash::FxHashMap;
 use spirv::{Capability, Decoration, ImageFormat, Op, StorageClass};
 
 use super::instruction::{Id, Inst};
-use super::module::{Module, Target};
+use super::module::{ModuleIndex, Target};
 use crate::error::{Error, Result, bail, ensure};
-use crate::listing::{Form, Member, Numbers, Scalar, Shape, UniqueNames};
+use crate::listing::{DataShape, Form, Member, Numbers, Scalar, UniqueNames};
 use crate::resource::{Dim, Format, ImageType, Texel};
 
 #[derive(Clone)]
 pub(crate) enum Type {
     /// Numbers, and arrays and structs of them, with their shape in a variable.
-    Data(Shape),
+    Data(DataShape),
     Pointer(StorageClass, Id),
     Image {
         ty: ImageType,
@@ -27,13 +27,13 @@ pub(crate) enum Type {
 }
 
 pub(crate) struct Types<'a, 'm> {
-    module: &'a Module<'m>,
+    module: &'a ModuleIndex<'m>,
     types: FxHashMap<Id, Type>,
-    laid_out: FxHashMap<(Id, u32, bool), Shape>,
+    laid_out: FxHashMap<(Id, u32, bool), DataShape>,
 }
 
 impl<'a, 'm> Types<'a, 'm> {
-    pub fn new(module: &'a Module<'m>) -> Self {
+    pub fn new(module: &'a ModuleIndex<'m>) -> Self {
         Self { module, types: FxHashMap::default(), laid_out: FxHashMap::default() }
     }
 
@@ -41,7 +41,7 @@ impl<'a, 'm> Types<'a, 'm> {
         self.types.get(&id).ok_or_else(|| Error::invalid(format!("{} is not a type", self.module.stream.id_name(id))))
     }
 
-    pub fn shape(&self, id: Id) -> Result<Shape> {
+    pub fn shape(&self, id: Id) -> Result<DataShape> {
         let name = || self.module.stream.id_name(id);
         match self.get(id)? {
             Type::Data(shape) => Ok(shape.clone()),
@@ -63,8 +63,8 @@ impl<'a, 'm> Types<'a, 'm> {
 
     /// `length` is the value of an array's length.
     pub fn declare(&mut self, inst: Inst, length: Option<u32>) -> Result<()> {
-        let scalar = |scalar| Type::Data(Shape::vector(scalar, 1));
-        let data = |form| Shape::new(form).map(Type::Data);
+        let scalar = |scalar| Type::Data(DataShape::vector(scalar, 1));
+        let data = |form| DataShape::new(form).map(Type::Data);
         let ty = match (inst.op, inst.operands) {
             (Op::TypeVoid | Op::TypeFunction, _) => Type::Other,
             (Op::TypeBool, _) => scalar(Scalar::Bool),
@@ -76,7 +76,7 @@ impl<'a, 'm> Types<'a, 'm> {
             (Op::TypeVector, _) => {
                 let (component, rows) = (self.numbers(inst.id(0)?)?, inst.literal(1)?);
                 ensure!(component.count() == 1 && (2..=4).contains(&rows), "a vector has 2 to 4 scalars");
-                Type::Data(Shape::vector(component.scalar, rows))
+                Type::Data(DataShape::vector(component.scalar, rows))
             }
             (Op::TypeMatrix, _) => {
                 let (column, columns) = (self.numbers(inst.id(0)?)?, inst.literal(1)?);
@@ -154,7 +154,7 @@ impl<'a, 'm> Types<'a, 'm> {
     }
 
     /// The shape of a type in a buffer, by its decorations. `member` is the struct member that it is, or is inside.
-    pub fn explicit_layout(&mut self, id: Id, member: Target) -> Result<Shape> {
+    pub fn explicit_layout(&mut self, id: Id, member: Target) -> Result<DataShape> {
         let module = self.module;
         let stride = module.number(member, Decoration::MatrixStride);
         let row_major = module.has(member, Decoration::RowMajor);
@@ -164,7 +164,7 @@ impl<'a, 'm> Types<'a, 'm> {
         }
         let (plain, inst) = (self.shape(id)?, module.definition(id).ok_or_else(|| Error::invalid("no such type"))?);
         let missing = |what: &str| module.error_at(inst, format!("this type is in a buffer, but lacks {what}"));
-        let shape = Shape::new(match plain.form() {
+        let shape = DataShape::new(match plain.form() {
             Form::Numbers(numbers) if numbers.columns == 1 => return Ok(plain),
             Form::Numbers(numbers) => Form::Numbers(Numbers {
                 stride: stride.ok_or_else(|| missing("a MatrixStride"))?,
@@ -195,9 +195,9 @@ impl<'a, 'm> Types<'a, 'm> {
 }
 
 /// Lays a shape out with whole words for each vector and no gaps, as workgroup memory is.
-pub(crate) fn packed_layout(shape: &Shape) -> Result<Shape> {
-    let size = |shape: &Shape| shape.fixed_bytes().next_multiple_of(4);
-    Shape::new(match shape.form() {
+pub(crate) fn packed_layout(shape: &DataShape) -> Result<DataShape> {
+    let size = |shape: &DataShape| shape.fixed_bytes().next_multiple_of(4);
+    DataShape::new(match shape.form() {
         Form::Numbers(numbers) if numbers.columns == 1 => return Ok(shape.clone()),
         Form::Numbers(numbers) => Form::Numbers(Numbers { stride: numbers.rows * numbers.scalar.bytes(), ..*numbers }),
         Form::Array { element, length, .. } => {
@@ -218,7 +218,7 @@ pub(crate) fn packed_layout(shape: &Shape) -> Result<Shape> {
 }
 
 /// Whether two shapes hold the same numbers in the same order, whatever their names, layouts and signs.
-pub(crate) fn same_numbers(a: &Shape, b: &Shape) -> bool {
+pub(crate) fn same_numbers(a: &DataShape, b: &DataShape) -> bool {
     match (a.form(), b.form()) {
         (a, b) if std::ptr::eq(a, b) => true,
         (Form::Numbers(a), Form::Numbers(b)) => {

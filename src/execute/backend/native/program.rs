@@ -2,7 +2,7 @@
 
 use super::MOST_VECTORS;
 use super::opcode::{Opcode, Shift};
-use crate::execute::kernel::{EdgeId, LabelId, Value};
+use crate::execute::kernel::{EdgeId, LabelId, ValueId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Temp(pub u32);
@@ -16,7 +16,7 @@ impl Temp {
 /// A vector that is put in the frame before a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Pooled {
-    Job(Value),
+    Job(ValueId),
     Word(u32),
     /// This number plus the lane's place in its vector.
     CountingFrom(u32),

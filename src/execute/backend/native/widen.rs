@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::MOST_VECTORS;
 use super::opcode::{PADDD, PANDN, PCMPEQD, PERMD, PMINUD, POR, PSHUFD, Shift};
 use super::program::{Action, Array, Edge, Fixed, Pooled, Program, Temp};
-use crate::execute::kernel::{Half, Inst, Kernel, MemoryId, Op, VECTOR_LANES, Value};
+use crate::execute::kernel::{Half, Inst, Kernel, MemoryId, Op, VECTOR_LANES, ValueId};
 
 const LOCALS: Array = Array::Frame(Fixed::Local(0));
 
@@ -47,19 +47,19 @@ pub(super) fn widen(kernel: &Kernel, vectors: usize) -> Program {
 }
 
 impl Widener<'_> {
-    fn is_uniform(&self, value: Value) -> bool {
+    fn is_uniform(&self, value: ValueId) -> bool {
         self.kernel.same_in_all_lanes[value.index()]
     }
 
-    fn copies(&self, value: Value) -> usize {
+    fn copies(&self, value: ValueId) -> usize {
         if self.is_uniform(value) || value.index() < self.kernel.job_len { 1 } else { self.vectors }
     }
 
-    fn distinct_temps(&self, value: Value) -> Vec<Temp> {
+    fn distinct_temps(&self, value: ValueId) -> Vec<Temp> {
         self.temps[value.index()][..self.copies(value)].to_vec()
     }
 
-    fn constant(&self, value: Value) -> Option<u32> {
+    fn constant(&self, value: ValueId) -> Option<u32> {
         if let Op::Const(bits) = self.kernel.code[value].op { Some(bits) } else { None }
     }
 
@@ -71,7 +71,7 @@ impl Widener<'_> {
         })
     }
 
-    fn define(&mut self, value: Value, mut make: impl FnMut(&mut Self, usize) -> Temp) {
+    fn define(&mut self, value: ValueId, mut make: impl FnMut(&mut Self, usize) -> Temp) {
         self.temps[value.index()] = [make(self, 0); MOST_VECTORS];
         for vector in 1..self.copies(value) {
             self.temps[value.index()][vector] = make(self, vector);
@@ -82,7 +82,7 @@ impl Widener<'_> {
         inst.args.map(|operand| self.temps[operand.index()][vector])
     }
 
-    fn instruction(&mut self, value: Value) {
+    fn instruction(&mut self, value: ValueId) {
         let inst = &self.kernel.code[value];
         match inst.op {
             Op::Param => {}
@@ -111,7 +111,7 @@ impl Widener<'_> {
                 }
             }
             Op::LoadPair(memory, half) => {
-                let previous = Value(value.0.saturating_sub(1));
+                let previous = ValueId(value.0.saturating_sub(1));
                 let is_fetched = previous.index() >= self.kernel.job_len
                     && half == Half::High
                     && self.kernel.code[previous] == Inst { op: Op::LoadPair(memory, Half::Low), ..*inst };
@@ -125,8 +125,8 @@ impl Widener<'_> {
     }
 
     /// Also defines the next value, if that is the high half of the same pairs.
-    fn load_pairs(&mut self, value: Value, memory: MemoryId, half: Half) {
-        let (code, next) = (&self.kernel.code, Value(value.0 + 1));
+    fn load_pairs(&mut self, value: ValueId, memory: MemoryId, half: Half) {
+        let (code, next) = (&self.kernel.code, ValueId(value.0 + 1));
         let high = Inst { op: Op::LoadPair(memory, Half::High), ..code[value] };
         let has_partner = half == Half::Low && code.insts.get(next.index()) == Some(&high);
         let (last, mut highs) = (self.pooled(Pooled::LastPairIndex(memory.index)), Vec::new());
@@ -219,7 +219,7 @@ impl Widener<'_> {
         self.kernel.local_words.saturating_sub(1)
     }
 
-    fn fixed_local(&self, index: Value, vector: usize) -> Option<Fixed> {
+    fn fixed_local(&self, index: ValueId, vector: usize) -> Option<Fixed> {
         Some(Fixed::Local(self.constant(index)?.min(self.last_local()) as usize * self.vectors + vector))
     }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Action, CHUNK_LANES, Home, Step};
 use crate::execute::backend::machine::sequence_moves;
-use crate::execute::kernel::{EdgeId, Kernel, Op, VECTOR_LANES, Value};
+use crate::execute::kernel::{EdgeId, Kernel, Op, VECTOR_LANES, ValueId};
 
 /// Wider groups spread the cost of a step: 4 chunks took half as long again. In a loop they wait longer for their
 /// last lane, so there half as many do best.
@@ -17,7 +17,7 @@ pub(crate) struct Plan {
     pub(super) chunk_lanes: usize,
     pub(super) frame_chunks: usize,
     /// The job values that the steps read, which are at the start of the frame.
-    pub(super) pooled: Vec<Value>,
+    pub(super) pooled: Vec<ValueId>,
     pub(super) rows: usize,
     pub(super) local_words: usize,
     /// Whether to use what the CPU has beyond its architecture's baseline.
@@ -33,7 +33,7 @@ impl Plan {
         let most_chunks = if has_loops { MOST_CHUNKS / 2 } else { MOST_CHUNKS };
         let chunks = wanted_lanes.div_ceil(CHUNK_LANES).next_power_of_two().min(most_chunks);
         let last_uses = kernel.last_uses();
-        let pooled: Vec<Value> =
+        let pooled: Vec<ValueId> =
             code.values().take(kernel.job_len).filter(|it| last_uses[it.index()] != it.0).collect();
         let (homes, end) = allocate(kernel, &last_uses, &pooled, chunks as u32);
         let spare = Home { first: end, stride: 1 };
@@ -105,15 +105,15 @@ impl Plan {
 }
 
 /// Returns each value's home and the end of the frame. A parameter and its arguments share one where they can.
-fn allocate(kernel: &Kernel, last_uses: &[u32], pooled: &[Value], chunks: u32) -> (Vec<Home>, u32) {
+fn allocate(kernel: &Kernel, last_uses: &[u32], pooled: &[ValueId], chunks: u32) -> (Vec<Home>, u32) {
     let code = &kernel.code;
     let mut homes = vec![Home::default(); code.insts.len()];
     pooled.iter().zip(0..).for_each(|(value, first)| homes[value.index()] = Home { first, stride: 0 });
-    let mut partners: FxHashMap<Value, Value> = FxHashMap::default();
+    let mut partners: FxHashMap<ValueId, ValueId> = FxHashMap::default();
     for (&param, &arg) in code.edges.iter().flat_map(|edge| code[edge.target].iter().zip(&edge.args)) {
         partners.extend((arg.index() >= kernel.job_len).then_some((param.max(arg), param.min(arg))));
     }
-    let mut deaths: Vec<Value> = kernel.body().filter(|&value| code[value].op.has_result()).collect();
+    let mut deaths: Vec<ValueId> = kernel.body().filter(|&value| code[value].op.has_result()).collect();
     deaths.sort_by_key(|value| (last_uses[value.index()], *value));
     let mut deaths = deaths.into_iter().peekable();
     let (mut free, mut end): ([Vec<Home>; 2], u32) = (Default::default(), pooled.len() as u32);

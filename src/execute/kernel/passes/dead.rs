@@ -1,6 +1,6 @@
 //! Finds the instructions that an effect depends on.
 
-use crate::execute::kernel::{Code, Op, Value};
+use crate::execute::kernel::{Code, Op, ValueId};
 
 pub(super) fn needed(code: &Code) -> Vec<bool> {
     needed_by(code, |op| !op.has_result())
@@ -10,7 +10,7 @@ pub(super) fn needed(code: &Code) -> Vec<bool> {
 pub(super) fn needed_by(code: &Code, is_root: impl Fn(Op) -> bool) -> Vec<bool> {
     let incoming = code.incoming();
     let mut needed = vec![false; code.insts.len()];
-    let mut work: Vec<Value> = code.values().filter(|&value| is_root(code[value].op)).collect();
+    let mut work: Vec<ValueId> = code.values().filter(|&value| is_root(code[value].op)).collect();
     while let Some(value) = work.pop() {
         if !std::mem::replace(&mut needed[value.index()], true) {
             work.extend(code[value].operands());

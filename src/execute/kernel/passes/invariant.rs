@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::execute::kernel::{Branch, Builder, Code, EdgeId, LabelId, Op, Value};
+use crate::execute::kernel::{Branch, Builder, Code, EdgeId, LabelId, Op, ValueId};
 
 pub(super) fn without_invariant_params(code: Code) -> Code {
     let replaced = invariant_params(&code);
     if replaced.is_empty() { code } else { rebuild(&code, &replaced) }
 }
 
-fn resolve(replaced: &FxHashMap<Value, Value>, mut value: Value) -> Value {
+fn resolve(replaced: &FxHashMap<ValueId, ValueId>, mut value: ValueId) -> ValueId {
     while let Some(&other) = replaced.get(&value) {
         value = other;
     }
@@ -17,7 +17,7 @@ fn resolve(replaced: &FxHashMap<Value, Value>, mut value: Value) -> Value {
 }
 
 /// Each round can see through one more level of loops. What deeper nests keep is only slower.
-fn invariant_params(code: &Code) -> FxHashMap<Value, Value> {
+fn invariant_params(code: &Code) -> FxHashMap<ValueId, ValueId> {
     const ROUNDS: usize = 4;
     let incoming = code.incoming();
     let mut replaced = FxHashMap::default();
@@ -40,12 +40,12 @@ fn invariant_params(code: &Code) -> FxHashMap<Value, Value> {
     replaced
 }
 
-fn rebuild(code: &Code, replaced: &FxHashMap<Value, Value>) -> Code {
+fn rebuild(code: &Code, replaced: &FxHashMap<ValueId, ValueId>) -> Code {
     let needed = super::dead::needed(code);
-    let is_kept = |param: &Value| needed[param.index()] && !replaced.contains_key(param);
+    let is_kept = |param: &ValueId| needed[param.index()] && !replaced.contains_key(param);
     let builder = Builder::default();
-    let mut new = vec![Value::default(); code.insts.len()];
-    let mut pending: FxHashMap<LabelId, Vec<(EdgeId, Vec<Value>)>> = FxHashMap::default();
+    let mut new = vec![ValueId::default(); code.insts.len()];
+    let mut pending: FxHashMap<LabelId, Vec<(EdgeId, Vec<ValueId>)>> = FxHashMap::default();
     let mut heads: FxHashMap<LabelId, LabelId> = FxHashMap::default();
     let mut entered = Vec::new();
     let mut reachable = true;
@@ -109,11 +109,11 @@ fn rebuild(code: &Code, replaced: &FxHashMap<Value, Value>) -> Code {
 }
 
 impl Builder {
-    fn is_per_job(&self, value: Value) -> bool {
+    fn is_per_job(&self, value: ValueId) -> bool {
         value.index() < self.len() && self.facts(value).per_job
     }
 
-    fn emit_copy(&self, from: &Code, op: Op, operands: &[Value]) -> Value {
+    fn emit_copy(&self, from: &Code, op: Op, operands: &[ValueId]) -> ValueId {
         if let Op::Pattern(index) = op { self.pattern(from.patterns[index as usize]) } else { self.emit(op, operands) }
             .value
     }

@@ -4,7 +4,7 @@
 //! enough to replace its NaN once, where it is stored.
 
 use crate::execute::kernel::simplify::Facts;
-use crate::execute::kernel::{Builder, COMPUTED_NAN, Code, DoubleOp, Inst, Op, Prim, Value};
+use crate::execute::kernel::{Builder, COMPUTED_NAN, Code, DoubleOp, Inst, Op, Prim, ValueId};
 
 const SIGN: u32 = 1 << 31;
 const REPLACE: Op = Op::Prim(Prim::ReplaceNan);
@@ -74,7 +74,7 @@ impl Analysis {
         copies.sort_unstable();
         let mut is_copy = vec![false; code.insts.len()];
         copies.iter().for_each(|(_, to)| is_copy[to.index()] = true);
-        let has_own_bits = |value: &Value| match code[*value].op {
+        let has_own_bits = |value: &ValueId| match code[*value].op {
             REPLACE => false,
             Op::Const(bits) => f32::from_bits(bits).is_nan() && bits != COMPUTED_NAN,
             _ => !is_copy[value.index()],
@@ -90,13 +90,13 @@ impl Analysis {
     }
 
     /// Whether a value needs its NaN replaced on the way into a copy.
-    fn is_last_chance(&self, from: Value, to: Value) -> bool {
+    fn is_last_chance(&self, from: ValueId, to: ValueId) -> bool {
         self.is_loose[from.index()] && self.is_seen[to.index()] && !self.is_loose[to.index()]
     }
 }
 
 /// `edges` are sorted.
-fn reached(code: &Code, edges: &[(Value, Value)], mut work: Vec<Value>) -> Vec<bool> {
+fn reached(code: &Code, edges: &[(ValueId, ValueId)], mut work: Vec<ValueId>) -> Vec<bool> {
     let mut reached = vec![false; code.insts.len()];
     while let Some(value) = work.pop() {
         if !std::mem::replace(&mut reached[value.index()], true) {
@@ -110,21 +110,21 @@ fn reached(code: &Code, edges: &[(Value, Value)], mut work: Vec<Value>) -> Vec<b
 struct Rewriter {
     insts: Vec<Inst>,
     /// What each old value has become, with any NaN.
-    new: Vec<Value>,
+    new: Vec<ValueId>,
     /// Its last replacement, which will do again until the next label.
-    replaced: Vec<Option<Value>>,
-    last_label: Value,
+    replaced: Vec<Option<ValueId>>,
+    last_label: ValueId,
 }
 
 impl Rewriter {
-    const NAN: Value = Value(0);
+    const NAN: ValueId = ValueId(0);
 
-    fn push(&mut self, inst: Inst) -> Value {
+    fn push(&mut self, inst: Inst) -> ValueId {
         self.insts.push(inst);
-        Value(self.insts.len() as u32 - 1)
+        ValueId(self.insts.len() as u32 - 1)
     }
 
-    fn operand(&mut self, old: Value, needs_replacing: bool) -> Value {
+    fn operand(&mut self, old: ValueId, needs_replacing: bool) -> ValueId {
         if !needs_replacing {
             return self.new[old.index()];
         }
@@ -138,9 +138,9 @@ impl Rewriter {
 fn rewritten(mut code: Code, uses: &[[Use; 4]], analysis: &Analysis) -> Code {
     let mut out = Rewriter {
         insts: vec![Inst::new(Op::Const(COMPUTED_NAN), &[])],
-        new: vec![Value::default(); code.insts.len()],
+        new: vec![ValueId::default(); code.insts.len()],
         replaced: vec![None; code.insts.len()],
-        last_label: Value(0),
+        last_label: ValueId(0),
     };
     for value in code.values() {
         let mut inst = code[value];

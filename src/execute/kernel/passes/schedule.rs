@@ -1,13 +1,13 @@
 //! Does work at its own rate: what is the same for the whole job goes first, and what a loop doesn't change before it.
 
-use crate::execute::kernel::{Code, Edge, EdgeId, Inst, Op, Value};
+use crate::execute::kernel::{Code, Edge, EdgeId, Inst, Op, ValueId};
 
 /// Returns the needed instructions in their new order, and how many of them are for the whole job.
 pub(super) fn hoisted(code: &Code, needed: &[bool]) -> (Code, usize) {
     // Each value goes before the instruction of this index, or first of all for 0.
     let mut anchors = vec![0u32; code.insts.len()];
     let mut entries: Vec<u32> = Vec::new();
-    let mut order: Vec<Value> = code.values().filter(|value| needed[value.index()]).collect();
+    let mut order: Vec<ValueId> = code.values().filter(|value| needed[value.index()]).collect();
     for &value in &order {
         let inst = &code[value];
         let latest = inst.operands().iter().map(|operand| anchors[operand.index()]).max().unwrap_or(0);
@@ -28,10 +28,10 @@ pub(super) fn hoisted(code: &Code, needed: &[bool]) -> (Code, usize) {
     (renumbered(code, needed, &order), order.partition_point(|value| anchors[value.index()] == 0))
 }
 
-fn renumbered(code: &Code, needed: &[bool], order: &[Value]) -> Code {
-    let mut new = vec![Value::default(); code.insts.len()];
-    order.iter().zip(0..).for_each(|(old, index)| new[old.index()] = Value(index));
-    let kept = |params: &[Value], values: &[Value]| {
+fn renumbered(code: &Code, needed: &[bool], order: &[ValueId]) -> Code {
+    let mut new = vec![ValueId::default(); code.insts.len()];
+    order.iter().zip(0..).for_each(|(old, index)| new[old.index()] = ValueId(index));
+    let kept = |params: &[ValueId], values: &[ValueId]| {
         params.iter().zip(values).filter(|(param, _)| needed[param.index()]).map(|(_, it)| new[it.index()]).collect()
     };
     let mut edges = Vec::new();

@@ -2,7 +2,7 @@
 //!
 //! A short kernel then pays once a row for being started, and hoisting moves what depends on y alone out of the loop.
 
-use crate::execute::kernel::{Code, Edge, EdgeId, Inst, LabelId, Op, Prim, Value};
+use crate::execute::kernel::{Code, Edge, EdgeId, Inst, LabelId, Op, Prim, ValueId};
 
 /// The most tiles of one run.
 pub(crate) const SWEPT_TILES: u32 = 64;
@@ -24,16 +24,16 @@ impl Sweep {
         let body = std::mem::take(&mut code.insts);
         let (head, exit) = (LabelId(code.params.len() as u32), LabelId(code.params.len() as u32 + 1));
         let [enter, leave, repeat] = [0, 1, 2].map(|at| EdgeId(code.edges.len() as u32 + at));
-        let mut emit = |op, operands: &[Value]| {
+        let mut emit = |op, operands: &[ValueId]| {
             code.insts.push(Inst::new(op, operands));
-            Value(code.insts.len() as u32 - 1)
+            ValueId(code.insts.len() as u32 - 1)
         };
         let [zero, one] = [0, 1].map(|bits| emit(Op::Const(bits), &[]));
         let [start, fixed] = [self.moving, self.fixed].map(|row| emit(Op::Get(row), &[]));
         let [step, tiles] = [self.step, self.tiles].map(|row| emit(Op::GetFirst(row), &[]));
         let [_, _, tile, position] = [Op::Jump(enter), Op::Loop(head), Op::Param, Op::Param].map(|op| emit(op, &[]));
 
-        let mut new: Vec<Value> = Vec::with_capacity(body.len());
+        let mut new: Vec<ValueId> = Vec::with_capacity(body.len());
         for inst in body {
             let operands = inst.args.map(|operand| new.get(operand.index()).copied().unwrap_or_default());
             new.push(match inst.op {

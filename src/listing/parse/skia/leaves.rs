@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use crate::error::Error;
 use crate::limits;
-use crate::listing::parse::cursor::{Fault, Parsed, shown};
-use crate::listing::parse::path::{self, Piece, Span, Step};
+use crate::listing::parse::cursor::{Misread, Parsed, shown};
+use crate::listing::parse::path::{self, PathStep, Piece, Span};
 use crate::listing::without_subscript;
 
 /// The most names of unknown size that make a run worth another look. Skia copies four slots at a time.
@@ -17,7 +17,7 @@ const FEW: usize = 4;
 pub(super) struct Leaf<'a> {
     pub name: &'a str,
     /// The name without its subscript.
-    pub steps: Vec<Step<'a>>,
+    pub steps: Vec<PathStep<'a>>,
     /// Where it is first mentioned, and in which [`Usage::burst`].
     pub at: usize,
     pub burst: u32,
@@ -79,7 +79,7 @@ pub(super) struct Leaves<'a> {
     /// For each leaf, the first that differs from it only in its indices; and at that one, the size of any of them.
     first_alike: Vec<usize>,
     alike_sizes: FxHashMap<usize, u32>,
-    alike: FxHashMap<(Vec<Step<'a>>, &'a str), usize>,
+    alike: FxHashMap<(Vec<PathStep<'a>>, &'a str), usize>,
 }
 
 impl Leaf<'_> {
@@ -145,10 +145,10 @@ impl<'a> Leaves<'a> {
         }
         let (id, path) = (self.all.len(), if self.are_uniforms { piece.name } else { without_subscript(piece.name) });
         if id == limits::LISTING_SLOTS as usize {
-            return Err(Fault::new(piece.at, Error::limit(format!("the listing is past the limit of {id} slots"))));
+            return Err(Misread::new(piece.at, Error::limit(format!("the listing is past the limit of {id} slots"))));
         }
         let steps = path::steps(path, piece.at, |_| false)?;
-        let unindexed = steps.iter().map(|&step| if let Step::Index(_) = step { Step::Index(0) } else { step });
+        let unindexed = steps.iter().map(|&step| if let PathStep::Index(_) = step { PathStep::Index(0) } else { step });
         self.first_alike.push(*self.alike.entry((unindexed.collect(), &piece.name[path.len()..])).or_insert(id));
         self.ids.insert(piece.name, id);
         self.all.push(Leaf {
@@ -182,7 +182,7 @@ impl<'a> Leaves<'a> {
         };
         if let Some((before, after)) = clash {
             let [first, second, before, after] = [first, second, before, after].map(|id| shown(self.all[id].name));
-            return Err(Fault::invalid(
+            return Err(Misread::invalid(
                 at,
                 format!("{second} cannot lie right after {first}, as {after} lies right after {before}"),
             ));
@@ -284,7 +284,7 @@ impl<'a> Leaves<'a> {
     }
 }
 
-fn open_size(at: usize, leaf: &Leaf) -> Fault {
-    Fault::invalid(at, format!("the listing leaves open how many slots {} has", shown(leaf.name)))
+fn open_size(at: usize, leaf: &Leaf) -> Misread {
+    Misread::invalid(at, format!("the listing leaves open how many slots {} has", shown(leaf.name)))
         .with_help("give them in brackets, as in `x(0..1)`")
 }

@@ -11,7 +11,7 @@ mod tests;
 mod uniforms;
 mod variables;
 
-use super::cursor::{Fault, Parsed};
+use super::cursor::{Misread, Parsed};
 use super::operand::Written;
 use super::path::Piece;
 use super::statement::Statement;
@@ -66,7 +66,7 @@ fn resolve(pieces: &[Piece], leaves: &Leaves, space: Space, at: usize) -> Parsed
         let slots = piece.within(leaves.span_of(piece.name).within(space))?;
         run = Some(run.map_or(Ok(slots), |run| piece.extend(run, slots))?);
     }
-    run.ok_or_else(|| Fault::invalid(at, "an operand is missing"))
+    run.ok_or_else(|| Misread::invalid(at, "an operand is missing"))
 }
 
 fn names<'s, 'a>(statement: &'s Statement<'a>) -> impl Iterator<Item = (usize, &'s [Piece<'a>])> + Clone {

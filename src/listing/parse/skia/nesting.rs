@@ -4,36 +4,36 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::leaves::Leaf;
-use crate::listing::parse::cursor::{Fault, Parsed, shown};
-use crate::listing::parse::path::Step;
-use crate::listing::{Form, Member, Scalar, Shape};
+use crate::listing::parse::cursor::{Misread, Parsed, shown};
+use crate::listing::parse::path::PathStep;
+use crate::listing::{DataShape, Form, Member, Scalar};
 
 /// Decides the sizes that names alone don't give. Up to `depth`, the leaves in `group` differ only in indices.
 pub(super) trait Extents {
     fn leaf_size(&self, group: &[&Leaf]) -> u32;
 
     /// `named` elements are known to be there.
-    fn array_length(&self, group: &[&Leaf], depth: usize, named: u32, element: &Shape) -> Parsed<u32>;
+    fn array_length(&self, group: &[&Leaf], depth: usize, named: u32, element: &DataShape) -> Parsed<u32>;
 }
 
 /// The shape that the leaves in `group` form from their step `depth` on, with one word after another.
-pub(super) fn shape(all: &[Leaf], group: &[&Leaf], depth: usize, extents: &impl Extents) -> Parsed<Shape> {
-    let kind = |leaf: &Leaf| leaf.steps.get(depth).map(|step| matches!(step, Step::Index(_)));
+pub(super) fn shape(all: &[Leaf], group: &[&Leaf], depth: usize, extents: &impl Extents) -> Parsed<DataShape> {
+    let kind = |leaf: &Leaf| leaf.steps.get(depth).map(|step| matches!(step, PathStep::Index(_)));
     let first = group[0];
     if let Some(other) = group.iter().find(|leaf| kind(leaf) != kind(first)) {
         let message = format!("{} and {} cannot be parts of one type", shown(first.name), shown(other.name));
-        return Err(Fault::invalid(other.at, message));
+        return Err(Misread::invalid(other.at, message));
     }
     let form = match first.steps.get(depth) {
-        None => return Ok(Shape::vector(Scalar::Float(32), extents.leaf_size(group))),
-        Some(Step::Index(_)) => {
-            let index = |leaf: &&Leaf| if let Step::Index(index) = leaf.steps[depth] { index } else { 0 };
+        None => return Ok(DataShape::vector(Scalar::Float(32), extents.leaf_size(group))),
+        Some(PathStep::Index(_)) => {
+            let index = |leaf: &&Leaf| if let PathStep::Index(index) = leaf.steps[depth] { index } else { 0 };
             let named = group.iter().map(index).fold(0, u32::max).saturating_add(1);
             let element = shape(all, group, depth + 1, extents)?;
             let length = Some(extents.array_length(group, depth, named, &element)?);
             Form::Array { stride: element.fixed_bytes(), element, length }
         }
-        Some(Step::Member(_)) => {
+        Some(PathStep::Member(_)) => {
             let (mut members, mut offset) = (Vec::new(), 0u32);
             for (name, inner) in ordered_members(all, group, depth) {
                 let shape = shape(all, &inner, depth + 1, extents)?;
@@ -44,7 +44,7 @@ pub(super) fn shape(all: &[Leaf], group: &[&Leaf], depth: usize, extents: &impl 
             Form::Struct(members)
         }
     };
-    Shape::new(form).map_err(|error| Fault::new(first.at, error))
+    DataShape::new(form).map_err(|error| Misread::new(first.at, error))
 }
 
 /// Whether two leaves lie in the same array or struct, `depth` steps down.
@@ -68,7 +68,7 @@ fn ordered_members<'g, 'a>(
     group: &[&'g Leaf<'a>],
     depth: usize,
 ) -> Vec<(&'a str, Vec<&'g Leaf<'a>>)> {
-    let mut drafts: IndexMap<Step, Draft, FxBuildHasher> = IndexMap::default();
+    let mut drafts: IndexMap<PathStep, Draft, FxBuildHasher> = IndexMap::default();
     group.iter().for_each(|&leaf| drafts.entry(leaf.steps[depth]).or_default().leaves.push(leaf));
     for leaf in group {
         let own = drafts.entry(leaf.steps[depth]).index();
@@ -96,7 +96,7 @@ fn ordered_members<'g, 'a>(
         (!chain.iter().any(|&index| drafts[index].is_first), chain.iter().any(|&index| drafts[index].is_last))
     });
     let member = |index| match drafts.get_index_mut(index)? {
-        (&Step::Member(name), draft) => Some((name, std::mem::take(&mut draft.leaves))),
+        (&PathStep::Member(name), draft) => Some((name, std::mem::take(&mut draft.leaves))),
         _ => None,
     };
     chains.into_iter().flatten().filter_map(member).collect()

@@ -1,7 +1,7 @@
 //! Replaces what Skia's listings have and a [`Listing`] lacks by ops and variables that do the same.
 
 use super::{is_uniform, names};
-use crate::listing::parse::cursor::{Fault, Parsed};
+use crate::listing::parse::cursor::{Misread, Parsed};
 use crate::listing::parse::operand::Written;
 use crate::listing::parse::path::{Piece, Span};
 use crate::listing::parse::spelling::Spelling;
@@ -41,7 +41,7 @@ fn with_labels(mut statements: Vec<Statement>) -> Parsed<Vec<Statement>> {
         {
             let Some(first) = branches_to.get_mut((number as usize).wrapping_sub(1)).filter(|_| !has_labels) else {
                 let wrong = if has_labels { "a listing with labels must branch to one" } else { "there is no such op" };
-                return Err(Fault::invalid(*at, wrong));
+                return Err(Misread::invalid(*at, wrong));
             };
             (*first, *target) = (Some((*at, number)), Arg::Label(number));
         }

@@ -2,9 +2,9 @@
 
 use super::leaves::{Leaf, Leaves};
 use super::nesting::{self, Extents, share};
-use crate::listing::parse::cursor::{Fault, Parsed, shown};
-use crate::listing::parse::path::{Step, Walker};
-use crate::listing::{BufferKind, Count, Resource, ResourceKind, Shape};
+use crate::listing::parse::cursor::{Misread, Parsed, shown};
+use crate::listing::parse::path::{PathStep, Walker};
+use crate::listing::{BufferKind, Count, DataShape, Resource, ResourceKind};
 
 /// The slots that a uniform gets if only the job knows where it ends.
 const ROOM: u32 = 4096;
@@ -40,18 +40,18 @@ impl Extents for Roomy<'_, '_> {
         known.unwrap_or_else(|| group.iter().map(|leaf| leaf.likely_size().max(room(leaf))).fold(1, u32::max))
     }
 
-    fn array_length(&self, group: &[&Leaf], depth: usize, named: u32, element: &Shape) -> Parsed<u32> {
+    fn array_length(&self, group: &[&Leaf], depth: usize, named: u32, element: &DataShape) -> Parsed<u32> {
         // An index that is computed leaves a 0 in the name.
         let Some((base, at)) = group
             .iter()
-            .find_map(|leaf| Some((leaf, leaf.indexed_at.filter(|_| leaf.steps[depth] == Step::Index(0))?)))
+            .find_map(|leaf| Some((leaf, leaf.indexed_at.filter(|_| leaf.steps[depth] == PathStep::Index(0))?)))
         else {
             return Ok(named);
         };
         // Unlike a variable, a uniform struct may have members that the text never mentions.
         if element.numbers().is_none() || group.iter().all(|leaf| leaf.size.is_none()) {
             let message = format!("the listing leaves open how far apart the elements at {} are", shown(base.name));
-            return Err(Fault::invalid(at, message));
+            return Err(Misread::invalid(at, message));
         }
         let is_closed = group.iter().any(|leaf| leaf.next.is_some_and(|next| !share(leaf, &self.0[next], depth)));
         Ok(if is_closed { named } else { named.max(ROOM / element.slots()) })

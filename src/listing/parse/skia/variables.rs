@@ -11,9 +11,9 @@ use super::nesting::{self, Extents};
 use super::uniforms::LARGEST_LEAF;
 use crate::error::Error;
 use crate::limits;
-use crate::listing::parse::cursor::{Fault, Parsed, shown};
-use crate::listing::parse::path::{Step, Walker};
-use crate::listing::{Scalar, Shape, Variable, without_subscript};
+use crate::listing::parse::cursor::{Misread, Parsed, shown};
+use crate::listing::parse::path::{PathStep, Walker};
+use crate::listing::{DataShape, Scalar, Variable, without_subscript};
 
 pub(super) fn lay_out(leaves: &mut Leaves) -> Parsed<Vec<Variable>> {
     leaves.solve()?;
@@ -30,7 +30,7 @@ pub(super) fn lay_out(leaves: &mut Leaves) -> Parsed<Vec<Variable>> {
     let order = place(&mut leaves.all)?;
     let variable = |id: usize| {
         let (leaf, last) = (&leaves.all[id], &leaves.all[last_in_reach[id]]);
-        let shape = Shape::vector(Scalar::Float(32), size(leaf));
+        let shape = DataShape::vector(Scalar::Float(32), size(leaf));
         Variable { name: leaf.name.to_owned(), shape, start: leaf.start, reach: last.start + size(last) }
     };
     Ok(order.into_iter().map(variable).collect())
@@ -46,7 +46,7 @@ fn place(all: &mut [Leaf]) -> Parsed<Vec<usize>> {
     let order: Vec<usize> = heads.flat_map(|head| std::iter::successors(Some(head), |&id| all[id].next)).collect();
     let placed: FxHashSet<usize> = order.iter().copied().collect();
     if let Some(leaf) = (0..all.len()).find(|id| !placed.contains(id)).map(|id| &all[id]) {
-        return Err(Fault::invalid(leaf.at, format!("the runs of slots make {} lie after itself", shown(leaf.name))));
+        return Err(Misread::invalid(leaf.at, format!("the runs of slots make {} lie after itself", shown(leaf.name))));
     }
     let mut end = 0;
     for &id in &order {
@@ -55,7 +55,7 @@ fn place(all: &mut [Leaf]) -> Parsed<Vec<usize>> {
         if size(leaf) > limits::VARIABLE_SLOTS || end > limits::LISTING_SLOTS {
             let (each, total) = (limits::VARIABLE_SLOTS, limits::LISTING_SLOTS);
             let message = format!("the variables are past the limits of {each} slots each and {total} in all");
-            return Err(Fault::new(leaf.at, Error::limit(message)));
+            return Err(Misread::new(leaf.at, Error::limit(message)));
         }
     }
     Ok(order)
@@ -63,9 +63,9 @@ fn place(all: &mut [Leaf]) -> Parsed<Vec<usize>> {
 
 /// The leaves of each array that is accessed indirectly, in order, and where that happens.
 fn indexed_arrays(all: &[Leaf]) -> Parsed<Vec<(Vec<usize>, usize)>> {
-    let mut by_name: IndexMap<&[Step], Vec<usize>, FxBuildHasher> = IndexMap::default();
+    let mut by_name: IndexMap<&[PathStep], Vec<usize>, FxBuildHasher> = IndexMap::default();
     for (id, leaf) in all.iter().enumerate() {
-        if let Some(depth) = leaf.steps.iter().position(|step| matches!(step, Step::Index(_))) {
+        if let Some(depth) = leaf.steps.iter().position(|step| matches!(step, PathStep::Index(_))) {
             by_name.entry(&leaf.steps[..depth]).or_default().push(id);
         }
     }
@@ -78,7 +78,7 @@ fn indexed_arrays(all: &[Leaf]) -> Parsed<Vec<(Vec<usize>, usize)>> {
             arranged.collect::<Option<Vec<_>>>()
         };
         let open = |base: &Leaf, at| {
-            Fault::invalid(at, format!("the listing leaves open how large the array at {} is", shown(base.name)))
+            Misread::invalid(at, format!("the listing leaves open how large the array at {} is", shown(base.name)))
                 .with_help("write to all of its elements once, as Skia does where it declares an array")
         };
         let declared = arrange(by_declaration(all, &ids));
@@ -148,7 +148,7 @@ impl Extents for AsNamed {
         size(group[0])
     }
 
-    fn array_length(&self, _: &[&Leaf], _: usize, named: u32, _: &Shape) -> Parsed<u32> {
+    fn array_length(&self, _: &[&Leaf], _: usize, named: u32, _: &DataShape) -> Parsed<u32> {
         Ok(named)
     }
 }

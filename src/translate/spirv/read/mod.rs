@@ -32,13 +32,13 @@ pub(crate) struct Stream {
 struct SourceMap {
     text: String,
     /// One for each instruction.
-    places: Vec<Place>,
+    places: Vec<Position>,
     /// Where in `text` each id is first written, from id 1 on.
     names: Vec<Range<usize>>,
 }
 
 #[derive(Debug)]
-struct Place {
+struct Position {
     line: u32,
     span: Range<usize>,
 }

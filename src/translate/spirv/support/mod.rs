@@ -6,7 +6,7 @@ use rspirv::dr::Operand;
 use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, Op, StorageClass};
 
 use super::instruction::Inst;
-use super::module::Module;
+use super::module::ModuleIndex;
 use super::reach::Reach;
 use crate::error::{Error, Result};
 
@@ -78,7 +78,7 @@ fn is_refused(capability: Capability) -> bool {
 }
 
 /// Refuses the capabilities, kinds of memory and decorations that an entry point needs and we lack.
-pub(crate) fn check(module: &Module, reach: &Reach) -> Result<()> {
+pub(crate) fn check(module: &ModuleIndex, reach: &Reach) -> Result<()> {
     let refuse = |inst: Inst, message: String| Err(module.stream.locate(Error::unsupported(message), inst.index));
     // Capabilities belong to the module, so among several entry points only their uses tell who needs them.
     let is_shared = module.has_several_entry_points();
@@ -122,7 +122,7 @@ pub(crate) fn check(module: &Module, reach: &Reach) -> Result<()> {
     }
 }
 
-impl Module<'_> {
+impl ModuleIndex<'_> {
     /// The refusal of an instruction, which names the capability that it belongs to.
     pub(crate) fn unsupported(&self, inst: Inst) -> Error {
         // Atomics on floats have a capability for each width.

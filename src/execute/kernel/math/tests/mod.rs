@@ -9,12 +9,12 @@ mod integer;
 mod long;
 mod trigonometric;
 
-use crate::execute::kernel::{Builder, Code, Float, Op, Value, Word};
+use crate::execute::kernel::{Builder, Code, Float, Op, ValueId, Word};
 
 /// Straight-line code with its inputs and outputs.
 struct Function {
     code: Code,
-    outputs: Vec<Value>,
+    outputs: Vec<ValueId>,
 }
 
 impl Function {

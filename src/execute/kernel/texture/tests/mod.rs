@@ -6,7 +6,7 @@ mod sampling;
 mod texels;
 
 use super::*;
-use crate::execute::kernel::{Builder, Code, EdgeId, Half, Op, VECTOR_LANES, Value, Vector};
+use crate::execute::kernel::{Builder, Code, EdgeId, Half, Op, VECTOR_LANES, ValueId, Vector};
 use crate::resource::{Format, Image, Shape, Texel};
 
 /// Finished code that reads the rows of its inputs with `Get`.
@@ -27,7 +27,7 @@ impl<'a> Program<'a> {
         let texture = Texture { ty: type_of(image), layout: image.layout(), memory };
         image.check(&texture.ty).unwrap();
         let results = build(&texture, &inputs).iter().map(|word| word.value.index()).collect();
-        let per_job = (0..builder.len() as u32).map(|at| builder.facts(Value(at)).per_job).collect();
+        let per_job = (0..builder.len() as u32).map(|at| builder.facts(ValueId(at)).per_job).collect();
         Self { image, code: builder.finish(), results, per_job }
     }
 

@@ -9,10 +9,10 @@ use spirv::Op;
 use super::names::{self, Set};
 use super::number::NumberType;
 use super::tokens::{Token, Tokens};
-use super::{Module, quoted};
+use super::{AssembledModule, quoted};
 use crate::error::{Error, Result, bail, ensure};
 use crate::translate::spirv::read::binary::{HEADER_WORDS, check_spec_constant_operation};
-use crate::translate::spirv::read::{Place, SourceMap, abridged};
+use crate::translate::spirv::read::{Position, SourceMap, abridged};
 
 const ANY_IDS: &[LogicalOperand] =
     &[LogicalOperand { kind: OperandKind::IdRef, quantifier: OperandQuantifier::ZeroOrMore }];
@@ -38,7 +38,7 @@ pub(super) struct Encoder<'t, 'a> {
     /// Where the module starts in the text. Spans in the source map count from here.
     origin: usize,
     words: Vec<u32>,
-    places: Vec<Place>,
+    places: Vec<Position>,
     numbers: FxHashMap<&'a str, u32>,
     /// From id 1 on.
     ids: Vec<Id>,
@@ -69,7 +69,7 @@ impl<'t, 'a> Encoder<'t, 'a> {
         self.tokens
     }
 
-    pub fn finish(mut self) -> Result<Module> {
+    pub fn finish(mut self) -> Result<AssembledModule> {
         let text = self.tokens.text();
         if let Some(id) = self.ids.iter().find(|id| id.meaning == Meaning::Undefined) {
             let name = &text[id.first_written.clone()];
@@ -86,7 +86,7 @@ impl<'t, 'a> Encoder<'t, 'a> {
         let length = self.places.last().map_or(0, |place| place.span.end);
         let names = self.ids.iter().map(|id| self.in_module(&id.first_written)).collect();
         let source = SourceMap { text: text[self.origin..][..length].to_owned(), places: self.places, names };
-        Ok(Module { words: self.words, source })
+        Ok(AssembledModule { words: self.words, source })
     }
 
     fn in_module(&self, span: &Range<usize>) -> Range<usize> {
@@ -97,7 +97,7 @@ impl<'t, 'a> Encoder<'t, 'a> {
     pub fn instruction(&mut self) -> Result<Op> {
         let (line, from) = (self.tokens.line(), self.tokens.peek().start);
         let op = self.encode().map_err(|error| self.tokens.locate(error, self.focus))?;
-        self.places.push(Place { line, span: self.in_module(&(from..self.tokens.taken_to())) });
+        self.places.push(Position { line, span: self.in_module(&(from..self.tokens.taken_to())) });
         Ok(op)
     }
 

@@ -16,13 +16,13 @@ use crate::limits;
 use encode::Encoder;
 use tokens::Tokens;
 
-pub(super) struct Module {
+pub(super) struct AssembledModule {
     pub words: Vec<u32>,
     pub source: SourceMap,
 }
 
 /// Assembles each module in the text. There is at least one.
-pub(super) fn modules(text: &str) -> Result<Vec<Module>> {
+pub(super) fn modules(text: &str) -> Result<Vec<AssembledModule>> {
     let mut tokens = Tokens::new(text);
     skip_preamble(&mut tokens, |_| true);
     if tokens.peek().text == "blob:" {
@@ -41,7 +41,7 @@ pub(super) fn modules(text: &str) -> Result<Vec<Module>> {
     Ok(modules)
 }
 
-fn module(tokens: &mut Tokens, budget: &mut usize) -> Result<Module> {
+fn module(tokens: &mut Tokens, budget: &mut usize) -> Result<AssembledModule> {
     let version = version(tokens)?;
     let mut encoder = Encoder::new(tokens, version);
     let mut has_function = false;

@@ -127,7 +127,7 @@ pub(crate) struct Needs {
 }
 
 impl Needs {
-    pub(super) fn of(listing: &Listing, setup: &Setup) -> Self {
+    pub fn of(listing: &Listing, setup: &Setup) -> Self {
         let has_input = |wanted: fn(BuiltIn) -> bool| {
             listing.inputs.iter().any(|it| matches!(it.key, PortKey::BuiltIn(it) if wanted(it)))
         };
