@@ -194,23 +194,25 @@ fn constant_line(constant: &SpecConstant) -> String {
 /// `uniform 0:1 params[2]`, and below it the members of a block.
 fn resource_lines(resource: &Resource) -> String {
     let mut text = resource.kind_name().to_owned();
-    let _ = resource.binding.map(|binding| write!(text, " {binding}"));
-    if !resource.name.is_empty() {
-        text = text + " " + &resource.name;
+    if let Some(binding) = resource.binding {
+        text += &format!(" {binding}");
     }
-    let _ = match resource.count {
-        Count::Single => Ok(()),
-        Count::Array(count) => write!(text, "[{count}]"),
-        Count::Unbounded => write!(text, "[]"),
-    };
-    let _ = match &resource.kind {
+    if !resource.name.is_empty() {
+        text += &format!(" {}", resource.name);
+    }
+    match resource.count {
+        Count::Single => {}
+        Count::Array(count) => text += &format!("[{count}]"),
+        Count::Unbounded => text += "[]",
+    }
+    match &resource.kind {
         ResourceKind::Buffer(_, shape) => match shape.form() {
-            Form::Struct(members) => members.iter().try_for_each(|member| write!(text, "\n    {member:#}")),
-            _ => write!(text, ": {shape:#}"),
+            Form::Struct(members) => text.extend(members.iter().map(|member| format!("\n    {member:#}"))),
+            _ => text += &format!(": {shape:#}"),
         },
-        ResourceKind::Image { ty, .. } => write!(text, ": {}", image_type_text(ty)),
-        ResourceKind::Sampler => Ok(()),
-    };
+        ResourceKind::Image { ty, .. } => text += &format!(": {}", image_type_text(ty)),
+        ResourceKind::Sampler => {}
+    }
     text
 }
 

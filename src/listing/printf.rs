@@ -1,7 +1,5 @@
 //! The format strings of `debugPrintfEXT`.
 
-use std::fmt::Write;
-
 use crate::error::{Result, bail, ensure};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,42 +20,65 @@ pub(crate) struct Field {
     conversion: char,
 }
 
+/// The greatest width and precision of a field.
+const WIDEST: usize = 200;
+
 pub(crate) fn parse(format: &str) -> Result<Vec<Piece>> {
-    const WIDEST: usize = 200;
     let mut pieces = Vec::new();
-    let mut rest = format;
-    while let Some((text, after)) = rest.split_once('%') {
-        pieces.push(Piece::Text(text.to_owned()));
-        rest = after;
-        if let Some(after) = rest.strip_prefix('%') {
+    let mut rest = Rest(format);
+    loop {
+        pieces.push(Piece::Text(rest.take_while(|c| c != '%').to_owned()));
+        if !rest.skip('%') {
+            return Ok(pieces);
+        }
+        if rest.skip('%') {
             pieces.push(Piece::Text("%".into()));
-            rest = after;
             continue;
         }
-        let mut take = |wanted: &dyn Fn(char) -> bool| {
-            let (taken, after) = rest.split_at(rest.find(|c| !wanted(c)).unwrap_or(rest.len()));
-            rest = after;
-            taken
-        };
-        let digit = |c: char| c.is_ascii_digit();
-        let flags = take(&|c| "-+ #0".contains(c)).to_owned();
-        let width = take(&digit).parse().unwrap_or(0);
-        let precision = (!take(&|c| c == '.').is_empty()).then(|| take(&digit).parse().unwrap_or(0));
-        let components = if take(&|c| c == 'v').is_empty() { 1 } else { take(&digit).parse().unwrap_or(0) };
-        let mut long = !take(&|c| c == 'l').is_empty();
-        let Some(conversion) = rest.chars().next().filter(|&c| "diuoxXaAeEfFgG".contains(c)) else {
+        let Some(field) = rest.field() else {
             bail!("the format {format:?} has a field that debugPrintfEXT lacks");
         };
-        rest = &rest[1..];
-        if let Some(after) = rest.strip_prefix('l').filter(|_| conversion == 'u') {
-            (long, rest) = (true, after);
-        }
-        let fits = (1..=4).contains(&components) && width.max(precision.unwrap_or(0)) <= WIDEST;
+        let fits = (1..=4).contains(&field.components) && field.width.max(field.precision.unwrap_or(0)) <= WIDEST;
         ensure!(fits, "the format {format:?} has a field of an impossible size");
-        pieces.push(Piece::Field(Field { flags, width, precision, components, long, conversion }));
+        pieces.push(Piece::Field(field));
     }
-    pieces.push(Piece::Text(rest.to_owned()));
-    Ok(pieces)
+}
+
+/// What is left to read of a format.
+struct Rest<'a>(&'a str);
+
+impl<'a> Rest<'a> {
+    fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
+        let (taken, after) = self.0.split_at(self.0.find(|c| !wanted(c)).unwrap_or(self.0.len()));
+        self.0 = after;
+        taken
+    }
+
+    fn skip(&mut self, wanted: char) -> bool {
+        let Some(after) = self.0.strip_prefix(wanted) else { return false };
+        self.0 = after;
+        true
+    }
+
+    /// As in C, no digits are 0. Too many give the greatest number.
+    fn number(&mut self) -> u32 {
+        match self.take_while(|c| c.is_ascii_digit()) {
+            "" => 0,
+            digits => digits.parse().unwrap_or(u32::MAX),
+        }
+    }
+
+    /// Reads what follows a `%`.
+    fn field(&mut self) -> Option<Field> {
+        let flags = self.take_while(|c| "-+ #0".contains(c)).to_owned();
+        let width = self.number() as usize;
+        let precision = self.skip('.').then(|| self.number() as usize);
+        let components = if self.skip('v') { self.number() } else { 1 };
+        let long_before = !self.take_while(|c| c == 'l').is_empty();
+        let conversion = "diuoxXaAeEfFgG".chars().find(|&conversion| self.skip(conversion))?;
+        let long_after = conversion == 'u' && self.skip('l');
+        Some(Field { flags, width, precision, components, long: long_before || long_after, conversion })
+    }
 }
 
 pub(crate) fn fields(pieces: &[Piece]) -> impl Iterator<Item = &Field> {
@@ -66,7 +87,7 @@ pub(crate) fn fields(pieces: &[Piece]) -> impl Iterator<Item = &Field> {
 
 /// The slots that the fields read.
 pub(crate) fn slots(pieces: &[Piece]) -> u32 {
-    fields(pieces).map(|field| field.components << u32::from(field.long)).sum()
+    fields(pieces).map(|field| if field.long { 2 * field.components } else { field.components }).sum()
 }
 
 pub(crate) fn render(pieces: &[Piece], mut words: impl Iterator<Item = u32>) -> String {
@@ -78,7 +99,10 @@ pub(crate) fn render(pieces: &[Piece], mut words: impl Iterator<Item = u32>) -> 
                 for component in 0..field.components {
                     let mut next = || u64::from(words.next().unwrap_or(0));
                     let bits = if field.long { next() | next() << 32 } else { next() };
-                    let _ = write!(text, "{}{}", if component == 0 { "" } else { ", " }, field.padded(bits));
+                    if component > 0 {
+                        text.push_str(", ");
+                    }
+                    text.push_str(&field.padded(bits));
                 }
             }
         }
@@ -171,6 +195,8 @@ mod tests {
 
     #[test]
     fn unknown_fields_are_refused() {
-        assert!(parse("%s").is_err() && parse("%v9f").is_err() && parse("%").is_err());
+        for format in ["%s", "%v9f", "%", "%201d", "%99999999999999999999999d"] {
+            assert!(parse(format).is_err(), "{format}");
+        }
     }
 }

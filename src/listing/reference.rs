@@ -1,4 +1,4 @@
-//! Keeps the op table in `docs/listing.md` the same as [`ROWS`]. With `SPV2RP_BLESS=1` the test rewrites it.
+//! Keeps the op table in `docs/listing.md` the same as [`ROWS`]. With `BLESS=1` the test rewrites it.
 
 use super::print::{Hole, next_hole};
 use super::table::ROWS;
@@ -81,8 +81,8 @@ fn the_documented_ops_are_the_table() {
     let stored = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
     let (prose, _) = stored.split_once(HEADING).expect("the page ends in the op table");
     let current = format!("{prose}{HEADING}|---|---|---|---|---|---|\n{}", ROWS.iter().map(line).collect::<String>());
-    if std::env::var_os("SPV2RP_BLESS").is_some_and(|value| value == "1") {
+    if std::env::var_os("BLESS").is_some() {
         return std::fs::write(path, current).unwrap();
     }
-    assert!(stored == current, "the op table in docs/listing.md is stale; run this test with SPV2RP_BLESS=1");
+    assert!(stored == current, "the op table in docs/listing.md is stale; run this test with BLESS=1");
 }

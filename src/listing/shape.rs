@@ -150,29 +150,35 @@ impl DataShape {
     /// Refuses a shape whose slots or bytes could not be counted safely.
     pub fn new(form: Form) -> Result<Self> {
         let mut starts = Vec::new();
-        let (slots, fixed_bytes, depth, members) = match &form {
+        let (mut slots, mut fixed_bytes, mut depth, mut members) = (0, 0, 0, 1u32);
+        match &form {
             Form::Numbers(numbers) => {
                 let (per_column, per_row) = numbers.strides();
-                let last = u64::from(numbers.columns - 1) * u64::from(per_column)
+                let last_offset = u64::from(numbers.columns - 1) * u64::from(per_column)
                     + u64::from(numbers.rows - 1) * u64::from(per_row);
-                (u64::from(numbers.count() * numbers.scalar.slots()), last + u64::from(numbers.scalar.bytes()), 0, 1)
+                slots = u64::from(numbers.count() * numbers.scalar.slots());
+                fixed_bytes = last_offset + u64::from(numbers.scalar.bytes());
             }
             Form::Array { element, length, stride } => {
                 let count = u64::from(length.unwrap_or_else(|| element.most_elements(*stride)));
-                let bytes = length.map_or(0, |_| count.saturating_sub(1) * u64::from(*stride) + element.wide_bytes());
-                (count * u64::from(element.slots()), bytes, element.0.depth + 1, element.0.members + 1)
+                slots = count * u64::from(element.slots());
+                if length.is_some() {
+                    fixed_bytes = count.saturating_sub(1) * u64::from(*stride) + element.wide_bytes();
+                }
+                depth = element.0.depth + 1;
+                members += element.0.members;
             }
-            Form::Struct(members) => members.iter().fold((0, 0, 1, 1u32), |(slots, bytes, depth, count), member| {
-                let Member { shape, offset, .. } = member;
-                starts.push(slots as u32);
-                (
-                    slots + u64::from(shape.slots()),
-                    bytes.max(u64::from(*offset) + shape.wide_bytes()),
-                    depth.max(shape.0.depth + 1),
-                    count.saturating_add(shape.0.members),
-                )
-            }),
-        };
+            Form::Struct(fields) => {
+                depth = 1;
+                for Member { shape, offset, .. } in fields {
+                    starts.push(slots as u32);
+                    slots += u64::from(shape.slots());
+                    fixed_bytes = fixed_bytes.max(u64::from(*offset) + shape.wide_bytes());
+                    depth = depth.max(shape.0.depth + 1);
+                    members = members.saturating_add(shape.0.members);
+                }
+            }
+        }
         if slots >= 2 * limits::RESOURCE_BYTES || fixed_bytes > limits::RESOURCE_BYTES {
             return Err(Error::limit(format!("a type is larger than the limit of {} bytes", limits::RESOURCE_BYTES)));
         }

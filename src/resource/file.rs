@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 
 /// Writes a file whole or not at all, as every other function here that saves one does.
 pub fn save(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
-    write_atomically(path.as_ref(), |out| std::io::Write::write_all(out, bytes))
+    write_atomically(path.as_ref(), |out| out.write_all(bytes))
 }
 
 /// Linux gives up after as many.

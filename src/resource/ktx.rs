@@ -22,8 +22,8 @@ pub(super) fn decode(file: &mut ImageReader) -> Result<Image> {
         section(file, Header::LENGTH as u32, layout.levels * LevelIndex::LENGTH as u32, "its index of levels")?;
     let mut levels = Vec::new();
     for (level, entry) in entries.as_chunks().0.iter().map(LevelIndex::from_bytes).enumerate() {
-        levels
-            .push(file.range(entry.byte_offset, entry.byte_length).ok_or_else(|| cut_off(&format!("level {level}")))?);
+        let range = file.range(entry.byte_offset, entry.byte_length);
+        levels.push(range.ok_or_else(|| cut_off(&format!("level {level}")))?);
     }
 
     let index = header.index;

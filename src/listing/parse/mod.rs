@@ -43,7 +43,7 @@ impl FromStr for Listing {
             )));
         }
         let text = pasted::without_line_numbers(text);
-        float_mode::standard(|| read(&text)).map_err(|fault| fault.located_in(&text))
+        float_mode::standard(|| read(&text)).map_err(|misread| misread.located_in(&text))
     }
 }
 

@@ -197,12 +197,12 @@ impl<'s> Walker<'s> {
                 (PathStep::Index(index), Form::Array { .. }) => index,
                 (PathStep::Member(name), Form::Struct(members)) => self.member(members, name, at)?,
                 (PathStep::Index(index), _) => {
-                    let fault = Misread::invalid(at, format!("`[{index}]` follows what is not an array"));
-                    return Err(fault.with_help("a slot of a vector or matrix is written as `x(2)`"));
+                    let misread = Misread::invalid(at, format!("`[{index}]` follows what is not an array"));
+                    return Err(misread.with_help("a slot of a vector or matrix is written as `x(2)`"));
                 }
                 (PathStep::Member(name), _) => {
-                    let fault = Misread::invalid(at, format!("{} follows what is not a struct", shown(name)));
-                    return Err(fault.with_help("a slot of a vector or matrix is written as `x(2)`"));
+                    let misread = Misread::invalid(at, format!("{} follows what is not a struct", shown(name)));
+                    return Err(misread.with_help("a slot of a vector or matrix is written as `x(2)`"));
                 }
             };
             let count = shape.part_count();

@@ -26,13 +26,17 @@ impl<'s> Scope<'s> {
         for (index, resource) in (0..).zip(&listing.resources) {
             let space = Space::Buffer(index);
             match resource.shape() {
-                None => drop(roots.insert(&*resource.name, Root::ImageOrSampler(index))),
+                None => {
+                    roots.insert(&*resource.name, Root::ImageOrSampler(index));
+                }
                 Some(shape) if resource.name.is_empty() => {
                     let parts = (0..).map_while(|member| shape.part(member));
                     let members = parts.map(|part| Root::Slots { space, start: part.first_slot, shape: part.shape });
                     roots.extend(resource.root_names().into_iter().zip(members));
                 }
-                Some(shape) => drop(roots.insert(&resource.name, Root::Slots { space, start: 0, shape })),
+                Some(shape) => {
+                    roots.insert(&resource.name, Root::Slots { space, start: 0, shape });
+                }
             }
         }
         for variable in &listing.variables {

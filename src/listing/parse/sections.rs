@@ -154,8 +154,8 @@ impl<'a> Header<'a> {
         let title = cursor.take_while(|c| c != ']').split_whitespace().collect::<Vec<_>>().join(" ");
         cursor.expect("]")?;
         let Some(&(section, _)) = SECTIONS.iter().find(|(_, known)| *known == title) else {
-            let fault = Misread::invalid(at, format!("there is no section {}", shown(&title)));
-            return Err(fault.suggesting(&title, SECTIONS.map(|(_, title)| title)));
+            let misread = Misread::invalid(at, format!("there is no section {}", shown(&title)));
+            return Err(misread.suggesting(&title, SECTIONS.map(|(_, title)| title)));
         };
         let wrong = match section {
             _ if self.sections.contains(&section) => Some("comes twice"),
@@ -270,7 +270,7 @@ impl<'a> Header<'a> {
         let mut ahead = *cursor;
         let piece = match Piece::read(&mut ahead, self.listing.dialect) {
             Ok(piece) if ahead.eat("=") => piece,
-            Err(fault) if fault.error.kind() == ErrorKind::Limit => return Err(fault),
+            Err(misread) if misread.error.kind() == ErrorKind::Limit => return Err(misread),
             _ => return Ok(false),
         };
         let bits = operand::immediate(&mut ahead, Decimal::Unknown)?;

@@ -38,11 +38,11 @@ pub(super) fn read<'a>(cursor: &mut Cursor<'a>, mut scope: Option<&mut Scope>) -
                 *cursor = ahead;
                 return Ok(statement);
             }
-            Err(fault) if farthest.as_ref().is_none_or(|other| other.at < fault.at) => farthest = Some(fault),
+            Err(misread) if farthest.as_ref().is_none_or(|other| other.at < misread.at) => farthest = Some(misread),
             Err(_) => {}
         }
     }
-    Err(farthest.map_or_else(|| unknown(start, &[]), |fault| Misread::new(fault.at, fault.error.within(name))))
+    Err(farthest.map_or_else(|| unknown(start, &[]), |misread| Misread::new(misread.at, misread.error.within(name))))
 }
 
 /// `others` are the words besides ops that could stand here.

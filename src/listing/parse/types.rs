@@ -62,7 +62,7 @@ fn bytes_after(literal: &str, cursor: &mut Cursor, home: Home) -> Parsed<u32> {
     if home == Home::Slots {
         return Ok(0);
     }
-    cursor.expect(literal).map_err(|fault| fault.with_help("a type in a buffer gives its offsets and strides"))?;
+    cursor.expect(literal).map_err(|misread| misread.with_help("a type in a buffer gives its offsets and strides"))?;
     cursor.number()
 }
 

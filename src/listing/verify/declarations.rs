@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::layout::{contains, has_unsized_array, word};
+use super::layout::{contains, word};
 use super::{Checked, Site};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
@@ -98,13 +98,13 @@ fn resource(listing: &Listing, resource: &Resource) -> Result<()> {
 fn buffer(stage: Stage, kind: BufferKind, shape: &DataShape) -> Result<()> {
     ensure!(shape.is_aligned(), "a number in this buffer does not lie at a multiple of its size");
     let has_no_length = |form: &Form| match form {
-        Form::Array { element, length, stride } => length.is_none() && *stride == 0 || has_unsized_array(element),
+        Form::Array { element, length, stride } => length.is_none() && *stride == 0 || element.has_unsized_array(),
         _ => false,
     };
     ensure!(!contains(shape, &has_no_length), "an array without a length needs a stride, and cannot be in an array");
     if kind == BufferKind::Workgroup {
         ensure!(matches!(stage, Stage::Compute { .. }), "only a compute shader has workgroup memory");
-        ensure!(!has_unsized_array(shape), "an array in workgroup memory needs a length");
+        ensure!(!shape.has_unsized_array(), "an array in workgroup memory needs a length");
     }
     Ok(())
 }
@@ -119,7 +119,7 @@ fn image(stage: Stage, ty: &ImageType, combined: bool, writable: bool) -> Result
 
 /// Gives the end of its slots. They must begin at `start`.
 fn variable(variable: &Variable, start: u32, total: u32) -> Result<u32> {
-    ensure!(!has_unsized_array(&variable.shape), "an array in a variable needs a length");
+    ensure!(!variable.shape.has_unsized_array(), "an array in a variable needs a length");
     within(variable.shape.slots().into(), limits::VARIABLE_SLOTS, "slots in a variable")?;
     let end = start + variable.shape.slots();
     within(end.into(), limits::LISTING_SLOTS, "slots of variables")?;

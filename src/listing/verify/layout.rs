@@ -31,10 +31,6 @@ pub(super) fn contains(shape: &DataShape, wanted: &impl Fn(&Form) -> bool) -> bo
         }
 }
 
-pub(super) fn has_unsized_array(shape: &DataShape) -> bool {
-    contains(shape, &|form| matches!(form, Form::Array { length: None, .. }))
-}
-
 /// The first slot from which all the rest are 32-bit words, each right after the one before.
 pub(super) fn consecutive_from(shape: &DataShape) -> u32 {
     let offset = |slot| shape.cell(slot).map(|cell| u64::from(cell.byte_offset));

@@ -116,8 +116,11 @@ impl<'a> Leaves<'a> {
                 self.all[before].moves_with_next |= !usage.fills;
             }
             let leaf = &mut self.all[id];
-            (leaf.starts_run, leaf.ends_run) = (leaf.starts_run || index == 0, leaf.ends_run || is_last);
-            leaf.indexed_at = leaf.indexed_at.or((usage.is_indirect && index == 0).then_some(piece.at));
+            leaf.starts_run |= index == 0;
+            leaf.ends_run |= is_last;
+            if usage.is_indirect && index == 0 {
+                leaf.indexed_at.get_or_insert(piece.at);
+            }
             let Some(part) = piece.part else {
                 leaf.is_named_whole = true;
                 whole.push(id);
@@ -130,7 +133,9 @@ impl<'a> Leaves<'a> {
                 self.set_size(id, part.end());
             }
         }
-        if let (Some(len), Some(first)) = (usage.len.or(usage.likely_len), pieces.first().filter(|_| !whole.is_empty()))
+        if let Some(len) = usage.len.or(usage.likely_len)
+            && let Some(first) = pieces.first()
+            && !whole.is_empty()
         {
             whole.iter().for_each(|&id| self.all[id].runs.push(self.runs.len()));
             let (len, unknown) = (len.saturating_sub(numbered), whole.len());
@@ -143,7 +148,8 @@ impl<'a> Leaves<'a> {
         if let Some(&id) = self.ids.get(piece.name) {
             return Ok(id);
         }
-        let (id, path) = (self.all.len(), if self.are_uniforms { piece.name } else { without_subscript(piece.name) });
+        let id = self.all.len();
+        let path = if self.are_uniforms { piece.name } else { without_subscript(piece.name) };
         if id == limits::LISTING_SLOTS as usize {
             return Err(Misread::new(piece.at, Error::limit(format!("the listing is past the limit of {id} slots"))));
         }
@@ -187,7 +193,8 @@ impl<'a> Leaves<'a> {
                 format!("{second} cannot lie right after {first}, as {after} lies right after {before}"),
             ));
         }
-        (self.all[first].next, self.all[second].previous) = (Some(second), Some(first));
+        self.all[first].next = Some(second);
+        self.all[second].previous = Some(first);
         Ok(())
     }
 

@@ -77,7 +77,8 @@ fn ordered_members<'g, 'a>(
             Some(next) if !share(leaf, next, depth) => drafts[own].is_last = true,
             Some(next) => {
                 if let Some(other) = drafts.get_index_of(&next.steps[depth]).filter(|&other| other != own) {
-                    (drafts[own].next, drafts[other].follows_another) = (Some(other), true);
+                    drafts[own].next = Some(other);
+                    drafts[other].follows_another = true;
                 }
             }
             None => {}

@@ -51,7 +51,8 @@ fn place(all: &mut [Leaf]) -> Parsed<Vec<usize>> {
     let mut end = 0;
     for &id in &order {
         let leaf = &mut all[id];
-        (leaf.start, end) = (end, end + size(leaf));
+        leaf.start = end;
+        end += size(leaf);
         if size(leaf) > limits::VARIABLE_SLOTS || end > limits::LISTING_SLOTS {
             let (each, total) = (limits::VARIABLE_SLOTS, limits::LISTING_SLOTS);
             let message = format!("the variables are past the limits of {each} slots each and {total} in all");
