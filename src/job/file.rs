@@ -165,7 +165,7 @@ impl Job<'_> {
         job.repeated_keys = file.repeated_keys();
         job.origins.extend(file.subjects().map(|subject| (subject, Origin::File)));
         job.shader = file.shader.map(|shader| folder.join(shader));
-        job.settings = Settings { entry: file.entry, constants: Vec::new() };
+        job.settings = Settings { entry: file.entry, ..Settings::default() };
         for (key, value) in file.spec_constants.entries {
             let Value::Number(number) = value else {
                 bail!("the specialization constant `{key}` must be a number or a boolean")

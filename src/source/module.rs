@@ -15,6 +15,7 @@ use crate::{float_mode, limits};
 pub struct Settings {
     pub(crate) entry: Option<String>,
     pub(crate) constants: Vec<(String, Number)>,
+    pub(crate) unoptimized: bool,
 }
 
 impl Settings {
@@ -29,6 +30,16 @@ impl Settings {
     pub fn constant(mut self, key: impl ToString, value: impl Into<Number>) -> Self {
         self.constants.push((key.to_string(), value.into()));
         self
+    }
+
+    /// Whether to shorten the listing, which is the default. A listing that is read from a file stays as it is.
+    ///
+    /// Results have the same bits either way. So without it constants and copies are still propagated, needless exits
+    /// and dead stores are still dropped, and a shader is shortened after all if the exponent of a `pow` depends on a
+    /// store that only some lanes make. A loop that does nothing is kept, and may then run out of budget.
+    #[must_use]
+    pub fn optimize(self, optimize: bool) -> Self {
+        Self { unoptimized: !optimize, ..self }
     }
 }
 
@@ -92,12 +103,26 @@ impl Module {
     /// Makes the listing of one entry point. If the file is a listing, the settings must be those it was made with.
     pub fn translate(&self, settings: &Settings) -> Result<Listing> {
         let listing = match &self.content {
-            Content::Spirv(streams) => float_mode::standard(|| translate(streams, settings)),
+            Content::Spirv(streams) => float_mode::standard(|| with_request(streams, settings, translate::translate)),
             Content::Listing(listing) => listing.check_settings(settings).map(|()| (**listing).clone()),
         };
         match (listing, &self.path) {
             (Err(error), Some(path)) => Err(error.in_file(path)),
             (listing, path) => listing.map(|listing| Listing { path: path.clone(), ..listing }),
+        }
+    }
+
+    /// The translator's own form of one entry point, as it is just before it becomes a listing.
+    ///
+    /// The text is for people to read, and may change in any version. A file that is already a listing has none.
+    pub fn dump_ir(&self, settings: &Settings) -> Result<String> {
+        let text = match &self.content {
+            Content::Spirv(streams) => float_mode::standard(|| with_request(streams, settings, translate::dump_ir)),
+            Content::Listing(_) => Err(Error::invalid("this is already a listing, and only SPIR-V has an IR to show")),
+        };
+        match &self.path {
+            Some(path) => text.map_err(|error| error.in_file(path)),
+            None => text,
         }
     }
 }
@@ -148,7 +173,7 @@ fn choices(streams: &[Stream]) -> Vec<(String, &Stream, EntryPoint)> {
     choices
 }
 
-fn translate(streams: &[Stream], settings: &Settings) -> Result<Listing> {
+fn with_request<T>(streams: &[Stream], settings: &Settings, work: fn(&translate::Request) -> Result<T>) -> Result<T> {
     let choices = choices(streams);
     let names = || choices.iter().map(|(name, ..)| name.as_str());
     let listed = || format!("the entry points are `{}`", names().collect::<Vec<_>>().join("`, `"));
@@ -160,7 +185,7 @@ fn translate(streams: &[Stream], settings: &Settings) -> Result<Listing> {
             Error::invalid(format!("there is no entry point `{wanted}`; {}", listed())).suggesting(wanted, names())
         })?,
     };
-    translate::translate(stream, entry, &settings.constants)
+    work(&translate::Request { stream, entry, constants: &settings.constants, optimize: !settings.unoptimized })
 }
 
 impl Listing {

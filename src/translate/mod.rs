@@ -15,17 +15,47 @@ use ::spirv::Op;
 
 use self::spirv::EntryPoint;
 use self::spirv::read::Stream;
+use self::ir::Program;
+use self::opt::Divergence;
 use crate::error::Result;
 use crate::listing::{Listing, Number};
 use crate::stack;
 
-/// `constants` are keyed by SpecId or by name.
-pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(String, Number)]) -> Result<Listing> {
+/// One entry point, and how to translate it.
+pub(crate) struct Request<'a> {
+    pub stream: &'a Stream,
+    pub entry: &'a EntryPoint,
+    /// Keyed by SpecId or by name.
+    pub constants: &'a [(String, Number)],
+    pub optimize: bool,
+}
+
+pub(crate) fn translate(request: &Request) -> Result<Listing> {
+    with_program(request, |program, divergence| {
+        let listing = lower::lower(program, divergence)?;
+        listing.verify()?;
+        Ok(listing)
+    })
+}
+
+/// The text of the program that [`translate`] would lower.
+pub(crate) fn dump_ir(request: &Request) -> Result<String> {
+    with_program(request, |program, divergence| {
+        Ok(ir::print::print(&program, Some(&|label| divergence.is_divergent(label))))
+    })
+}
+
+/// Makes the IR, runs the passes and hands it to `finish`, all on a stack that is deep enough for its nesting.
+fn with_program<T: Send>(request: &Request, finish: fn(Program, &Divergence) -> Result<T>) -> Result<T> {
     let opens_level = |op| matches!(op, Op::Label | Op::TypeStruct | Op::TypeArray);
-    stack::with_room_for(stream.instructions.iter().filter(|it| opens_level(it.class.opcode)).count(), || {
-        let mut program = front::translate(stream, entry, constants)?;
-        let divergence = opt::optimize(&mut program);
-        let listing = lower::lower(program, &divergence)?;
-        listing.verify().map(|()| listing)
+    let levels = request.stream.instructions.iter().filter(|it| opens_level(it.class.opcode)).count();
+    stack::with_room_for(levels, || {
+        let mut program = front::translate(request.stream, request.entry, request.constants)?;
+        // An error and not a panic, since a damaged module may be the cause.
+        if cfg!(debug_assertions) {
+            ir::verify::verify(&program).map_err(|error| error.within("the IR of the module"))?;
+        }
+        let divergence = opt::run(&mut program, request.optimize);
+        finish(program, &divergence)
     })
 }

@@ -1,9 +1,11 @@
 //! Random structured programs must give each pixel what a plain one-lane evaluator gives it.
 //!
-//! With derivatives, which that cannot evaluate, they must give the same however they are named and run.
+//! With derivatives, which that cannot evaluate, they must give the same however they are named and run. And with
+//! floats and memory, they must give the same bits whether or not they are optimised.
 
 mod assembly;
 mod evaluate;
+mod floats;
 mod generate;
 mod program;
 #[path = "../seeded/mod.rs"]
@@ -14,8 +16,15 @@ use program::Program;
 use seeded::Evidence;
 use spv2rp::{Backend, Job, Listing, Module, Number, Settings, Shader};
 
+/// How many of the integer programs are also run unoptimised, which takes longer.
+const UNOPTIMIZED_PERCENT: usize = 30;
+
 fn translate(text: &str) -> Listing {
     Module::from_bytes(text.as_bytes()).unwrap().translate(&Settings::default()).unwrap()
+}
+
+fn translate_unoptimized(text: &str) -> Listing {
+    Module::from_bytes(text.as_bytes()).unwrap().translate(&Settings::default().optimize(false)).unwrap()
 }
 
 fn job<'a>(program: &Program) -> Job<'a> {
@@ -48,7 +57,8 @@ fn every_pixel_matches_the_evaluator() {
         let mut listings = [translate(&listing.to_string()), listing];
         random.shuffle(&mut listings);
         let [width, height] = program.size;
-        for (listing, backend) in listings.into_iter().zip([Backend::Portable, Backend::Native]) {
+        let unoptimized = random.percent(UNOPTIMIZED_PERCENT).then(|| (translate_unoptimized(&text), Backend::Native));
+        for (listing, backend) in listings.into_iter().zip([Backend::Portable, Backend::Native]).chain(unoptimized) {
             let pixels = run(&program, listing, backend);
             assert_eq!(pixels.len() as u32, width * height);
             for (pixel, at) in pixels.iter().zip(0..) {
@@ -69,6 +79,9 @@ fn derivatives_depend_on_neither_back_end_nor_region_nor_names() {
         let _evidence = Evidence { name: "derivatives.spvasm", bytes: text.as_bytes() };
         let whole = run(&program, translate(&text), Backend::Portable);
         assert_eq!(run(&program, translate(&text), Backend::Native), whole, "on the other back end");
+        if random.percent(UNOPTIMIZED_PERCENT) {
+            assert_eq!(run(&program, translate_unoptimized(&text), Backend::Native), whole, "unoptimised");
+        }
 
         let unnamed: Vec<&str> = text.lines().filter(|line| !line.starts_with("OpName")).collect();
         assert_eq!(run(&program, translate(&unnamed.join("\n")), Backend::Native), whole, "without names");
@@ -78,5 +91,25 @@ fn derivatives_depend_on_neither_back_end_nor_region_nor_names() {
         let output = Shader::new(translate(&text)).run(&mut job).unwrap();
         let alone = output.values("location:0").unwrap().next().unwrap().map(integers);
         assert_eq!(alone, whole[(y * program.size[0] + x) as usize].output, "in a region at ({x}, {y})");
+    });
+}
+
+#[test]
+fn optimising_changes_no_bit_of_floats_or_memory() {
+    seeded::for_each_case(150, |random| {
+        let text = floats::program(random);
+        let _evidence = Evidence { name: "floats.spvasm", bytes: text.as_bytes() };
+        let before = floats::memory(random);
+        let [optimized, unoptimized] = [translate(&text), translate_unoptimized(&text)].map(|listing| {
+            let mut memory = before.clone();
+            let mut job = Job::new().buffer_mut("0:0", bytemuck::cast_slice_mut(&mut memory));
+            Shader::new(listing).threads(1).run(&mut job).unwrap();
+            drop(job);
+            memory
+        });
+        assert_ne!(optimized, before, "the program stores nothing");
+        for (word, (optimized, unoptimized)) in optimized.iter().zip(&unoptimized).enumerate() {
+            assert!(optimized == unoptimized, "word {word} is {optimized:#x}, but unoptimised {unoptimized:#x}");
+        }
     });
 }

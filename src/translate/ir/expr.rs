@@ -83,6 +83,16 @@ impl Apply {
         super::fold::apply(self)
     }
 
+    /// One of the operands that go on the stack.
+    pub fn operand(&self, index: usize) -> &Expr {
+        &self.values[index].1
+    }
+
+    /// Whether that row of its op is the form that takes every operand from the stack.
+    pub fn is_written_as(&self, row: &Row) -> bool {
+        !row.takes_immediate() && row.is_precise == (self.fusion == Fusion::Precise)
+    }
+
     pub fn is_on_floats(&self, op: Math) -> bool {
         (self.op, self.ty) == (Op::Math(op), Type::Float)
     }

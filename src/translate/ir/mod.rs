@@ -2,11 +2,17 @@
 //!
 //! It describes one lane. Masks come in only once [`crate::translate::opt::Divergence`] has found where lanes part. SPIR-V's
 //! values and phis are variables without names, so one analysis serves them all. Every variable is written before it
-//! is read, on every path, unless it is an input or output.
+//! is read, on every path, unless it is an input or output. [`verify`] checks that and more, and [`print`](mod@print)
+//! shows a program as text.
 
 mod dependence;
 mod expr;
 mod fold;
+#[cfg(test)]
+pub(super) mod parse;
+pub(super) mod print;
+pub(super) mod slot_set;
+pub(super) mod verify;
 
 use std::sync::Arc;
 
@@ -149,37 +155,57 @@ impl Kind {
     }
 }
 
-/// Writes a method for `&self` and its twin for `&mut self`.
-macro_rules! parts {
-    ($expressions:ident, $bodies:ident, $iter:ident, $($mut:tt)?) => {
-        /// The expressions of this statement itself.
-        pub fn $expressions(&$($mut)? self) -> impl Iterator<Item = &$($mut)? Expr> {
-            let (first, second) = match &$($mut)? self.kind {
-                Kind::Assign { value, offset, .. } => (Some(value), offset.$iter().next()),
-                Kind::Effect(only) | Kind::If { condition: only, .. } | Kind::Switch { selector: only, .. } => {
-                    (Some(only), None)
-                }
-                Kind::Block { .. } | Kind::Exit(_) | Kind::Discard => (None, None),
-            };
-            first.into_iter().chain(second)
-        }
-
-        /// The lists of statements inside this one.
-        pub fn $bodies(&$($mut)? self) -> impl Iterator<Item = &$($mut)? Vec<Statement>> {
-            let (first, second, cases): (_, _, &$($mut)? [Case]) = match &$($mut)? self.kind {
-                Kind::If { then, otherwise, .. } => (Some(then), Some(otherwise), &$($mut)? []),
-                Kind::Block { body, .. } => (Some(body), None, &$($mut)? []),
-                Kind::Switch { cases, .. } => (None, None, cases),
-                _ => (None, None, &$($mut)? []),
-            };
-            first.into_iter().chain(second).chain(cases.$iter().map(|case| &$($mut)? case.body))
-        }
-    };
-}
-
 impl Statement {
-    parts!(expressions, bodies, iter,);
-    parts!(expressions_mut, bodies_mut, iter_mut, mut);
+    /// The expressions of this statement itself.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let (first, second) = match &self.kind {
+            Kind::Assign { value, offset, .. } => (Some(value), offset.as_ref()),
+            Kind::Effect(only) | Kind::If { condition: only, .. } | Kind::Switch { selector: only, .. } => (Some(only), None),
+            Kind::Block { .. } | Kind::Exit(_) | Kind::Discard => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+
+    pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let (first, second) = match &mut self.kind {
+            Kind::Assign { value, offset, .. } => (Some(value), offset.as_mut()),
+            Kind::Effect(only) | Kind::If { condition: only, .. } | Kind::Switch { selector: only, .. } => (Some(only), None),
+            Kind::Block { .. } | Kind::Exit(_) | Kind::Discard => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+
+    /// The lists of statements inside this one.
+    pub fn bodies(&self) -> impl Iterator<Item = &Vec<Statement>> {
+        let (first, second, cases): (_, _, &[Case]) = match &self.kind {
+            Kind::If { then, otherwise, .. } => (Some(then), Some(otherwise), &[]),
+            Kind::Block { body, .. } => (Some(body), None, &[]),
+            Kind::Switch { cases, .. } => (None, None, cases),
+            Kind::Assign { .. } | Kind::Effect(_) | Kind::Exit(_) | Kind::Discard => (None, None, &[]),
+        };
+        first.into_iter().chain(second).chain(cases.iter().map(|case| &case.body))
+    }
+
+    pub fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Vec<Statement>> {
+        let (first, second, cases): (_, _, &mut [Case]) = match &mut self.kind {
+            Kind::If { then, otherwise, .. } => (Some(then), Some(otherwise), &mut []),
+            Kind::Block { body, .. } => (Some(body), None, &mut []),
+            Kind::Switch { cases, .. } => (None, None, cases),
+            Kind::Assign { .. } | Kind::Effect(_) | Kind::Exit(_) | Kind::Discard => (None, None, &mut []),
+        };
+        first.into_iter().chain(second).chain(cases.iter_mut().map(|case| &mut case.body))
+    }
+
+    pub fn is_construct(&self) -> bool {
+        matches!(self.kind, Kind::If { .. } | Kind::Switch { .. } | Kind::Block { .. })
+    }
+
+    /// Visits each op of this statement itself, inner ones first.
+    pub fn for_each_op_mut(&mut self, visit: &mut impl FnMut(&mut Apply)) {
+        for expression in self.expressions_mut() {
+            expression.for_each_op_mut(visit);
+        }
+    }
 
     pub fn target(&self) -> Option<Run> {
         if let Kind::Assign { target, .. } = self.kind { Some(target) } else { None }
@@ -188,7 +214,7 @@ impl Statement {
     /// Calls `visit` with each variable that this statement itself reads or writes.
     pub fn for_each_mention(&self, visit: &mut impl FnMut(VariableId)) {
         self.expressions().for_each(|expression| expression.for_each_read(&mut |run, _| visit(run.variable)));
-        self.target().into_iter().for_each(|target| visit(target.variable));
+        if let Some(target) = self.target() { visit(target.variable); }
     }
 }
 
@@ -211,7 +237,7 @@ pub(crate) fn walk_mut(body: &mut [Statement], visit: &mut impl FnMut(&mut State
 pub(crate) fn for_each_exit_from(body: &[Statement], visit: &mut impl FnMut(Label)) {
     let mut seen = rustc_hash::FxHashSet::default();
     walk(body, &mut |statement| match statement.kind {
-        Kind::Block { label, .. } | Kind::Switch { label, .. } => drop(seen.insert(label)),
+        Kind::Block { label, .. } | Kind::Switch { label, .. } => { seen.insert(label); }
         Kind::Exit(label) if seen.insert(label) => visit(label),
         _ => {}
     });
@@ -225,3 +251,6 @@ pub(crate) fn always_leaves(body: &[Statement]) -> bool {
         _ => false,
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -108,3 +108,6 @@ impl Lowering<'_> {
         slots
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -4,10 +4,10 @@
 //! every lane if all its stores are of such values and need no mask. Each answer feeds the other, so both start
 //! hopeful and are weakened until nothing changes.
 
-use super::live_set::LiveSet;
-use super::liveness::{Liveness, slot_bits};
+use super::liveness::Liveness;
+use crate::translate::ir::slot_set::{SlotSet, slot_bits};
 use crate::listing::{Arg, MemoryOp, Op, Resource, Space};
-use crate::translate::ir::{Expr, Kind, Program, Statement, Variable, VariableId, for_each_exit_from};
+use crate::translate::ir::{Expr, Kind, Label, Program, Statement, Variable, VariableId, for_each_exit_from};
 
 /// After this many rounds every variable is taken to vary, which keeps the time linear.
 const HOPEFUL_ROUNDS: usize = 24;
@@ -21,6 +21,11 @@ pub(crate) struct Divergence {
 }
 
 impl Divergence {
+    /// Whether lanes may part in the construct.
+    pub fn is_divergent(&self, label: Label) -> bool {
+        self.varies[label.index()] || self.left_apart[label.index()]
+    }
+
     /// Tells the variables that are live at some place that the list has an exit to.
     pub fn live_at_exits(&self, body: &[Statement]) -> impl Fn(VariableId) -> bool + use<'_> {
         let mut live = self.liveness.nothing();
@@ -64,7 +69,7 @@ struct Pass<'a> {
     left_apart: Vec<bool>,
     varying: Vec<bool>,
     /// The slots that waiting lanes still need.
-    guarded: LiveSet,
+    guarded: SlotSet,
     /// How many open constructs have lanes waiting, now and just inside each construct.
     splits: u32,
     splits_at_entry: Vec<u32>,
@@ -95,7 +100,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Visits code while lanes wait at places where these sets are live.
-    fn beside(&mut self, waiting: &[&LiveSet], work: impl FnOnce(&mut Self)) {
+    fn beside(&mut self, waiting: &[&SlotSet], work: impl FnOnce(&mut Self)) {
         let outer = self.guarded.clone();
         waiting.iter().for_each(|set| self.guarded.merge(set));
         self.splits += u32::from(!waiting.is_empty());
@@ -111,7 +116,7 @@ impl<'a> Pass<'a> {
     fn statement(&mut self, statement: &mut Statement) {
         let varies = statement.expressions().any(|expression| self.varies(expression));
         let Liveness { after, arms, .. } = self.liveness;
-        let when = |condition: bool, set: &'a LiveSet| condition.then_some(set);
+        let when = |condition: bool, set: &'a SlotSet| condition.then_some(set);
         match &mut statement.kind {
             Kind::Assign { target, offset, masked, .. } => {
                 let at = target.variable.index();

@@ -1,6 +1,6 @@
 //! Finds the slots that a lane may still read at the edges of each construct, and drops stores to the others.
 
-use super::live_set::LiveSet;
+use crate::translate::ir::slot_set::{SlotSet, is_tracked_exactly, slot_bits};
 use crate::translate::ir::{
     BlockKind, Expr, Kind, Label, Program, Role, Run, Statement, VariableId, for_each_exit_from, walk,
 };
@@ -10,9 +10,9 @@ use crate::translate::ir::{
 /// A set has a bit for each live slot of a variable. In a longer variable than 64 slots, all bits go together.
 pub(super) struct Liveness {
     /// After each construct.
-    pub after: Vec<LiveSet>,
+    pub after: Vec<SlotSet>,
     /// At the start of an if's else, or of any case of a switch.
-    pub arms: Vec<LiveSet>,
+    pub arms: Vec<SlotSet>,
     /// Each variable's key in the sets: ports first, and then in order of first mention.
     keys: Vec<u32>,
 }
@@ -22,8 +22,8 @@ impl Liveness {
         self.keys[variable.index()]
     }
 
-    pub fn nothing(&self) -> LiveSet {
-        LiveSet::new(self.keys.len() as u32)
+    pub fn nothing(&self) -> SlotSet {
+        SlotSet::new(self.keys.len() as u32)
     }
 }
 
@@ -43,7 +43,7 @@ pub(super) fn drop_dead_stores(program: &mut Program) -> Liveness {
             starts[label.index()] = next;
         }
     });
-    let mut live = LiveSet::new(unborn);
+    let mut live = SlotSet::new(unborn);
     let empty = || vec![live.clone(); labels];
     let mut pass = Pass {
         sizes: program.variables.iter().map(|variable| variable.shape.slots()).collect(),
@@ -61,16 +61,11 @@ pub(super) fn drop_dead_stores(program: &mut Program) -> Liveness {
     pass.found
 }
 
-/// The bits that stand for a run of a variable of this size.
-pub(super) fn slot_bits(run: Run, size: u32) -> u64 {
-    if size > 64 { u64::MAX } else { u64::MAX.unbounded_shr(64 - run.len).unbounded_shl(run.start) }
-}
-
 struct Pass {
     sizes: Vec<u32>,
     /// For each loop, the first key of a variable that is not mentioned before it.
     starts: Vec<u32>,
-    heads: Vec<LiveSet>,
+    heads: Vec<SlotSet>,
     found: Liveness,
     is_final: bool,
 }
@@ -87,14 +82,14 @@ impl Pass {
     }
 
     /// Turns what is live after the list into what is live before it.
-    fn list(&mut self, body: &mut Vec<Statement>, live: &mut LiveSet) {
+    fn list(&mut self, body: &mut Vec<Statement>, live: &mut SlotSet) {
         body.reverse();
         body.retain_mut(|statement| self.statement(statement, live) || !self.is_final);
         body.reverse();
     }
 
     /// Returns whether the statement is needed.
-    fn statement(&mut self, statement: &mut Statement, live: &mut LiveSet) -> bool {
+    fn statement(&mut self, statement: &mut Statement, live: &mut SlotSet) -> bool {
         match &mut statement.kind {
             Kind::Assign { target, offset, value, .. } => {
                 let (key, size) = (self.found.key(target.variable), self.sizes[target.variable.index()]);
@@ -104,7 +99,7 @@ impl Pass {
                         return false;
                     }
                     statement.kind = Kind::Effect(std::mem::replace(value, Expr::word(0)));
-                } else if offset.is_none() && (size <= 64 || target.len == size) {
+                } else if offset.is_none() && is_tracked_exactly(*target, size) {
                     live.remove(key, bits);
                 }
             }
@@ -146,7 +141,7 @@ impl Pass {
     }
 
     /// In place of a search for a fixed point, all that is live where the loop can be left counts as live at its head.
-    fn repeat(&mut self, label: Label, body: &mut Vec<Statement>, live: &mut LiveSet) {
+    fn repeat(&mut self, label: Label, body: &mut Vec<Statement>, live: &mut SlotSet) {
         let start = self.starts[label.index()];
         live.clear();
         if self.is_final {

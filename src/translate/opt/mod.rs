@@ -4,9 +4,9 @@
 
 mod dissolve;
 mod divergence;
+mod exponents;
 mod fusion;
 mod idle_loops;
-mod live_set;
 mod liveness;
 mod propagate;
 mod quads;
@@ -16,30 +16,69 @@ mod tidy;
 pub(crate) use divergence::Divergence;
 
 use crate::translate::ir::Program;
+use crate::translate::ir::verify::verify;
 
-/// Simplifies the program, and then decides where it needs masks.
-pub(crate) fn optimize(program: &mut Program) -> Divergence {
-    tidy::run(program);
-    quads::run(program);
-    propagate::run(program);
-    fusion::fix(program);
-    shorten(program);
-    // The second round folds and joins the expressions that the first made of branches.
-    tidy::run(program);
-    propagate::run(program);
-    shorten(program);
-    dissolve::run(program);
-    fusion::round_the_rest(program);
-    let mut liveness = liveness::drop_dead_stores(program);
-    if idle_loops::run(program, &liveness) {
-        liveness = liveness::drop_dead_stores(program);
+/// A program with more variables and labels than this is verified only before and after all the passes.
+const LARGEST_VERIFIED_AFTER_EACH_PASS: usize = 10_000;
+
+/// Runs the passes, and then decides where the program needs masks.
+///
+/// Without `shorten`, only the passes run that a result's bits depend on.
+pub(crate) fn run(program: &mut Program, shorten: bool) -> Divergence {
+    pass(program, tidy::run);
+    pass(program, quads::run);
+    // A product of constants that this finds is rounded, and so it must come before fusion is fixed.
+    pass(program, propagate::run);
+    pass(program, fusion::fix);
+    if !shorten {
+        let divergence = decide_masks(program);
+        if !exponents::any_depends_on_a_masked_store(program) {
+            return divergence;
+        }
     }
+    make_expressions(program);
+    // The second round folds and joins the expressions that the first made of branches.
+    pass(program, tidy::run);
+    pass(program, propagate::run);
+    make_expressions(program);
+    pass(program, dissolve::run);
+    pass(program, fusion::round_the_rest);
+    let mut liveness = pass(program, liveness::drop_dead_stores);
+    if pass(program, |program| idle_loops::run(program, &liveness)) {
+        liveness = pass(program, liveness::drop_dead_stores);
+    }
+    let divergence = divergence::analyze(program, liveness);
+    verify_after("the last pass", program);
+    divergence
+}
+
+fn make_expressions(program: &mut Program) {
+    pass(program, liveness::drop_dead_stores);
+    pass(program, tidy::run);
+    pass(program, dissolve::run);
+    pass(program, select::run);
+}
+
+pub(super) fn decide_masks(program: &mut Program) -> Divergence {
+    let liveness = pass(program, liveness::drop_dead_stores);
     divergence::analyze(program, liveness)
 }
 
-fn shorten(program: &mut Program) {
-    liveness::drop_dead_stores(program);
-    tidy::run(program);
-    dissolve::run(program);
-    select::run(program);
+fn pass<T, Pass: FnOnce(&mut Program) -> T>(program: &mut Program, run: Pass) -> T {
+    let found = run(program);
+    if program.variables.len() + program.labels as usize <= LARGEST_VERIFIED_AFTER_EACH_PASS {
+        verify_after(std::any::type_name::<Pass>(), program);
+    }
+    found
 }
+
+fn verify_after(pass: &str, program: &Program) {
+    if cfg!(debug_assertions)
+        && let Err(error) = verify(program)
+    {
+        panic!("the IR is broken after {pass}: {error}");
+    }
+}
+
+#[cfg(test)]
+mod tests;

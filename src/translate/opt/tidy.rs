@@ -26,7 +26,7 @@ impl Tidy {
         }
         body.pop_if(|last| matches!(&last.kind, Kind::Exit(label) if ends_here(label)));
         // An early return with only straight code after it is cheaper as an else.
-        if let Some(at) = body.iter().rposition(|statement| statement.bodies().next().is_some())
+        if let Some(at) = body.iter().rposition(Statement::is_construct)
             && let Kind::If { then, otherwise, .. } = &body[at].kind
             && let Some(Kind::Exit(label)) = then.last().map(|last| &last.kind)
             && otherwise.is_empty()

@@ -4,7 +4,7 @@ use super::*;
 use crate::error::ErrorKind;
 use crate::listing;
 use crate::translate::spirv::{entry_points, read};
-use crate::translate::translate;
+use crate::translate::{Request, translate};
 
 const MANUAL: &str = include_str!("../../../../docs/support.md");
 const MODULE: &str = r#"OpCapability Shader
@@ -38,7 +38,8 @@ fn listing_with(old: Operand, new: Operand) -> Result<String> {
     let mut stream = read::from_assembly(MODULE)?.remove(0);
     let mut operands = stream.instructions.iter_mut().flat_map(|inst| &mut inst.operands);
     *operands.find(|operand| **operand == old).expect("the module has it") = new;
-    Ok(translate(&stream, &entry_points(&stream)[0], &[])?.to_string())
+    let request = Request { stream: &stream, entry: &entry_points(&stream)[0], constants: &[], optimize: true };
+    Ok(translate(&request)?.to_string())
 }
 
 /// The names in the row of the manual's table that starts with these cells.

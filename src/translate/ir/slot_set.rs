@@ -5,12 +5,14 @@
 
 use std::rc::Rc;
 
+use super::Run;
+
 const DIGIT_BITS: u32 = 4;
 const FANOUT: usize = 1 << DIGIT_BITS;
 
 /// A word of bits for each key below a bound.
 #[derive(Clone)]
-pub(super) struct LiveSet {
+pub(crate) struct SlotSet {
     root: Tree,
     /// Of the key's digit that the root goes by.
     shift: u32,
@@ -24,11 +26,21 @@ enum Node {
     Fork([Tree; FANOUT]),
 }
 
+/// The bits that stand for a run of a variable of this size. Past 64 slots, all of a variable's bits go together.
+pub(crate) fn slot_bits(run: Run, size: u32) -> u64 {
+    if size > u64::BITS { u64::MAX } else { u64::MAX.unbounded_shr(u64::BITS - run.len).unbounded_shl(run.start) }
+}
+
+/// Whether the [`slot_bits`] of the run stand for no other slots.
+pub(crate) fn is_tracked_exactly(run: Run, size: u32) -> bool {
+    size <= u64::BITS || run.len == size
+}
+
 fn digit(key: u32, shift: u32) -> usize {
     (key >> shift) as usize % FANOUT
 }
 
-impl LiveSet {
+impl SlotSet {
     /// An empty set for keys up to `last`.
     pub fn new(last: u32) -> Self {
         Self { root: None, shift: last.max(1).ilog2() / DIGIT_BITS * DIGIT_BITS }
@@ -132,15 +144,27 @@ mod tests {
     proptest! {
         #[test]
         fn acts_as_a_plain_array(last in 0..600u32, steps in prop::collection::vec(any::<(u8, u32, u64)>(), 0..200)) {
-            let mut sets = vec![(LiveSet::new(last), vec![0; last as usize + 1]); 3];
+            let mut sets = vec![(SlotSet::new(last), vec![0; last as usize + 1]); 3];
             for (choice, key, bits) in steps {
                 let (other, other_words) = sets[bits as usize % 3].clone();
                 let ((set, words), key) = (&mut sets[usize::from(choice) % 3], key % (last + 1));
                 match choice % 8 {
-                    0 => _ = (set.truncate(key), words[key as usize..].fill(0)),
-                    1 => _ = (set.remove(key, bits), words[key as usize] &= !bits),
-                    2 => _ = (set.merge(&other), words.iter_mut().zip(other_words).for_each(|(own, new)| *own |= new)),
-                    _ => _ = (set.add(key, bits), words[key as usize] |= bits),
+                    0 => {
+                        set.truncate(key);
+                        words[key as usize..].fill(0);
+                    }
+                    1 => {
+                        set.remove(key, bits);
+                        words[key as usize] &= !bits;
+                    }
+                    2 => {
+                        set.merge(&other);
+                        words.iter_mut().zip(other_words).for_each(|(own, new)| *own |= new);
+                    }
+                    _ => {
+                        set.add(key, bits);
+                        words[key as usize] |= bits;
+                    }
                 }
             }
             for (set, words) in sets {

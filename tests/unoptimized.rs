@@ -1,0 +1,76 @@
+//! Translation without the shortening passes, and the text of the IR.
+
+mod assembly;
+mod seeded;
+
+use spv2rp::{Job, Listing, Module, Settings, Shader};
+
+fn module(text: &str) -> Module {
+    Module::from_bytes(text.as_bytes()).unwrap()
+}
+
+fn both_listings(module: &Module, settings: &Settings) -> [Listing; 2] {
+    [true, false].map(|optimize| module.translate(&settings.clone().optimize(optimize)).unwrap())
+}
+
+/// All that a run gives, as text that keeps the bits of every number but a NaN.
+fn outcome(listing: Listing, mut job: Job) -> Vec<String> {
+    let output = Shader::new(listing).threads(1).run(&mut job).unwrap();
+    let values = output.keys().flat_map(|key| output.values(key).unwrap()).map(|values| format!("{values:?}"));
+    let resources = output.resources().map(|key| format!("{key}: {:?}", output.bytes(&key).unwrap()));
+    let messages = output.messages().iter().map(ToString::to_string);
+    values.chain(resources).chain(messages).collect()
+}
+
+#[test]
+fn every_fixture_gives_the_same_unoptimized() {
+    let mut longer = 0;
+    for path in seeded::fixtures(&[".job.json"]) {
+        let job = || Job::load(&path).unwrap();
+        let module = Module::load(job().shader().unwrap()).unwrap();
+        let [optimized, unoptimized] = both_listings(&module, job().settings());
+        longer += usize::from(unoptimized.instruction_count() > optimized.instruction_count());
+        assert!(outcome(optimized, job()) == outcome(unoptimized, job()), "{} differs", path.display());
+    }
+    assert!(longer > 10, "only {longer} listings are longer");
+}
+
+#[test]
+fn an_exponent_that_only_shortening_finds_constant_gives_the_same() {
+    let declarations = "%private = OpTypePointer Private %float\n%exponent = OpVariable %private Private";
+    let body = "%is_far = OpSGreaterThan %bool %x %i1
+        OpSelectionMerge %merge None
+        OpBranchConditional %is_far %then %merge
+        %then = OpLabel
+        %vector = OpCompositeConstruct %vec4 %fx %f2 %f0 %f0
+        %two = OpCompositeExtract %float %vector 1
+        OpStore %exponent %two
+        %loaded = OpLoad %float %exponent
+        %base = OpFNegate %float %fx
+        %power = OpExtInst %float %glsl Pow %base %loaded
+        OpBranch %merge
+        %merge = OpLabel
+        %either = OpPhi %float %power %then %f0 %entry
+        %last = OpLoad %float %exponent
+        %value = OpFAdd %float %either %last";
+    let module = module(&assembly::fragment("OpName %exponent \"exponent\"", declarations, body));
+    let [optimized, unoptimized] = both_listings(&module, &Settings::default());
+    assert_eq!(outcome(optimized, Job::new().size(4, 1)), outcome(unoptimized, Job::new().size(4, 1)));
+}
+
+#[test]
+fn the_ir_shows_names_constructs_and_divergence() {
+    let text = module(&assembly::endless()).dump_ir(&Settings::default()).unwrap();
+    for part in ["output result[1]; // float", "divergent loop L", "exit L", "result = "] {
+        assert!(text.contains(part), "no `{part}` in:\n{text}");
+    }
+}
+
+#[test]
+fn a_stored_listing_stays_as_it_is_and_has_no_ir() {
+    let text = assembly::translate(&assembly::root()).unwrap().to_string();
+    let stored = module(&text).named("root.skrp");
+    assert_eq!(stored.translate(&Settings::default().optimize(false)).unwrap().to_string(), text);
+    let message = stored.dump_ir(&Settings::default()).unwrap_err().to_string();
+    assert!(message.contains("root.skrp") && message.contains("already a listing"), "{message}");
+}
