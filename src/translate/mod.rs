@@ -13,10 +13,10 @@ pub(crate) mod spirv;
 
 use ::spirv::Op;
 
-use self::spirv::EntryPoint;
-use self::spirv::read::Stream;
 use self::ir::Program;
 use self::opt::Divergence;
+use self::spirv::EntryPoint;
+use self::spirv::read::Stream;
 use crate::error::Result;
 use crate::listing::{Listing, Number};
 use crate::stack;

@@ -1,5 +1,7 @@
 //! The checks that need a graph: no recursion, a bounded size after inlining, and values that dominate their uses.
 
+use std::ops::Range;
+
 use indexmap::IndexSet;
 use petgraph::algo::{dominators, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -58,8 +60,8 @@ pub(crate) fn successors(terminator: Inst) -> impl Iterator<Item = Id> {
     terminator.skip(first).ids().take(count)
 }
 
-/// Later passes count on every value being written before it is read. The function's structure must have been checked.
-pub(crate) fn check_dominance(module: &ModuleIndex, function: &Function) -> Result<()> {
+/// When a walk of the dominator tree enters and leaves each block that can be reached.
+fn dominance_spans(module: &ModuleIndex, function: &Function) -> Vec<Option<Range<u32>>> {
     let blocks = &function.blocks;
     let mut flow: DiGraph<(), ()> = DiGraph::with_capacity(blocks.len(), 2 * blocks.len());
     let nodes: Vec<NodeIndex> = blocks.iter().map(|_| flow.add_node(())).collect();
@@ -72,16 +74,25 @@ pub(crate) fn check_dominance(module: &ModuleIndex, function: &Function) -> Resu
     tree.extend_with_edges(nodes.iter().filter_map(|&node| Some((dominators.immediate_dominator(node)?, node))));
     // A block dominates those that a walk of the tree enters while it is open.
     let mut spans = vec![None; blocks.len()];
-    let (mut stack, mut time) = (vec![(nodes[0], None)], 0);
+    let mut stack = vec![(nodes[0], None)];
+    let mut time = 0;
     while let Some((node, entered)) = stack.pop() {
         time += 1;
         match entered {
             Some(entered) => spans[node.index()] = Some(entered..time),
             None => {
-                stack.extend([(node, Some(time))].into_iter().chain(tree.neighbors(node).map(|child| (child, None))))
+                stack.push((node, Some(time)));
+                stack.extend(tree.neighbors(node).map(|child| (child, None)));
             }
         }
     }
+    spans
+}
+
+/// Later passes count on every value being written before it is read. The function's structure must have been checked.
+pub(crate) fn check_dominance(module: &ModuleIndex, function: &Function) -> Result<()> {
+    let blocks = &function.blocks;
+    let spans = dominance_spans(module, function);
     let is_available = |id: Id, block: Option<usize>| {
         let Some(definition) = module.definition(id).filter(|it| it.op != Op::Label) else { return true };
         let home = blocks.partition_point(|_, range| range.end <= definition.index);
@@ -92,6 +103,7 @@ pub(crate) fn check_dominance(module: &ModuleIndex, function: &Function) -> Resu
     for (block, range) in blocks.values().enumerate().filter(|(block, _)| spans[*block].is_some()) {
         for inst in module.range(range.clone()).filter(|inst| !module.is_non_semantic(*inst)) {
             let user = |at: usize| match inst.op {
+                // Its operands are pairs of a value and the block at whose end that is used.
                 Op::Phi => inst.id(at | 1).ok().and_then(|parent| blocks.get_index_of(&parent)),
                 _ => Some(block),
             };

@@ -68,13 +68,13 @@ pub(crate) fn find<'m>(module: &ModuleIndex<'m>, function: &Function<'m>) -> Res
         module,
         function,
         ends: FxHashMap::default(),
-        exits: Vec::new(),
+        scopes: Vec::new(),
         visited: FxHashSet::default(),
         depth: 0,
     };
     let mut body = Vec::new();
     finder.walk(function.blocks.keys().next().copied(), function.header, &mut body)?;
-    Ok(Structure { body, scopes: finder.exits.len() as u32 })
+    Ok(Structure { body, scopes: finder.scopes.len() as u32 })
 }
 
 #[derive(Clone, Copy)]
@@ -84,13 +84,20 @@ enum End {
     OfCase(ScopeId),
 }
 
+#[derive(Default)]
+struct Scope {
+    /// The block that exits from it went to.
+    next_block: Option<Id>,
+    /// Of a switch: the scope of the case that is being walked.
+    current_case: ScopeId,
+}
+
 struct Finder<'a, 'm> {
     module: &'a ModuleIndex<'m>,
     function: &'a Function<'m>,
     /// The blocks that open scopes end at.
     ends: FxHashMap<Id, End>,
-    /// For each scope: the block that exits from it went to, and for a switch the scope of its current case.
-    exits: Vec<(Option<Id>, ScopeId)>,
+    scopes: Vec<Scope>,
     visited: FxHashSet<Id>,
     depth: usize,
 }
@@ -101,8 +108,8 @@ impl<'m> Finder<'_, 'm> {
     }
 
     fn new_scope(&mut self) -> ScopeId {
-        self.exits.push((None, 0));
-        self.exits.len() as u32 - 1
+        self.scopes.push(Scope::default());
+        self.scopes.len() as u32 - 1
     }
 
     /// Walks with a scope open that ends at `block`.
@@ -118,13 +125,13 @@ impl<'m> Finder<'_, 'm> {
 
     /// The block that follows a scope, if anything gets there.
     fn after(&self, scope: ScopeId) -> Option<Id> {
-        self.exits[scope as usize].0
+        self.scopes[scope as usize].next_block
     }
 
     fn scope_ending_at(&self, block: Id) -> Option<ScopeId> {
         self.ends.get(&block).map(|end| match *end {
             End::Of(scope) => scope,
-            End::OfCase(switch) => self.exits[switch as usize].1,
+            End::OfCase(switch) => self.scopes[switch as usize].current_case,
         })
     }
 
@@ -142,7 +149,7 @@ impl<'m> Finder<'_, 'm> {
         }
         while let Some(block) = next {
             if let Some(scope) = self.scope_ending_at(block) {
-                if self.exits[scope as usize].0.replace(block).is_some_and(|other| other != block) {
+                if self.scopes[scope as usize].next_block.replace(block).is_some_and(|other| other != block) {
                     return Err(self.unstructured(source, "is a second case that this case falls into", block));
                 }
                 out.push(Node::Exit(scope));
@@ -166,7 +173,7 @@ impl<'m> Finder<'_, 'm> {
             let merge = merge.filter(|inst| matches!(inst.op, Op::SelectionMerge | Op::LoopMerge));
             let code = Node::Code(range.start + 1..merge.unwrap_or(source).index);
             next = match merge {
-                Some(merge) if merge.op == Op::LoopMerge => self.repeat(block, code, merge, source, out)?,
+                Some(merge) if merge.op == Op::LoopMerge => self.loop_construct(block, code, merge, source, out)?,
                 Some(merge) => {
                     out.push(code);
                     self.selection(block, merge, source, out)?
@@ -193,7 +200,8 @@ impl<'m> Finder<'_, 'm> {
                 // The branch that leaves furthest goes inside the if.
                 let (negated, leaves, stays) = match (self.scope_ending_at(yes), self.scope_ending_at(no)) {
                     (None, None) => {
-                        let (then, otherwise) = (self.arm(from, yes, branch)?, self.arm(from, no, branch)?);
+                        let then = self.arm(from, yes, branch)?;
+                        let otherwise = self.arm(from, no, branch)?;
                         out.push(Node::If { branch, negated: false, then, otherwise });
                         return Ok(None);
                     }
@@ -225,7 +233,8 @@ impl<'m> Finder<'_, 'm> {
             match successors(branch).collect::<Vec<_>>()[..] {
                 _ if branch.op == Op::Switch => return finder.switch(header, scope, branch, out),
                 [yes, no] if yes != no => {
-                    let (then, otherwise) = (finder.arm(header, yes, branch)?, finder.arm(header, no, branch)?);
+                    let then = finder.arm(header, yes, branch)?;
+                    let otherwise = finder.arm(header, no, branch)?;
                     body.push(Node::If { branch, negated: false, then, otherwise });
                 }
                 _ => {
@@ -239,7 +248,7 @@ impl<'m> Finder<'_, 'm> {
         Ok(self.after(scope))
     }
 
-    fn repeat(
+    fn loop_construct(
         &mut self,
         header: Id,
         code: Node<'m>,
@@ -247,10 +256,14 @@ impl<'m> Finder<'_, 'm> {
         branch: Inst<'m>,
         out: &mut Vec<Node<'m>>,
     ) -> Result<Option<Id>> {
-        let (scope, iteration, continuing) = (self.new_scope(), self.new_scope(), self.new_scope());
-        let (merge_block, continue_target) = (merge.id(0)?, merge.id(1)?);
+        let scope = self.new_scope();
+        let iteration = self.new_scope();
+        let continuing = self.new_scope();
+        let merge_block = merge.id(0)?;
+        let continue_target = merge.id(1)?;
         let body = self.until(merge_block, scope, |finder| {
-            let (mut first, mut second) = (vec![code], Vec::new());
+            let mut first = vec![code];
+            let mut second = Vec::new();
             finder.until(continue_target, iteration, |finder| {
                 let next = finder.terminator(header, branch, &mut first)?;
                 finder.walk(next, branch, &mut first)
@@ -281,15 +294,18 @@ impl<'m> Finder<'_, 'm> {
             }
             // A case may also be entered from the one before, so its phis are set ahead of the switch.
             out.push(Node::Edge { from: header, to: block });
-            let (own, mut body) = (self.new_scope(), Vec::new());
-            self.exits[scope as usize].1 = own;
+            let own = self.new_scope();
+            let mut body = Vec::new();
+            self.scopes[scope as usize].current_case = own;
             self.ends.remove(&block);
             self.walk(Some(block), branch, &mut body)?;
             self.ends.insert(block, End::OfCase(scope));
             falls_into.extend(self.after(own).map(|next| (block, next)));
             case.body.push(Node::Scope { merge: branch, scope: own, kind: BlockKind::Plain, body });
         }
-        real.iter().for_each(|block| _ = self.ends.remove(block));
+        for block in &real {
+            self.ends.remove(block);
+        }
         let entered: FxHashSet<Id> = falls_into.values().copied().collect();
         let mut ordered = Vec::new();
         for first in cases.keys().copied().filter(|block| !entered.contains(block)).collect::<Vec<_>>() {

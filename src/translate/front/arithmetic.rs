@@ -95,8 +95,12 @@ impl Translator<'_, '_> {
         }
         if let Some((op, class, via)) = comparison(inst.op) {
             let ([a, b], ty) = self.compared(inst, class)?;
-            let value = Expr::math(op, ty, if matches!(via, Via::Same | Via::Opposite) { [a, b] } else { [b, a] });
-            return Ok(Some(if matches!(via, Via::Same | Via::Swapped) { value } else { value.complement() }));
+            return Ok(Some(match via {
+                Via::Same => a.binary(op, ty, b),
+                Via::Swapped => b.binary(op, ty, a),
+                Via::Opposite => a.binary(op, ty, b).complement(),
+                Via::SwappedOpposite => b.binary(op, ty, a).complement(),
+            }));
         }
         Ok(Some(match inst.op {
             Op::FOrdNotEqual | Op::FUnordEqual => {
@@ -108,9 +112,10 @@ impl Translator<'_, '_> {
             Op::IsNan | Op::IsInf => {
                 let ([value], ty) = self.compared(inst, Class::Float)?;
                 let infinity = Expr::reals(ty, f64::INFINITY, value.len() / ty.slots());
-                match inst.op {
-                    Op::IsNan => value.clone().binary(Math::NotEqual, ty, value),
-                    _ => magnitude(value, ty).binary(Math::Equal, ty, infinity),
+                if inst.op == Op::IsNan {
+                    value.clone().binary(Math::NotEqual, ty, value)
+                } else {
+                    magnitude(value, ty).binary(Math::Equal, ty, infinity)
                 }
             }
             Op::FNegate => {
@@ -119,7 +124,8 @@ impl Translator<'_, '_> {
             }
             Op::SNegate | Op::Not => {
                 let result = self.result_numbers(inst, Class::Unsigned)?;
-                let (value, ty) = (self.like(inst.id(0)?, Class::Unsigned, result)?, Class::Signed.ty(result.scalar));
+                let value = self.like(inst.id(0)?, Class::Unsigned, result)?;
+                let ty = Class::Signed.ty(result.scalar);
                 let zero = Expr::splat(0, value.len());
                 narrowed(
                     if inst.op == Op::Not { value.complement() } else { zero.binary(Math::Sub, ty, value) },

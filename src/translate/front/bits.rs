@@ -17,29 +17,24 @@ impl Translator<'_, '_> {
             Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
                 let class = if inst.op == Op::ShiftRightArithmetic { Class::Signed } else { Class::Unsigned };
                 let result = self.result_numbers(inst, class)?;
-                let (value, counts) =
-                    (self.like(inst.id(0)?, class, result)?, self.typed(inst.id(1)?, Class::Unsigned)?);
+                let value = self.like(inst.id(0)?, class, result)?;
+                let counts = self.typed(inst.id(1)?, Class::Unsigned)?;
                 ensure!(counts.numbers.count() == result.count(), "the shift needs a count for each component");
                 let counts = if counts.ty == Type::Ulong { low_words(counts.expr) } else { counts.expr };
-                let counts = counts.with_word(
-                    Math::And,
-                    Type::Int,
-                    if result.scalar.bits() < 32 { result.scalar.bits() - 1 } else { u32::MAX },
-                );
+                // The op itself takes the count modulo 32 or 64.
+                let count_mask = if result.scalar.bits() < 32 { result.scalar.bits() - 1 } else { u32::MAX };
+                let counts = counts.with_word(Math::And, Type::Int, count_mask);
                 let op = if inst.op == Op::ShiftLeftLogical { Math::Shl } else { Math::Shr };
                 narrowed(value.binary(op, class.ty(result.scalar), counts), result.scalar)
             }
             Op::BitCount => {
-                let (result, Typed { expr, ty, .. }) =
-                    (self.result_numbers(inst, Class::Unsigned)?, self.typed(inst.id(0)?, Class::Unsigned)?);
+                let result = self.result_numbers(inst, Class::Unsigned)?;
+                let Typed { expr, ty, .. } = self.typed(inst.id(0)?, Class::Unsigned)?;
                 let mut counts = expr.unary(Math::BitCount, Type::Int);
                 if ty == Type::Ulong {
                     let both = self.kept(counts);
-                    counts = low_words(both.clone()).binary(
-                        Math::Add,
-                        Type::Int,
-                        low_words(both.clone().part(1, both.len() - 1)),
-                    );
+                    let of_high_words = low_words(both.clone().part(1, both.len() - 1));
+                    counts = low_words(both).binary(Math::Add, Type::Int, of_high_words);
                 }
                 resized(counts, Type::Uint, result.scalar)
             }
@@ -50,21 +45,27 @@ impl Translator<'_, '_> {
                 words.pick(swapped).with_word(Math::Shr, Type::Uint, 32u32.saturating_sub(result.scalar.bits()))
             }
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => self.bit_field(inst)?,
-            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => self.extended_arithmetic(inst)?,
-            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
-                self.integer_dot(inst)?
-            }
+            Op::IAddCarry => self.extended_arithmetic(inst, Math::Add, Class::Unsigned)?,
+            Op::ISubBorrow => self.extended_arithmetic(inst, Math::Sub, Class::Unsigned)?,
+            Op::UMulExtended => self.extended_arithmetic(inst, Math::Mul, Class::Unsigned)?,
+            Op::SMulExtended => self.extended_arithmetic(inst, Math::Mul, Class::Signed)?,
+            Op::SDot | Op::SDotAccSat => self.integer_dot(inst, [Class::Signed, Class::Signed])?,
+            Op::UDot | Op::UDotAccSat => self.integer_dot(inst, [Class::Unsigned, Class::Unsigned])?,
+            Op::SUDot | Op::SUDotAccSat => self.integer_dot(inst, [Class::Signed, Class::Unsigned])?,
             _ => return Ok(None),
         }))
     }
 
     fn bit_field(&mut self, inst: Inst) -> Result<Expr> {
         let result = self.result_numbers(inst, Class::Unsigned)?;
-        let (ty, rows, first) =
-            (Class::Unsigned.ty(result.scalar), result.count(), 1 + usize::from(inst.op == Op::BitFieldInsert));
+        let ty = Class::Unsigned.ty(result.scalar);
+        let rows = result.count();
+        let offset_and_count = inst.skip(if inst.op == Op::BitFieldInsert { 2 } else { 1 });
         let base = self.like(inst.id(0)?, Class::Unsigned, result)?;
-        let (offset, count) = (self.words(inst.id(first)?, 1)?, self.words(inst.id(first + 1)?, 1)?);
-        let (is_empty, zero) = (count.clone().with_word(Math::Equal, Type::Int, 0), Expr::splat(0, base.len()));
+        let offset = self.words(offset_and_count.id(0)?, 1)?;
+        let count = self.words(offset_and_count.id(1)?, 1)?;
+        let is_empty = count.clone().with_word(Math::Equal, Type::Int, 0);
+        let zero = Expr::splat(0, base.len());
         let unused = self.kept(Expr::word(32 * ty.slots()).binary(Math::Sub, Type::Int, count));
         let value = if inst.op == Op::BitFieldInsert {
             let ones =
@@ -83,31 +84,28 @@ impl Translator<'_, '_> {
     }
 
     /// The ops that give a struct of a low and a high part.
-    fn extended_arithmetic(&mut self, inst: Inst) -> Result<Expr> {
-        let class = if inst.op == Op::SMulExtended { Class::Signed } else { Class::Unsigned };
+    fn extended_arithmetic(&mut self, inst: Inst, op: Math, class: Class) -> Result<Expr> {
         let Typed { numbers, ty, .. } = self.typed(inst.id(0)?, class)?;
-        let ([a, b], scalar) = (self.all_like(inst, class, numbers)?, numbers.scalar);
-        let op = match inst.op {
-            Op::IAddCarry => Math::Add,
-            Op::ISubBorrow => Math::Sub,
-            _ => Math::Mul,
-        };
+        let [a, b] = self.all_like(inst, class, numbers)?;
+        let scalar = numbers.scalar;
         let full = self.kept(a.clone().binary(op, ty, b.clone()));
         let low = narrowed(full.clone(), scalar);
         let flag = |is_set: Expr| is_set.select(Expr::integers(ty, 1, numbers.count()), Expr::splat(0, low.len()));
         let high = match (op, scalar.bits()) {
             (Math::Add, _) => flag(low.clone().binary(Math::Less, ty, a)),
             (Math::Sub, _) => flag(a.binary(Math::Less, ty, b)),
-            (_, bits @ ..32) => narrowed(full.with_word(Math::Shr, ty, bits), scalar),
-            (_, 32) => a.binary(Math::MulHigh, ty, b),
-            _ => self.long_product_high(a, b, class),
+            (Math::Mul, bits @ ..32) => narrowed(full.with_word(Math::Shr, ty, bits), scalar),
+            (Math::Mul, 32) => a.binary(Math::MulHigh, ty, b),
+            (Math::Mul, _) => self.long_product_high(a, b, class),
+            _ => return Err(self.module.unsupported(inst)),
         };
         Ok(Expr::concat([low, high]))
     }
 
     /// The upper half of a 128-bit product, from four products of halves.
     fn long_product_high(&mut self, a: Expr, b: Expr, class: Class) -> Expr {
-        let (ty, count) = (Type::Ulong, a.len() / 2);
+        let ty = Type::Ulong;
+        let count = a.len() / 2;
         let low = |value: &Expr| value.clone().binary(Math::And, ty, Expr::integers(ty, u32::MAX.into(), count));
         let high = |value: &Expr| value.clone().binary(Math::Shr, ty, Expr::splat(32, count));
         let mul_add = |a: Expr, b: Expr, carry: Expr| a.binary(Math::Mul, ty, b).binary(Math::Add, ty, carry);
@@ -123,15 +121,11 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn integer_dot(&mut self, inst: Inst) -> Result<Expr> {
-        let classes = match inst.op {
-            Op::SDot | Op::SDotAccSat => [Class::Signed; 2],
-            Op::UDot | Op::UDotAccSat => [Class::Unsigned; 2],
-            _ => [Class::Signed, Class::Unsigned],
-        };
+    /// `classes` are those of the two vectors. The first is also the result's.
+    fn integer_dot(&mut self, inst: Inst, classes: [Class; 2]) -> Result<Expr> {
         let result = self.result_numbers(inst, classes[0])?;
-        let (ty, is_packed) =
-            (classes[0].ty(result.scalar), matches!(inst.operands.last(), Some(Operand::PackedVectorFormat(_))));
+        let ty = classes[0].ty(result.scalar);
+        let is_packed = matches!(inst.operands.last(), Some(Operand::PackedVectorFormat(_)));
         let wide = Scalar::Uint(32 * ty.slots() as u8);
         let mut factor = |at: usize| -> Result<Expr> {
             let Typed { mut expr, ty: from, numbers } = self.typed(inst.id(at)?, classes[at])?;
@@ -142,7 +136,8 @@ impl Translator<'_, '_> {
             }
             Ok(resized(expr, from, wide))
         };
-        let (a, b) = (factor(0)?, factor(1)?);
+        let a = factor(0)?;
+        let b = factor(1)?;
         ensure!(a.len() == b.len() && result.count() == 1, "the two vectors must be alike, and the result a scalar");
         let products = self.kept(a.binary(Math::Mul, ty, b));
         let terms =

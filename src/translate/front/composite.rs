@@ -46,13 +46,16 @@ impl Translator<'_, '_> {
             }
             Op::CompositeInsert => {
                 let shape = self.result_shape(inst)?;
-                let (whole, (inner, first)) = (self.of_shape(inst.id(1)?, &shape)?, descend(&shape, inst.skip(2))?);
-                let (part, end) = (self.of_shape(inst.id(0)?, &inner)?, first + inner.slots());
+                let whole = self.of_shape(inst.id(1)?, &shape)?;
+                let (inner, first) = descend(&shape, inst.skip(2))?;
+                let part = self.of_shape(inst.id(0)?, &inner)?;
+                let end = first + inner.slots();
                 Expr::concat([whole.clone().part(0, first), part, whole.part(end, shape.slots() - end)])
             }
             Op::VectorShuffle => self.shuffle(inst)?,
             Op::VectorExtractDynamic => {
-                let ((vector, numbers), index) = (self.vector(inst.id(0)?)?, self.words(inst.id(1)?, 1)?);
+                let (vector, numbers) = self.vector(inst.id(0)?)?;
+                let index = self.words(inst.id(1)?, 1)?;
                 let len = numbers.scalar.slots();
                 match (scaled_index(Math::ClampIndex, index, numbers.rows, len), vector) {
                     (Expr::Constant(offset), vector) => vector.part(offset[0], len),
@@ -71,18 +74,20 @@ impl Translator<'_, '_> {
                 is_chosen.select(component.repeated(rows), vector)
             }
             Op::Select => {
-                let (shape, condition) = (self.result_shape(inst)?, self.typed(inst.id(0)?, Class::Bool)?);
+                let shape = self.result_shape(inst)?;
+                let condition = self.typed(inst.id(0)?, Class::Bool)?;
                 let count = condition.numbers.count();
                 ensure!(
                     count == 1 || shape.numbers().is_some_and(|it| it.count() == count),
                     "the condition doesn't fit {shape}"
                 );
-                let (yes, no) = (self.of_shape(inst.id(1)?, &shape)?, self.of_shape(inst.id(2)?, &shape)?);
+                let yes = self.of_shape(inst.id(1)?, &shape)?;
+                let no = self.of_shape(inst.id(2)?, &shape)?;
                 if shape.slots() == 0 { yes } else { condition.expr.select(yes, no) }
             }
             Op::Any | Op::All => {
-                let (truths, op) =
-                    (self.typed(inst.id(0)?, Class::Bool)?.expr, if inst.op == Op::Any { Math::Or } else { Math::And });
+                let truths = self.typed(inst.id(0)?, Class::Bool)?.expr;
+                let op = if inst.op == Op::Any { Math::Or } else { Math::And };
                 ensure!(
                     self.result_numbers(inst, Class::Bool)? == Numbers::vector(Scalar::Bool, 1),
                     "the result must be a boolean"
@@ -126,10 +131,11 @@ impl Translator<'_, '_> {
 
     fn shuffle(&mut self, inst: Inst) -> Result<Expr> {
         let result = self.result_shape(inst)?.numbers().ok_or_else(|| Error::invalid("the result must be a vector"))?;
-        let (first, second) =
-            (self.components(inst.id(0)?, result.scalar)?, self.components(inst.id(1)?, result.scalar)?);
+        let first = self.components(inst.id(0)?, result.scalar)?;
+        let second = self.components(inst.id(1)?, result.scalar)?;
         let len = result.scalar.slots();
-        let (split, end) = (first.len() / len, (first.len() + second.len()) / len);
+        let split = first.len() / len;
+        let end = (first.len() + second.len()) / len;
         let indices = inst.skip(2).literals()?;
         ensure!(indices.len() <= 4, "a vector has at most 4 components");
         if let Some(index) = indices.iter().find(|&&index| index >= end && index != u32::MAX) {

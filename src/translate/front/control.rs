@@ -53,15 +53,21 @@ impl<'m> Translator<'_, 'm> {
     }
 
     pub(super) fn inline(&mut self, id: Id, arguments: Vec<Meaning>, returns_into_a_sum: bool) -> Result<Option<Data>> {
-        let (function, structure) = (&self.module.functions[&id], &self.structures[&id]);
-        let (wanted, given) = (function.parameters.len(), arguments.len());
+        let function = &self.module.functions[&id];
+        let structure = &self.structures[&id];
+        let wanted = function.parameters.len();
+        let given = arguments.len();
         ensure!(wanted == given, "the function takes {wanted} arguments, but gets {given}");
-        let (name, label) = (self.module.name((id, None)), self.new_label());
+        let name = self.module.name((id, None));
+        let label = self.new_label();
         self.program.labels += structure.scopes;
         let returned = self.module.definition(function.header.result_type()).filter(|ty| ty.op != Op::TypeVoid);
-        let result = returned.map(|_| self.result_shape(function.header)).transpose()?.map(|shape| {
-            (self.new_variable(name.as_ref().map(|name| format!("[{name}].result")), Role::Temporary, &shape), shape)
-        });
+        let mut result = None;
+        if returned.is_some() {
+            let shape = self.result_shape(function.header)?;
+            let result_name = name.as_ref().map(|name| format!("[{name}].result"));
+            result = Some((self.new_variable(result_name, Role::Temporary, &shape), shape));
+        }
         let mut frame = Frame {
             name: name.map(Arc::from),
             function: id,
@@ -71,18 +77,21 @@ impl<'m> Translator<'_, 'm> {
             ..Frame::default()
         };
         for (parameter, argument) in function.parameters.iter().zip(arguments) {
-            frame.values.insert(parameter.result(), self.pass(*parameter, argument)?);
+            frame.values.insert(parameter.result(), self.pass_argument(*parameter, argument)?);
         }
-        let (caller, line, place) = (replace(&mut self.frame, frame), self.lines.current.clone(), self.place.clone());
+        let caller = replace(&mut self.frame, frame);
+        let line = self.lines.current.clone();
+        let place = self.place.clone();
         let body = self.nested(&structure.body)?;
         let callee = replace(&mut self.frame, caller);
-        (self.lines.current, self.place) = (line, place);
+        self.lines.current = line;
+        self.place = place;
         self.out.extend(callee.initializers);
         self.emit(Kind::Block { label, kind: BlockKind::Call, body });
         Ok(callee.result.map(|(run, shape)| Data { expr: callee.product.unwrap_or(Expr::Read(run)), shape }))
     }
 
-    fn pass(&mut self, parameter: Inst, argument: Meaning) -> Result<Meaning> {
+    fn pass_argument(&mut self, parameter: Inst, argument: Meaning) -> Result<Meaning> {
         let name = self.module.name((parameter.result(), None));
         match argument {
             Meaning::Data(Data { expr, shape: given }) => {
@@ -95,10 +104,11 @@ impl<'m> Translator<'_, 'm> {
             Meaning::Pointer(ref pointer) => {
                 let variable = pointer.variable().map(|id| &mut self.program.variables[id.index()]);
                 if let Some(variable) = variable.filter(|it| it.name.as_deref() == Some("param")) {
-                    (variable.name, variable.role) = (name.or(variable.name.take()), Role::Parameter);
+                    variable.name = name.or(variable.name.take());
+                    variable.role = Role::Parameter;
                 }
             }
-            _ => {}
+            Meaning::Handle(_) | Meaning::Unused => {}
         }
         Ok(argument)
     }
@@ -117,7 +127,8 @@ impl<'m> Translator<'_, 'm> {
 
     /// Does the work for one instruction, which becomes the place of its statements and errors.
     fn at<T>(&mut self, inst: Inst, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (function, source) = (self.frame.name.clone(), self.lines.current.clone());
+        let function = self.frame.name.clone();
+        let source = self.lines.current.clone();
         let place = SourcePlace { function, source, input_line: self.module.stream.line(inst.index) };
         if *self.place != place {
             self.place = Arc::new(place);
@@ -167,7 +178,10 @@ impl<'m> Translator<'_, 'm> {
                 if let (BlockKind::Loop, Some(Node::Scope { body: first, .. })) = (kind, body.first())
                     && let Some(Node::Code(header)) = first.first()
                 {
-                    self.module.range(header.clone()).for_each(|inst| _ = self.lines.follow(self.module, inst));
+                    // A loop is at the line that its header sets.
+                    for inst in self.module.range(header.clone()) {
+                        self.lines.follow(self.module, inst);
+                    }
                 }
                 self.construct(*merge, |this| {
                     Ok(Kind::Block { label: this.label_of(*scope), kind: *kind, body: this.nested(body)? })
@@ -241,28 +255,7 @@ impl<'m> Translator<'_, 'm> {
         let phis = module.range(block.start + 1..block.end).filter(|inst| !is_debug(inst));
         let mut writes = Vec::new();
         for phi in phis.take_while(|inst| inst.op == Op::Phi) {
-            writes.push(self.at(phi, |this| {
-                let shape = this.result_shape(phi)?;
-                if !this.frame.phis.contains_key(&phi.result()) {
-                    let name = module.name((phi.result(), None));
-                    let role = if name.is_some() { Role::Named } else { Role::Temporary };
-                    let variable = this.new_variable(name, role, &shape);
-                    this.frame.phis.insert(phi.result(), variable);
-                    let pairs = phi.ids().step_by(2).zip(phi.ids().skip(1).step_by(2));
-                    this.frame.incoming.extend(pairs.map(|(value, parent)| ((phi.result(), parent), value)));
-                }
-                let Some(&id) = this.frame.incoming.get(&(phi.result(), from)) else {
-                    bail!("the phi has no value for coming from {}", module.stream.id_name(from));
-                };
-                let value = this.data(id)?;
-                ensure!(
-                    same_numbers(&value.shape, &shape),
-                    "{} is {}, but must be {shape}",
-                    module.stream.id_name(id),
-                    value.shape
-                );
-                Ok((this.frame.phis[&phi.result()], value.expr))
-            })?);
+            writes.push(self.at(phi, |this| this.incoming(phi, from))?);
         }
         let written: FxHashMap<_, usize> =
             writes.iter().enumerate().map(|(at, (target, _))| (target.variable, at)).collect();
@@ -271,8 +264,35 @@ impl<'m> Translator<'_, 'm> {
                 *value = self.snapshot(value.clone());
             }
         }
-        writes.into_iter().for_each(|(target, value)| self.emit(Kind::assign(target, value)));
+        for (target, value) in writes {
+            self.emit(Kind::assign(target, value));
+        }
         Ok(())
+    }
+
+    /// The phi's variable, and the value that it takes for coming from that block.
+    fn incoming(&mut self, phi: Inst, from: Id) -> Result<(Run, Expr)> {
+        let module = self.module;
+        let shape = self.result_shape(phi)?;
+        if !self.frame.phis.contains_key(&phi.result()) {
+            let name = module.name((phi.result(), None));
+            let role = if name.is_some() { Role::Named } else { Role::Temporary };
+            let variable = self.new_variable(name, role, &shape);
+            self.frame.phis.insert(phi.result(), variable);
+            let pairs = phi.ids().step_by(2).zip(phi.ids().skip(1).step_by(2));
+            self.frame.incoming.extend(pairs.map(|(value, parent)| ((phi.result(), parent), value)));
+        }
+        let Some(&id) = self.frame.incoming.get(&(phi.result(), from)) else {
+            bail!("the phi has no value for coming from {}", module.stream.id_name(from));
+        };
+        let value = self.data(id)?;
+        ensure!(
+            same_numbers(&value.shape, &shape),
+            "{} is {}, but must be {shape}",
+            module.stream.id_name(id),
+            value.shape
+        );
+        Ok((self.frame.phis[&phi.result()], value.expr))
     }
 
     pub(super) fn phi(&mut self, inst: Inst) -> Result<()> {

@@ -5,8 +5,8 @@ use spirv::{Decoration, Op};
 use super::Translator;
 use super::arithmetic::magnitude;
 use super::operands::{Class, Typed, low_words, narrowed};
-use crate::error::{Error, Result, ensure};
-use crate::listing::{Math, Scalar, Type};
+use crate::error::{Error, Result, bail, ensure};
+use crate::listing::{Math, Numbers, Scalar, Type};
 use crate::translate::ir::Expr;
 use crate::translate::spirv::instruction::Inst;
 
@@ -21,7 +21,8 @@ pub(super) fn resized(value: Expr, from: Type, to: Scalar) -> Expr {
 
 /// Cuts each word into fields of `bits`, the lowest first.
 pub(super) fn split_words(words: Expr, bits: u32) -> Expr {
-    let (each, len) = (32 / bits, words.len() * 32 / bits);
+    let each = 32 / bits;
+    let len = words.len() * 32 / bits;
     let shifts = Expr::Constant((0..len).map(|field| field % each * bits).collect());
     let fields = words.pick((0..len).map(|field| field / each).collect()).binary(Math::Shr, Type::Uint, shifts);
     narrowed(fields, Scalar::Uint(bits as u8))
@@ -30,7 +31,8 @@ pub(super) fn split_words(words: Expr, bits: u32) -> Expr {
 impl Translator<'_, '_> {
     /// The reverse of [`split_words`]. The fields must have no higher bits set.
     pub(super) fn join_fields(&mut self, fields: Expr, bits: u32) -> Expr {
-        let (each, len) = (32 / bits, fields.len());
+        let each = 32 / bits;
+        let len = fields.len();
         let shifted =
             fields.binary(Math::Shl, Type::Int, Expr::Constant((0..len).map(|field| field % each * bits).collect()));
         let shifted = self.kept(shifted);
@@ -53,7 +55,8 @@ impl Translator<'_, '_> {
             Op::Bitcast => return self.bitcast(inst).map(Some),
             _ => return Ok(None),
         };
-        let (Typed { expr, ty, numbers }, result) = (self.typed(inst.id(0)?, from)?, self.result_numbers(inst, to)?);
+        let Typed { expr, ty, numbers } = self.typed(inst.id(0)?, from)?;
+        let result = self.result_numbers(inst, to)?;
         ensure!(numbers.count() == result.count(), "the result needs as many components as the operand has");
         let rounding = self.module.decoration((inst.result(), None), Decoration::FPRoundingMode);
         if rounding.is_some_and(|mode| mode.operands != [spirv::FPRoundingMode::RTE.into()]) {
@@ -79,11 +82,8 @@ impl Translator<'_, '_> {
     /// What is too small for a normal half becomes a zero of its sign.
     fn quantized(&mut self, value: Expr) -> Expr {
         let rounded = self.kept(value.unary(Math::RoundToHalf, Type::Float));
-        let is_tiny = magnitude(rounded.clone(), Type::Float).with_word(
-            Math::Less,
-            Type::Float,
-            half::f16::MIN_POSITIVE.to_f32().to_bits(),
-        );
+        let least_normal = half::f16::MIN_POSITIVE.to_f32().to_bits();
+        let is_tiny = magnitude(rounded.clone(), Type::Float).with_word(Math::Less, Type::Float, least_normal);
         is_tiny.select(rounded.clone().with_word(Math::And, Type::Int, 1 << 31), rounded)
     }
 
@@ -91,11 +91,8 @@ impl Translator<'_, '_> {
     fn rounded_to_odd(&mut self, doubles: Expr) -> Expr {
         const LOST: u64 = (1 << 29) - 1;
         let constant = |bits: u64| Expr::integers(Type::Ulong, bits, doubles.len() / 2);
-        let sticky = doubles.clone().binary(Math::And, Type::Ulong, constant(LOST)).binary(
-            Math::Add,
-            Type::Ulong,
-            constant(LOST),
-        );
+        let lost = doubles.clone().binary(Math::And, Type::Ulong, constant(LOST));
+        let sticky = lost.binary(Math::Add, Type::Ulong, constant(LOST));
         sticky
             .binary(Math::Or, Type::Ulong, doubles.clone())
             .binary(Math::And, Type::Ulong, constant(!LOST))
@@ -103,13 +100,16 @@ impl Translator<'_, '_> {
     }
 
     fn bitcast(&mut self, inst: Inst) -> Result<Expr> {
-        let (result, operand) = (self.result_shape(inst)?, self.data(inst.id(0)?)?);
-        let both = operand.shape.numbers().zip(result.numbers());
-        let both = both.filter(|(from, to)| from.count() * from.scalar.bits() == to.count() * to.scalar.bits());
-        let Some((from, to)) =
-            both.map(|(from, to)| (from.scalar, to.scalar)).filter(|(from, to)| ![*from, *to].contains(&Scalar::Bool))
-        else {
-            return Err(Error::invalid(format!("the bits of {} cannot be cast to {result}", operand.shape)));
+        let result = self.result_shape(inst)?;
+        let operand = self.data(inst.id(0)?)?;
+        let total_bits = |numbers: Numbers| numbers.count() * numbers.scalar.bits();
+        let (from, to) = match (operand.shape.numbers(), result.numbers()) {
+            (Some(from), Some(to))
+                if total_bits(from) == total_bits(to) && from.scalar != Scalar::Bool && to.scalar != Scalar::Bool =>
+            {
+                (from.scalar, to.scalar)
+            }
+            _ => bail!("the bits of {} cannot be cast to {result}", operand.shape),
         };
         let mut bits =
             if from == Scalar::Float(16) { operand.expr.unary(Math::PackHalf, Type::Float) } else { operand.expr };

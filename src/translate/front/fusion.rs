@@ -107,7 +107,7 @@ impl Translator<'_, '_> {
         let feeding = Dependence::within(&self.program.body).upstream(roots);
         walk_mut(&mut self.program.body, &mut |statement| {
             if statement.target().is_none_or(|target| feeding.contains(&target.variable)) {
-                statement.expressions_mut().for_each(|it| it.for_each_op_mut(&mut Apply::make_precise));
+                statement.for_each_op_mut(&mut Apply::make_precise);
             }
         });
     }

@@ -75,7 +75,9 @@ impl Translator<'_, '_> {
             (Op::ConstantComposite | Op::SpecConstantComposite, _) => self.fold(inst, Op::CompositeConstruct)?,
             (Op::ConstantNull | Op::Undef, _) => self.fold(inst, Op::Undef)?,
             (Op::SpecConstantOp, Some(Operand::LiteralSpecConstantOpInteger(op))) => self.fold(inst.skip(1), *op)?,
-            (Op::Variable, _) => _ = self.frame.values.insert(inst.result(), Meaning::Unused),
+            (Op::Variable, _) => {
+                self.frame.values.insert(inst.result(), Meaning::Unused);
+            }
             (Op::Capability | Op::Extension | Op::ExtInstImport | Op::MemoryModel | Op::EntryPoint | Op::Nop, _) => {}
             (Op::ExecutionMode | Op::ExecutionModeId | Op::DecorationGroup | Op::String | Op::Line | Op::NoLine, _) => {
             }

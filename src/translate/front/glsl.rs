@@ -3,10 +3,10 @@
 use spirv::GlslStd450Op as Glsl;
 
 use super::arithmetic::{magnitude, negated};
-use super::convert::{resized, split_words};
+use super::convert::resized;
 use super::fusion::fma;
 use super::matrix::{components, determinant, dot};
-use super::operands::{Class, Typed, narrowed, sign_extended};
+use super::operands::{Class, Typed, narrowed};
 use super::subgroup::derivative;
 use super::{Data, Translator};
 use crate::error::{Error, Result, bail, ensure};
@@ -16,23 +16,51 @@ use crate::translate::spirv::instruction::Inst;
 
 /// The instructions that are one op on operands of the result's type.
 fn direct(op: Glsl) -> Option<(Math, Class)> {
-    macro_rules! table {
-        ($($class:ident: $($glsl:ident $math:ident),*;)*) => {
-            Some(match op { $($(Glsl::$glsl => (Math::$math, Class::$class),)*)* _ => return None })
-        };
-    }
-    table! {
-        Float: Round Round, RoundEven Round, Trunc Trunc, Floor Floor, Ceil Ceil, Sin Sin, Cos Cos, Tan Tan, Asin Asin,
-            Acos Acos, Atan Atan, Sinh Sinh, Cosh Cosh, Tanh Tanh, Asinh Asinh, Acosh Acosh, Atanh Atanh, Atan2 Atan2,
-            Pow Pow, Exp Exp, Log Log, Exp2 Exp2, Log2 Log2, Sqrt Sqrt, InverseSqrt InverseSqrt, FMin Min, FMax Max,
-            NMin NMin, NMax NMax, SmoothStep Smoothstep;
-        Signed: SAbs Abs, SMin Min, SMax Max, FindSMsb FindMsb;
-        Unsigned: UMin Min, UMax Max, FindILsb FindLsb, FindUMsb FindMsb;
-    }
+    Some(match op {
+        Glsl::Round => (Math::Round, Class::Float),
+        Glsl::RoundEven => (Math::Round, Class::Float),
+        Glsl::Trunc => (Math::Trunc, Class::Float),
+        Glsl::Floor => (Math::Floor, Class::Float),
+        Glsl::Ceil => (Math::Ceil, Class::Float),
+        Glsl::Sin => (Math::Sin, Class::Float),
+        Glsl::Cos => (Math::Cos, Class::Float),
+        Glsl::Tan => (Math::Tan, Class::Float),
+        Glsl::Asin => (Math::Asin, Class::Float),
+        Glsl::Acos => (Math::Acos, Class::Float),
+        Glsl::Atan => (Math::Atan, Class::Float),
+        Glsl::Sinh => (Math::Sinh, Class::Float),
+        Glsl::Cosh => (Math::Cosh, Class::Float),
+        Glsl::Tanh => (Math::Tanh, Class::Float),
+        Glsl::Asinh => (Math::Asinh, Class::Float),
+        Glsl::Acosh => (Math::Acosh, Class::Float),
+        Glsl::Atanh => (Math::Atanh, Class::Float),
+        Glsl::Atan2 => (Math::Atan2, Class::Float),
+        Glsl::Pow => (Math::Pow, Class::Float),
+        Glsl::Exp => (Math::Exp, Class::Float),
+        Glsl::Log => (Math::Log, Class::Float),
+        Glsl::Exp2 => (Math::Exp2, Class::Float),
+        Glsl::Log2 => (Math::Log2, Class::Float),
+        Glsl::Sqrt => (Math::Sqrt, Class::Float),
+        Glsl::InverseSqrt => (Math::InverseSqrt, Class::Float),
+        Glsl::FMin => (Math::Min, Class::Float),
+        Glsl::FMax => (Math::Max, Class::Float),
+        Glsl::NMin => (Math::NMin, Class::Float),
+        Glsl::NMax => (Math::NMax, Class::Float),
+        Glsl::SmoothStep => (Math::Smoothstep, Class::Float),
+        Glsl::SAbs => (Math::Abs, Class::Signed),
+        Glsl::SMin => (Math::Min, Class::Signed),
+        Glsl::SMax => (Math::Max, Class::Signed),
+        Glsl::FindSMsb => (Math::FindMsb, Class::Signed),
+        Glsl::UMin => (Math::Min, Class::Unsigned),
+        Glsl::UMax => (Math::Max, Class::Unsigned),
+        Glsl::FindILsb => (Math::FindLsb, Class::Unsigned),
+        Glsl::FindUMsb => (Math::FindMsb, Class::Unsigned),
+        _ => return None,
+    })
 }
 
-fn clamped(ty: Type, [low, high]: [Math; 2], [value, least, most]: [Expr; 3]) -> Expr {
-    value.binary(low, ty, least).binary(high, ty, most)
+fn clamped(ty: Type, [max, min]: [Math; 2], [value, least, most]: [Expr; 3]) -> Expr {
+    value.binary(max, ty, least).binary(min, ty, most)
 }
 
 impl Translator<'_, '_> {
@@ -43,6 +71,9 @@ impl Translator<'_, '_> {
             ("NonSemantic.DebugPrintf", _) => return self.printf(inst.skip(2)).map(Some),
             _ => return Err(Error::unsupported(format!("the instruction set {set:?} is not supported"))),
         };
+        if let Some(value) = self.packing(op, inst)? {
+            return Ok(Some(value));
+        }
         if let Some((math, class)) = direct(op) {
             let result = self.result_numbers(inst, class)?;
             let ty = class.ty(result.scalar);
@@ -56,23 +87,22 @@ impl Translator<'_, '_> {
             Glsl::SClamp | Glsl::UClamp | Glsl::SSign => {
                 let class = if op == Glsl::UClamp { Class::Unsigned } else { Class::Signed };
                 let result = self.result_numbers(inst, class)?;
-                let (ty, count) = (class.ty(result.scalar), result.count());
-                let operands = match op {
-                    Glsl::SSign => [
+                let ty = class.ty(result.scalar);
+                let count = result.count();
+                let operands = if op == Glsl::SSign {
+                    [
                         self.like(inst.id(0)?, class, result)?,
                         Expr::integers(ty, u64::MAX, count),
                         Expr::integers(ty, 1, count),
-                    ],
-                    _ => self.all_like(inst, class, result)?,
+                    ]
+                } else {
+                    self.all_like(inst, class, result)?
                 };
                 narrowed(clamped(ty, [Math::Max, Math::Min], operands), result.scalar)
             }
             Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => self.two_parts(op, inst)?,
             Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
                 self.interpolate(op, inst)?
-            }
-            _ if (Glsl::PackSnorm4x8 as u32..=Glsl::UnpackDouble2x32 as u32).contains(&(op as u32)) => {
-                self.packing(op, inst)?
             }
             _ => {
                 let result = self.result_numbers(inst, Class::Float)?;
@@ -128,7 +158,8 @@ impl Translator<'_, '_> {
                 sub(x, mul(operand(1)?, twice.repeated(count)))
             }
             Glsl::Refract => {
-                let (normal, eta) = (operand(1)?, self.typed(inst.id(2)?, Class::Float)?);
+                let normal = operand(1)?;
+                let eta = self.typed(inst.id(2)?, Class::Float)?;
                 ensure!(eta.numbers.count() == 1, "the ratio must be a scalar");
                 let ratio = if eta.ty == ty {
                     eta.expr
@@ -144,7 +175,8 @@ impl Translator<'_, '_> {
     }
 
     fn refract(&mut self, ty: Type, incident: Expr, normal: Expr, ratio: Expr) -> Expr {
-        let (len, count) = (incident.len(), incident.len() / ty.slots());
+        let len = incident.len();
+        let count = incident.len() / ty.slots();
         if ty == Type::Float {
             let padded = |vector| Expr::concat([vector, Expr::splat(0, 4 - len)]);
             let apply = Apply::new(Op::Math(Math::Refract), 4).typed(ty, 1);
@@ -191,46 +223,11 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn packing(&mut self, op: Glsl, inst: Inst) -> Result<Expr> {
-        let (bits, signed) = match op {
-            Glsl::PackSnorm4x8 | Glsl::UnpackSnorm4x8 => (8, true),
-            Glsl::PackUnorm4x8 | Glsl::UnpackUnorm4x8 => (8, false),
-            Glsl::PackSnorm2x16 | Glsl::UnpackSnorm2x16 => (16, true),
-            _ => (16, false),
-        };
-        let all = |number: f64| Expr::reals(Type::Float, number, 32 / bits);
-        let (least, scale) =
-            (all(if signed { -1.0 } else { 0.0 }), all(((1u32 << (bits - u32::from(signed))) - 1).into()));
-        let id = inst.id(0)?;
-        Ok(match op {
-            Glsl::PackDouble2x32 => self.like(id, Class::Unsigned, Numbers::vector(Scalar::Uint(32), 2))?,
-            Glsl::UnpackDouble2x32 => self.like(id, Class::Float, Numbers::vector(Scalar::Float(64), 1))?,
-            Glsl::PackHalf2x16 => {
-                let halves = self.floats(id, 2)?.unary(Math::PackHalf, Type::Float);
-                self.join_fields(halves, bits)
-            }
-            Glsl::UnpackHalf2x16 => split_words(self.words(id, 1)?, bits).unary(Math::UnpackHalf, Type::Int),
-            _ if (op as u32) < Glsl::PackDouble2x32 as u32 => {
-                let unit = clamped(Type::Float, [Math::Max, Math::Min], [self.floats(id, 32 / bits)?, least, all(1.0)]);
-                let steps = unit
-                    .binary(Math::Mul, Type::Float, scale)
-                    .unary(Math::Round, Type::Float)
-                    .unary(Math::ToInt, Type::Float);
-                self.join_fields(if signed { narrowed(steps, Scalar::Int(bits as u8)) } else { steps }, bits)
-            }
-            _ => {
-                let fields = split_words(self.words(id, 1)?, bits);
-                let fields = if signed { sign_extended(fields, Scalar::Int(bits as u8)) } else { fields };
-                let unit = fields.unary(Math::ToFloat, Type::Int).binary(Math::Div, Type::Float, scale);
-                if signed { unit.binary(Math::Max, Type::Float, least) } else { unit }
-            }
-        })
-    }
-
     /// Inputs are linear, so their derivatives give their value anywhere in the pixel. A flat one has just one.
     fn interpolate(&mut self, op: Glsl, inst: Inst) -> Result<Expr> {
         self.only_in_fragments()?;
-        let (pointer, result) = (self.pointer(inst.id(0)?)?, self.result_numbers(inst, Class::Float)?);
+        let pointer = self.pointer(inst.id(0)?)?;
+        let result = self.result_numbers(inst, Class::Float)?;
         let Some(variable) = pointer.variable().filter(|_| result.scalar.slots() == 1) else {
             bail!("{op:?} takes an input of 16 or 32-bit floats");
         };
@@ -239,18 +236,16 @@ impl Translator<'_, '_> {
         if op != Glsl::InterpolateAtOffset || self.flat_inputs.iter().any(is_flat) {
             return Ok(self.load(&pointer)?.expr);
         }
-        let (whole, offset) = (self.whole(variable), self.floats(inst.id(1)?, 2)?);
+        let whole = self.whole(variable);
+        let offset = self.floats(inst.id(1)?, 2)?;
         let mut value = self.load(&pointer)?.expr;
         for (axis, op) in (0..).zip([LaneOp::DxFine, LaneOp::DyFine]) {
             // Lanes may index the input differently, so the derivative is of all of it.
             let Expr::Read(slopes) = self.snapshot(derivative(op, Expr::Read(whole))) else {
                 bail!("the input has no slots")
             };
-            let step = pointer.read_from(slopes)?.binary(
-                Math::Mul,
-                Type::Float,
-                offset.clone().part(axis, 1).repeated(value.len()),
-            );
+            let distance = offset.clone().part(axis, 1).repeated(value.len());
+            let step = pointer.read_from(slopes)?.binary(Math::Mul, Type::Float, distance);
             value = value.binary(Math::Add, Type::Float, step);
         }
         Ok(narrowed(value, result.scalar))
@@ -267,13 +262,12 @@ impl Translator<'_, '_> {
             let class = self.data(id)?.shape.numbers().map_or(Class::Float, |numbers| Class::of(numbers.scalar));
             let Typed { expr, numbers, ty } = self.typed(id, class)?;
             ensure!(numbers.count() == field.components, "value {at} doesn't have as many components as its field");
+            let integer = Scalar::Uint(if field.long { 64 } else { 32 });
             values.push(match (ty, field.long) {
                 (Type::Double, false) => expr.unary(Math::ToFloat, ty),
                 (Type::Float, true) => expr.unary(Math::ToDouble, ty),
-                _ if class == Class::Bool => {
-                    resized(expr.with_word(Math::And, ty, 1), ty, Scalar::Uint(32 << u8::from(field.long)))
-                }
-                _ => resized(expr, ty, Scalar::Uint(32 << u8::from(field.long))),
+                _ if class == Class::Bool => resized(expr.with_word(Math::And, ty, 1), ty, integer),
+                _ => resized(expr, ty, integer),
             });
         }
         let values = Some(Expr::concat(values)).filter(|values| values.len() > 0);

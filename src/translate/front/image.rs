@@ -4,8 +4,8 @@ use rspirv::dr::Operand;
 use spirv::{ImageOperands, Op};
 
 use super::convert::resized;
-use super::memory::{Pointer, Root};
 use super::operands::{Class, Typed, narrowed};
+use super::pointer::{Descriptor, Handle, Pointer, Root};
 use super::{Meaning, Translator};
 use crate::error::{Error, Result, bail, ensure};
 use crate::listing::{
@@ -16,21 +16,6 @@ use crate::translate::ir::{Apply, Expr};
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::types;
 
-/// A resource, and which element of it if it is an array.
-type Bound = (u32, Option<Expr>);
-
-#[derive(Clone)]
-pub(super) struct Handle {
-    image: Option<(Bound, ImageType)>,
-    sampler: Option<Bound>,
-}
-
-impl Handle {
-    fn image(&self) -> Result<&(Bound, ImageType)> {
-        self.image.as_ref().ok_or_else(|| Error::invalid("this is a sampler, where an image is needed"))
-    }
-}
-
 impl Translator<'_, '_> {
     pub(super) fn handle_of(&self, index: u32, element: Option<Expr>) -> Result<Handle> {
         let resource = &self.program.resources[index as usize];
@@ -38,8 +23,9 @@ impl Translator<'_, '_> {
         if element.is_none() && resource.count != Count::Single {
             bail!("an array of images or samplers needs an index");
         }
-        let sampler = resource.has_sampler().then(|| (index, element.clone()));
-        Ok(Handle { image: resource.image().map(|ty| ((index, element), *ty)), sampler })
+        let descriptor = Descriptor { resource: index, element };
+        let sampler = resource.has_sampler().then(|| descriptor.clone());
+        Ok(Handle { image: resource.image().map(|ty| (descriptor, *ty)), sampler })
     }
 
     fn handle_at(&mut self, id: Id) -> Result<Handle> {
@@ -75,7 +61,7 @@ impl Translator<'_, '_> {
                     bail!("the pointer must point at an image")
                 };
                 let image = self.handle_of(index, element)?;
-                let ty = image.image()?.1;
+                let ty = image.image_type()?;
                 let coordinates = self.words(inst.id(1)?, texel_coordinates(&ty))?;
                 let sample = ty.multisampled.then(|| self.words(inst.id(2)?, 1)).transpose()?;
                 Meaning::Pointer(Pointer::to(Root::Texel { image, coordinates, sample }, None))
@@ -88,23 +74,24 @@ impl Translator<'_, '_> {
 
     /// An op on the image, and on its sampler if it needs one.
     pub(super) fn image_op(&self, op: ImageOp, len: u32, handle: &Handle) -> Result<Apply> {
-        let ((index, element), ty) = handle.image()?;
+        let (image, ty) = handle.image()?;
         let is_writable =
-            matches!(self.program.resources[*index as usize].kind, ResourceKind::Image { writable: true, .. });
+            matches!(self.program.resources[image.resource as usize].kind, ResourceKind::Image { writable: true, .. });
         ensure!(is_writable || !matches!(op, ImageOp::Write | ImageOp::Atomic), "this image is read-only");
         if ty.dim == Dim::Subpass {
             self.only_in_fragments()?;
         }
-        let mut apply =
-            Apply::new(listing::Op::Image(op), len).arg(Arg::Resource(*index)).option(Key::Element, element.clone());
+        let mut apply = Apply::new(listing::Op::Image(op), len)
+            .arg(Arg::Resource(image.resource))
+            .option(Key::Element, image.element.clone());
         if matches!(op, ImageOp::Sample | ImageOp::Gather | ImageOp::QueryLod) {
             let can_sample = !ty.storage && !ty.multisampled && !matches!(ty.dim, Dim::Buffer | Dim::Subpass);
             let Some(sampler) = handle.sampler.clone().filter(|_| can_sample) else {
                 bail!("this image cannot be sampled")
             };
-            if sampler != (*index, element.clone()) {
-                apply.fixed.push((Some(Key::Sampler), Arg::Resource(sampler.0)));
-                apply = apply.option(Key::SamplerElement, sampler.1);
+            if sampler != *image {
+                apply.fixed.push((Some(Key::Sampler), Arg::Resource(sampler.resource)));
+                apply = apply.option(Key::SamplerElement, sampler.element);
             }
         }
         Ok(apply)
@@ -131,7 +118,7 @@ impl Translator<'_, '_> {
             _ => return Ok(None),
         };
         let handle = self.handle_at(inst.id(0)?)?;
-        let ty = handle.image()?.1;
+        let ty = handle.image_type()?;
         let texel = if ty.texel == Texel::Float { Class::Float } else { Class::Unsigned };
         let (apply, class) = match op {
             ImageOp::Sample | ImageOp::Gather => (self.sample(op, inst, &handle)?, texel),
@@ -147,7 +134,8 @@ impl Translator<'_, '_> {
                 let level = inst.id(1).ok().map(|id| self.words(id, 1)).transpose()?;
                 (self.image_op(op, size_components(&ty), &handle)?.option(Key::Lod, level), Class::Unsigned)
             }
-            _ => (self.image_op(op, 1, &handle)?, Class::Unsigned),
+            ImageOp::Levels | ImageOp::Samples => (self.image_op(op, 1, &handle)?, Class::Unsigned),
+            ImageOp::Atomic => return Ok(None),
         };
         if op == ImageOp::Write {
             return Ok(Some(apply.done()));
@@ -163,8 +151,10 @@ impl Translator<'_, '_> {
     }
 
     fn sample(&mut self, op: ImageOp, inst: Inst, handle: &Handle) -> Result<Apply> {
-        let (name, ty) = (format!("{:?}", inst.op), handle.image()?.1);
-        let (compares, projects) = (name.contains("Dref"), name.contains("Proj"));
+        let ty = handle.image_type()?;
+        let name = format!("{:?}", inst.op);
+        let compares = name.contains("Dref");
+        let projects = name.contains("Proj");
         ensure!(
             op != ImageOp::Gather || matches!(ty.dim, Dim::D2 | Dim::Cube),
             "only 2D and cube images can be gathered from"
@@ -199,7 +189,7 @@ impl Translator<'_, '_> {
     }
 
     fn texel_access(&mut self, op: ImageOp, inst: Inst, handle: &Handle, class: Class) -> Result<Apply> {
-        let ty = handle.image()?.1;
+        let ty = handle.image_type()?;
         let mut coordinates = self.words(inst.id(1)?, texel_coordinates(&ty))?;
         let mut options = self.image_operands(op, inst, &ty)?;
         while let Some(at) = options.iter().position(|(key, _)| *key == Key::Offset) {
@@ -225,7 +215,9 @@ impl Translator<'_, '_> {
             .enumerate()
             .find_map(|(at, it)| if let Operand::ImageOperands(mask) = it { Some((at, *mask)) } else { None });
         let Some((at, mask)) = found else { return Ok(Vec::new()) };
-        let (mut ids, spatial, mut options) = (inst.skip(at).ids(), spatial_coordinates(ty), Vec::new());
+        let spatial = spatial_coordinates(ty);
+        let mut options = Vec::new();
+        let mut ids = inst.skip(at).ids();
         let mut next = || ids.next().ok_or_else(|| Error::invalid("an image operand is missing"));
         let is_texel = matches!(op, ImageOp::Fetch | ImageOp::Write);
         for flag in mask.iter() {
@@ -251,7 +243,10 @@ impl Translator<'_, '_> {
                 }
                 (ImageOperands::SAMPLE, _) if is_texel => options.push((Key::Sample, self.words(next()?, 1)?)),
                 (ImageOperands::MIN_LOD, ImageOp::Sample) => options.push((Key::MinLod, self.floats(next()?, 1)?)),
-                (ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE, _) => _ = next()?,
+                (ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE, _) => {
+                    // Its scope changes nothing.
+                    next()?;
+                }
                 (ImageOperands::NON_PRIVATE_TEXEL | ImageOperands::VOLATILE_TEXEL | ImageOperands::NONTEMPORAL, _) => {}
                 (ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND, _) => {}
                 _ => {

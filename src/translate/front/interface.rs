@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use spirv::{Decoration, Op, StorageClass};
 
-use super::memory::{Pointer, Root};
+use super::pointer::{Pointer, Root};
 use super::{Meaning, Translator, check_size};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
@@ -32,7 +32,8 @@ impl Translator<'_, '_> {
         if !module.has_several_entry_points() {
             used.extend(module.globals.iter().filter(|inst| inst.op == Op::Variable).map(|inst| inst.result()));
         }
-        let (mut resources, mut ports) = (Vec::new(), Vec::new());
+        let mut resources = Vec::new();
+        let mut ports = Vec::new();
         for (at, variable) in used.iter().filter_map(|&id| module.definition(id)).enumerate() {
             let located = |error| module.stream.locate(error, variable.index);
             match self.pointee(variable).map_err(located)?.0 {
@@ -60,7 +61,8 @@ impl Translator<'_, '_> {
             resources.iter().filter_map(|(it, _)| it.buffer()).filter(|(kind, _)| *kind == BufferKind::Workgroup);
         let shared: u64 = shared.map(|(_, shape)| u64::from(shape.fixed_bytes())).sum();
         if resources.len() > limits::RESOURCES as usize || shared > limits::WORKGROUP_BYTES.into() {
-            let (count, bytes) = (limits::RESOURCES, limits::WORKGROUP_BYTES);
+            let count = limits::RESOURCES;
+            let bytes = limits::WORKGROUP_BYTES;
             return Err(Error::limit(format!(
                 "the shader is past the limits of {count} resources and {bytes} bytes of workgroup memory"
             )));
@@ -78,13 +80,16 @@ impl Translator<'_, '_> {
                 && resource.count == Count::Single
                 && members.iter().all(is_plain)
             {
-                members.into_iter().for_each(|member| _ = names.claim(member));
+                for member in members {
+                    names.claim(member);
+                }
             } else {
                 let type_name = self.module.name((self.pointee(variable)?.1, None));
                 let name = Some(resource.name.clone()).filter(|name| !name.is_empty()).or(type_name);
                 resource.name = names.claim(name.as_deref().unwrap_or(resource.kind_name()));
             }
-            let (index, shape) = (self.program.resources.len() as u32, resource.shape().cloned());
+            let index = self.program.resources.len() as u32;
+            let shape = resource.shape().cloned();
             let root = Root::Resource { index, element: None };
             self.globals.insert(variable.result(), Meaning::Pointer(Pointer::to(root, shape)));
             self.program.resources.push(resource);
@@ -93,7 +98,8 @@ impl Translator<'_, '_> {
     }
 
     fn resource(&mut self, variable: Inst) -> Result<Resource> {
-        let (module, target) = (self.module, (variable.result(), None));
+        let module = self.module;
+        let target = (variable.result(), None);
         let (class, mut id) = self.pointee(variable)?;
         let mut name = module.name(target);
         if class == StorageClass::Workgroup {
@@ -165,7 +171,8 @@ impl Translator<'_, '_> {
     }
 
     fn local(&mut self, variable: Inst) -> Result<Meaning> {
-        let ((_, pointee), id) = (self.pointee(variable)?, variable.result());
+        let (_, pointee) = self.pointee(variable)?;
+        let id = variable.result();
         let is_global = self.globals.contains_key(&id);
         if !is_global && matches!(self.types.get(pointee)?, Type::Handles) {
             return Ok(Meaning::Pointer(Pointer::to(Root::Unassigned(id), None)));
@@ -174,16 +181,22 @@ impl Translator<'_, '_> {
             return Err(Error::unsupported("an image or sampler in a variable is not supported")
                 .with_help("run `spirv-opt --legalize-hlsl` first"));
         }
-        let (shape, name) = (self.types.shape(pointee)?, self.module.name((id, None)));
+        let shape = self.types.shape(pointee)?;
+        let name = self.module.name((id, None));
         check_size(&shape)?;
         let role = if name.is_some() { Role::Named } else { Role::Temporary };
-        let (run, value) = (self.new_variable(name, role, &shape), self.initial_value(variable.id(1).ok(), &shape)?);
+        let run = self.new_variable(name, role, &shape);
+        let value = self.initial_value(variable.id(1).ok(), &shape)?;
         self.weight += run.len as usize / 8;
         let statement = Statement { kind: Kind::assign(run, value), place: self.place.clone() };
-        if is_global { &mut self.initializers } else { &mut self.frame.initializers }.push(statement);
-        let pointer = Pointer::to(Root::Variable(run.variable), Some(shape));
-        if is_global { &mut self.globals } else { &mut self.frame.values }
-            .insert(id, Meaning::Pointer(pointer.clone()));
-        Ok(Meaning::Pointer(pointer))
+        let pointer = Meaning::Pointer(Pointer::to(Root::Variable(run.variable), Some(shape)));
+        if is_global {
+            self.initializers.push(statement);
+            self.globals.insert(id, pointer.clone());
+        } else {
+            self.frame.initializers.push(statement);
+            self.frame.values.insert(id, pointer.clone());
+        }
+        Ok(pointer)
     }
 }

@@ -44,7 +44,9 @@ impl Lines {
             let Some(left) = room.checked_sub(8 * text.len()) else { break };
             room = left;
             texts.extend(file.map(|file| (file, String::new())));
-            texts.last_mut().into_iter().for_each(|(_, whole)| whole.push_str(text));
+            if let Some((_, whole)) = texts.last_mut() {
+                whole.push_str(text);
+            }
         }
         let split = |(file, text): (Id, String)| {
             // For SPIR-V 1.0, glslang puts its options before the source.

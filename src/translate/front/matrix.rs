@@ -29,10 +29,15 @@ pub(super) fn determinant(matrix: &Expr, ty: Type, size: u32, column: u32, rows:
         let others = [&rows[..at], &rows[at + 1..]].concat();
         entry(rows[at]).binary(Math::Mul, ty, determinant(matrix, ty, size, column + 1, &others))
     };
-    match rows {
-        [only] => entry(*only),
-        _ => (1..rows.len()).fold(term(0), |sum, at| sum.binary([Math::Add, Math::Sub][at % 2], ty, term(at))),
+    if let [only] = rows {
+        return entry(*only);
     }
+    let mut sum = term(0);
+    for index in 1..rows.len() {
+        let sign = if index % 2 == 0 { Math::Add } else { Math::Sub };
+        sum = sum.binary(sign, ty, term(index));
+    }
+    sum
 }
 
 impl Translator<'_, '_> {
@@ -42,8 +47,8 @@ impl Translator<'_, '_> {
         if !is_product && !matches!(inst.op, VectorTimesScalar | MatrixTimesScalar | Dot | OuterProduct | Transpose) {
             return Ok(None);
         }
-        let (result, Typed { expr: a, numbers: left, ty }) =
-            (self.result_numbers(inst, Class::Float)?, self.typed(inst.id(0)?, Class::Float)?);
+        let result = self.result_numbers(inst, Class::Float)?;
+        let Typed { expr: a, numbers: left, ty } = self.typed(inst.id(0)?, Class::Float)?;
         ensure!(result.scalar == left.scalar, "the result and the operands must have the same kind of float");
         let mut second = |rows, columns| self.like(inst.id(1)?, Class::Float, Numbers { rows, columns, ..left });
         let value = match inst.op {
@@ -70,7 +75,7 @@ impl Translator<'_, '_> {
                     components(second(result.columns, 1)?, ty, (0..result.count()).map(|at| at / result.rows));
                 a.repeated(result.columns).binary(Math::Mul, ty, columns)
             }
-            _ => {
+            MatrixTimesVector | VectorTimesMatrix | MatrixTimesMatrix => {
                 // A vector on the left is a matrix of one row.
                 let (rows, inner) =
                     if inst.op == VectorTimesMatrix { (1, left.count()) } else { (left.rows, left.columns) };
@@ -82,6 +87,7 @@ impl Translator<'_, '_> {
                 let product = Apply::new(listing::Op::Math(Math::MatrixMultiply), result.count() * ty.slots());
                 product.typed(ty, inner).value(a).value(second(inner, columns)?).done()
             }
+            _ => return Ok(None),
         };
         Ok(Some(narrowed(value, result.scalar)))
     }

@@ -1,9 +1,9 @@
-//! Pointers, loads, stores, atomics and barriers. A pointer is known at translation, but for its indices.
+//! Access chains, loads, stores, atomics and barriers.
 
 use spirv::{Op, Scope};
 
-use super::image::Handle;
 use super::operands::Class;
+use super::pointer::{Pointer, Root};
 use super::{Data, Meaning, Translator, check_size};
 use crate::error::{Error, Result, bail, ensure};
 use crate::listing::{
@@ -13,68 +13,13 @@ use crate::translate::ir::{Apply, Expr, Kind, Run, VariableId};
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::types::same_numbers;
 
-#[derive(Clone)]
-pub(super) struct Pointer {
-    root: Root,
-    /// None if it points at images, samplers or a texel.
-    shape: Option<DataShape>,
-    first_slot: u32,
-    /// The part that is known only at run time: slots in a variable, bytes in a buffer.
-    offset: Option<Expr>,
-    /// In a column of a matrix in a buffer, the bytes from one component to the next.
-    row_stride: Option<u32>,
-}
-
-#[derive(Clone)]
-pub(super) enum Root {
-    Variable(VariableId),
-    /// A function's variable for an array of images or samplers. Its one store makes it stand for that array.
-    Unassigned(Id),
-    Resource {
-        index: u32,
-        element: Option<Expr>,
-    },
-    Texel {
-        image: Handle,
-        coordinates: Expr,
-        sample: Option<Expr>,
-    },
-}
-
-impl Pointer {
-    pub fn to(root: Root, shape: Option<DataShape>) -> Self {
-        Self { root, shape, first_slot: 0, offset: None, row_stride: None }
-    }
-
-    pub fn variable(&self) -> Option<VariableId> {
-        if let Root::Variable(variable) = self.root { Some(variable) } else { None }
-    }
-
-    pub fn resource(self) -> Option<(u32, Option<Expr>)> {
-        if let Root::Resource { index, element } = self.root { Some((index, element)) } else { None }
-    }
-
-    pub fn shape(&self) -> Result<&DataShape> {
-        self.shape.as_ref().ok_or_else(|| Error::invalid("the pointer must point at numbers"))
-    }
-
-    /// The slots that it points at if its run-time indices are zero. `source` is its variable, or a copy of that.
-    pub fn run_in(&self, source: Run) -> Result<Run> {
-        Ok(source.part(self.first_slot, self.shape()?.slots()))
-    }
-
-    /// A read of what it points at, likewise.
-    pub fn read_from(&self, source: Run) -> Result<Expr> {
-        let run = self.run_in(source)?;
-        Ok(self.offset.clone().map_or(Expr::Read(run), |offset| Expr::Indexed(run, Box::new(offset))))
-    }
-}
-
 impl Translator<'_, '_> {
     /// Returns whether the instruction is of this family.
     pub(super) fn memory(&mut self, inst: Inst) -> Result<bool> {
         match inst.op {
-            Op::Variable => _ = self.frame.values.insert(inst.result(), Meaning::Unused),
+            Op::Variable => {
+                self.frame.values.insert(inst.result(), Meaning::Unused);
+            }
             Op::AccessChain | Op::InBoundsAccessChain => {
                 let base = self.pointer(inst.id(0)?)?;
                 let pointer = inst.skip(1).ids().try_fold(base, |pointer, index| self.step(pointer, index))?;
@@ -109,7 +54,8 @@ impl Translator<'_, '_> {
                 }
             },
             Op::CopyMemory => {
-                let (to, from) = (self.pointer(inst.id(0)?)?, self.pointer(inst.id(1)?)?);
+                let to = self.pointer(inst.id(0)?)?;
+                let from = self.pointer(inst.id(1)?)?;
                 let value = self.load(&from)?;
                 self.store(&to, value)?;
             }
@@ -152,13 +98,6 @@ impl Translator<'_, '_> {
         Ok(true)
     }
 
-    pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
-        match self.value(id)? {
-            Meaning::Pointer(pointer) => Ok(pointer),
-            _ => bail!("{} is not a pointer", self.module.stream.id_name(id)),
-        }
-    }
-
     pub(super) fn whole(&self, variable: VariableId) -> Run {
         Run { variable, start: 0, len: self.program.variables[variable.index()].shape.slots() }
     }
@@ -172,7 +111,8 @@ impl Translator<'_, '_> {
             *element = Some(self.kept(index));
             return Ok(pointer);
         }
-        let (shape, constant) = (pointer.shape()?.clone(), index.as_splat());
+        let shape = pointer.shape()?.clone();
+        let constant = index.as_splat();
         let (element, count, bytes) = match shape.form() {
             Form::Struct(_) => {
                 let Some(member) = constant.and_then(|index| shape.part(index)) else {
@@ -194,22 +134,21 @@ impl Translator<'_, '_> {
             }
             Form::Numbers(_) => bail!("there are more indices than the type has levels"),
         };
-        match (constant.filter(|&index| index < count), pointer.variable(), pointer.offset.take()) {
-            (Some(index), _, offset) => {
-                (pointer.first_slot, pointer.offset) = (pointer.first_slot + index * element.slots(), offset)
+        if let Some(index) = constant.filter(|&index| index < count) {
+            pointer.first_slot += index * element.slots();
+        } else if pointer.variable().is_some() {
+            let mut slots = scaled_index(Math::ClampIndex, index, count, element.slots());
+            if let Some(outer) = pointer.offset.take() {
+                slots = outer.binary(Math::Add, Type::Int, slots);
             }
-            (None, variable, outer) => {
-                let own = match variable {
-                    Some(_) => scaled_index(Math::ClampIndex, index, count, element.slots()),
-                    None => scaled_index(Math::CheckIndex, index, count.min(OUTSIDE / bytes.max(1)).max(1), bytes),
-                };
-                let sum = match outer {
-                    Some(outer) if variable.is_some() => outer.binary(Math::Add, Type::Int, own),
-                    Some(outer) => outer.binary(Math::Add, Type::Int, own).with_word(Math::Min, Type::Uint, OUTSIDE),
-                    None => own,
-                };
-                pointer.offset = Some(self.kept(sum));
+            pointer.offset = Some(self.kept(slots));
+        } else {
+            let count = count.min(OUTSIDE / bytes.max(1)).max(1);
+            let mut offset = scaled_index(Math::CheckIndex, index, count, bytes);
+            if let Some(outer) = pointer.offset.take() {
+                offset = outer.binary(Math::Add, Type::Int, offset).with_word(Math::Min, Type::Uint, OUTSIDE);
             }
+            pointer.offset = Some(self.kept(offset));
         }
         Ok(Pointer { shape: Some(element), ..pointer })
     }
@@ -245,7 +184,8 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn store(&mut self, pointer: &Pointer, value: Data) -> Result<()> {
-        let (shape, len) = (pointer.shape()?, value.shape.slots());
+        let shape = pointer.shape()?;
+        let len = value.shape.slots();
         ensure!(same_numbers(shape, &value.shape), "this stores {} through a pointer to {shape}", value.shape);
         let kind = match pointer.root {
             _ if len == 0 => return Ok(()),
@@ -260,13 +200,17 @@ impl Translator<'_, '_> {
     }
 
     fn atomic(&mut self, inst: Inst) -> Result<()> {
+        // The pointer, a scope and memory semantics come first. A compare-exchange has a second semantics.
+        const VALUE: usize = 3;
+        const EXCHANGED_VALUE: usize = 4;
+        const COMPARATOR: usize = 5;
         let pointer = self.pointer(inst.id(0)?)?;
         let is_store = inst.op == Op::AtomicStore;
         if is_store && pointer.shape.as_ref().is_some_and(|shape| shape.slots() == 1) {
-            let value = self.data(inst.id(3)?)?;
+            let value = self.data(inst.id(VALUE)?)?;
             return self.store(&pointer, value);
         }
-        let shape = if is_store { self.data(inst.id(3)?)?.shape } else { self.result_shape(inst)? };
+        let shape = if is_store { self.data(inst.id(VALUE)?)?.shape } else { self.result_shape(inst)? };
         let fits = pointer.shape.as_ref().map_or(shape.slots() == 1, |pointee| same_numbers(pointee, &shape));
         let numbers =
             shape.numbers().filter(|it| fits && it.count() == 1 && it.scalar.is_integer() && it.scalar.bits() >= 32);
@@ -281,17 +225,18 @@ impl Translator<'_, '_> {
             Op::Load | Op::AtomicLoad => (Combine::Or, constant(0)),
             Op::AtomicIIncrement => (Combine::Add, constant(1)),
             Op::AtomicIDecrement => (Combine::Add, constant(-1)),
-            Op::AtomicIAdd => (Combine::Add, operand(3)?),
-            Op::AtomicISub => (Combine::Add, constant(0).binary(Math::Sub, ty, operand(3)?)),
-            Op::AtomicSMin | Op::AtomicUMin => (Combine::Min, operand(3)?),
-            Op::AtomicSMax | Op::AtomicUMax => (Combine::Max, operand(3)?),
-            Op::AtomicAnd => (Combine::And, operand(3)?),
-            Op::AtomicOr => (Combine::Or, operand(3)?),
-            Op::AtomicXor => (Combine::Xor, operand(3)?),
-            Op::AtomicCompareExchange => (Combine::Exchange, operand(4)?),
-            _ => (Combine::Exchange, operand(3)?),
+            Op::AtomicIAdd => (Combine::Add, operand(VALUE)?),
+            Op::AtomicISub => (Combine::Add, constant(0).binary(Math::Sub, ty, operand(VALUE)?)),
+            Op::AtomicSMin | Op::AtomicUMin => (Combine::Min, operand(VALUE)?),
+            Op::AtomicSMax | Op::AtomicUMax => (Combine::Max, operand(VALUE)?),
+            Op::AtomicAnd => (Combine::And, operand(VALUE)?),
+            Op::AtomicOr => (Combine::Or, operand(VALUE)?),
+            Op::AtomicXor => (Combine::Xor, operand(VALUE)?),
+            Op::AtomicCompareExchange => (Combine::Exchange, operand(EXCHANGED_VALUE)?),
+            Op::AtomicStore | Op::AtomicExchange => (Combine::Exchange, operand(VALUE)?),
+            _ => return Err(self.module.unsupported(inst)),
         };
-        let expected = (inst.op == Op::AtomicCompareExchange).then(|| operand(5)).transpose()?;
+        let expected = (inst.op == Op::AtomicCompareExchange).then(|| operand(COMPARATOR)).transpose()?;
         let mut apply = match &pointer.root {
             Root::Texel { image, coordinates, sample } => {
                 self.image_op(ImageOp::Atomic, 1, image)?.value(coordinates.clone()).option(Key::Sample, sample.clone())

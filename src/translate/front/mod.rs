@@ -15,6 +15,8 @@ mod matrix;
 mod memory;
 mod modes;
 mod operands;
+mod packing;
+mod pointer;
 mod ports;
 mod subgroup;
 
@@ -23,7 +25,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 use crate::limits;
 use crate::listing::{DataShape, Number, Scalar, SourcePlace, Stage};
 use crate::translate::cfg::{graph, structure};
@@ -125,8 +127,8 @@ struct Translator<'a, 'm> {
 #[derive(Clone)]
 enum Meaning {
     Data(Data),
-    Pointer(memory::Pointer),
-    Handle(image::Handle),
+    Pointer(pointer::Pointer),
+    Handle(pointer::Handle),
     /// An `OpVariable` that gets its slots when it is first used.
     Unused,
 }
@@ -179,7 +181,7 @@ impl Translator<'_, '_> {
             return Ok(());
         }
         let shape = self.result_shape(inst)?;
-        crate::error::ensure!(expr.len() == shape.slots(), "the result type {shape} doesn't fit the operands");
+        ensure!(expr.len() == shape.slots(), "the result type {shape} doesn't fit the operands");
         let expr = match self.module.name((inst.result(), None)) {
             _ if fusion::holds_product(&expr) && self.goes_into_a_sum(inst.result()) => expr,
             Some(name) if expr.words().is_none() => self.assigned(Some(name), Role::Named, &shape, expr),
@@ -190,7 +192,9 @@ impl Translator<'_, '_> {
     }
 
     fn result_shape(&self, inst: Inst) -> Result<DataShape> {
-        self.types.shape(inst.result_type()).and_then(|shape| check_size(&shape).map(|()| shape))
+        let shape = self.types.shape(inst.result_type())?;
+        check_size(&shape)?;
+        Ok(shape)
     }
 
     fn emit(&mut self, kind: Kind) {
@@ -227,9 +231,10 @@ impl Translator<'_, '_> {
 }
 
 fn check_size(shape: &DataShape) -> Result<()> {
-    crate::error::ensure!(!shape.has_unsized_array(), "only a buffer can hold an array without a length");
+    ensure!(!shape.has_unsized_array(), "only a buffer can hold an array without a length");
     if shape.slots() > limits::VARIABLE_SLOTS {
-        let (slots, limit) = (shape.slots(), limits::VARIABLE_SLOTS);
+        let slots = shape.slots();
+        let limit = limits::VARIABLE_SLOTS;
         return Err(Error::limit(format!("a value of {slots} slots is past the limit of {limit}")));
     }
     Ok(())

@@ -14,13 +14,14 @@ use crate::translate::spirv::support::{self, Support};
 impl<'m> Translator<'_, 'm> {
     pub(super) fn execution_modes(&mut self, entry: Inst<'m>) -> Result<()> {
         let module = self.module;
-        let (mut size, mut source) = (None, entry);
+        let mut size = None;
+        let mut source = entry;
         for &inst in module.globals.iter().filter(|it| matches!(it.op, Op::ExecutionMode | Op::ExecutionModeId)) {
             let located = |error| module.stream.locate(error, inst.index);
-            let (Some(&Operand::ExecutionMode(mode)), true) = (inst.operands.get(1), inst.id(0)? == entry.id(1)?)
-            else {
+            if inst.id(0)? != entry.id(1)? {
                 continue;
-            };
+            }
+            let Some(&Operand::ExecutionMode(mode)) = inst.operands.get(1) else { continue };
             let operands = inst.skip(2);
             let sides = match mode {
                 ExecutionMode::LocalSize => operands.literals(),
@@ -30,7 +31,8 @@ impl<'m> Translator<'_, 'm> {
                     continue;
                 }
             };
-            (size, source) = (Some(sides.map_err(located)?), inst);
+            size = Some(sides.map_err(located)?);
+            source = inst;
         }
         self.workgroup_size(size, source)
     }
@@ -69,7 +71,8 @@ impl<'m> Translator<'_, 'm> {
         if let Some(&inst) = module.globals.iter().find(is_size)
             && let Some(Meaning::Data(constant)) = self.globals.get(&inst.result())
         {
-            (size, source) = (constant.expr.words().map(<[u32]>::to_vec), inst);
+            size = constant.expr.words().map(<[u32]>::to_vec);
+            source = inst;
         }
         let Some(workgroup) = size.and_then(|size| <[u32; 3]>::try_from(size).ok()).filter(|size| !size.contains(&0))
         else {

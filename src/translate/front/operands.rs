@@ -1,8 +1,9 @@
 //! Reads operands by their types, and keeps narrow numbers in the form that slots hold them in.
 
+use super::pointer::Pointer;
 use super::{Data, Meaning, Translator};
 use crate::error::{Error, Result, bail, ensure};
-use crate::listing::{Math, Numbers, Scalar, Type};
+use crate::listing::{DataShape, Form, Math, Numbers, Scalar, Type};
 use crate::translate::ir::Expr;
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::types::same_scalar;
@@ -74,6 +75,13 @@ impl Translator<'_, '_> {
         }
     }
 
+    pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
+        match self.value(id)? {
+            Meaning::Pointer(pointer) => Ok(pointer),
+            _ => bail!("{} is not a pointer", self.module.stream.id_name(id)),
+        }
+    }
+
     pub(super) fn result_numbers(&self, inst: Inst, class: Class) -> Result<Numbers> {
         let shape = self.types.shape(inst.result_type())?;
         let numbers = shape.numbers().filter(|numbers| class.holds(numbers.scalar));
@@ -95,7 +103,7 @@ impl Translator<'_, '_> {
         if (numbers.rows, numbers.columns) != (wanted.rows, wanted.columns)
             || !same_scalar(numbers.scalar, wanted.scalar)
         {
-            let shape = |numbers| crate::listing::DataShape::new(crate::listing::Form::Numbers(numbers));
+            let shape = |numbers| DataShape::new(Form::Numbers(numbers));
             bail!("{} is {}, but must be {}", self.module.stream.id_name(id), shape(numbers)?, shape(wanted)?);
         }
         Ok(expr)
@@ -144,8 +152,8 @@ impl Translator<'_, '_> {
 
 fn saturated(longs: Expr, ty: Type) -> Expr {
     let bound = |bits: i64| Expr::integers(ty, bits as u64, longs.len() / 2);
-    let (low, high) = if ty.is_signed() { (i32::MIN.into(), i32::MAX.into()) } else { (0, u32::MAX.into()) };
-    let (low, high) = (bound(low), bound(high));
+    let low = bound(if ty.is_signed() { i32::MIN.into() } else { 0 });
+    let high = bound(if ty.is_signed() { i32::MAX.into() } else { u32::MAX.into() });
     longs.binary(Math::Max, ty, low).binary(Math::Min, ty, high)
 }
 

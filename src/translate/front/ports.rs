@@ -2,7 +2,7 @@
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::memory::{Pointer, Root};
+use super::pointer::{Pointer, Root};
 use super::{Meaning, Translator, check_size};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
@@ -17,6 +17,20 @@ struct Cursor {
     location: Option<u32>,
     component: u32,
     index: u32,
+}
+
+impl Cursor {
+    /// Gives `len` slots this place, and moves on to the next location.
+    fn take(&mut self, len: u32, scalar: Scalar) -> Result<PortKey> {
+        let Some(location) = self.location else { bail!("this input or output has no Location") };
+        if location >= limits::LOCATIONS {
+            return Err(Error::limit(format!("location {location} is past the limit of {}", limits::LOCATIONS)));
+        }
+        let fits = self.component <= 4 - len && self.component.is_multiple_of(scalar.slots()) && self.index < 2;
+        ensure!(fits, "the Component or Index doesn't fit the location");
+        self.location = Some(location + 1);
+        Ok(PortKey::Location { location, index: self.index, component: self.component })
+    }
 }
 
 impl Translator<'_, '_> {
@@ -73,7 +87,8 @@ impl Translator<'_, '_> {
 
     fn port(&mut self, variable: Inst) -> Result<()> {
         let (class, id) = self.pointee(variable)?;
-        let (shape, target) = (self.types.shape(id)?, (variable.result(), None));
+        let shape = self.types.shape(id)?;
+        let target = (variable.result(), None);
         check_size(&shape)?;
         let fallback =
             self.module.built_in(target).map(|it| format!("{it:?}")).or_else(|| self.module.name((id, None)));
@@ -97,8 +112,10 @@ impl Translator<'_, '_> {
         }
         if class == StorageClass::Input {
             self.invariant_outputs.retain(|&variable| variable != run.variable);
+            self.program.inputs.extend(ports);
+        } else {
+            self.program.outputs.extend(ports);
         }
-        if class == StorageClass::Output { &mut self.program.outputs } else { &mut self.program.inputs }.extend(ports);
         self.globals
             .insert(variable.result(), Meaning::Pointer(Pointer::to(Root::Variable(run.variable), Some(shape))));
         Ok(())
@@ -113,7 +130,8 @@ impl Translator<'_, '_> {
         at: &mut Cursor,
         ports: &mut Vec<(PortKey, Run)>,
     ) -> Result<()> {
-        let (module, shape) = (self.module, self.types.shape(id)?);
+        let module = self.module;
+        let shape = self.types.shape(id)?;
         if module.has(target, Decoration::Invariant) {
             self.invariant_outputs.push(run.variable);
         }
@@ -153,27 +171,12 @@ impl Translator<'_, '_> {
             return Ok(());
         };
         ensure!(numbers.scalar != Scalar::Bool, "an input or output at a location cannot be a boolean");
+        // A column of doubles may take two locations.
         let column = run.len / numbers.columns;
-        for (first, len) in (0..run.len)
-            .step_by(column as usize)
-            .flat_map(|it| [(it, column.min(4)), (it + 4, column.saturating_sub(4))])
-        {
-            let Some(location) = at.location else { bail!("this input or output has no Location") };
-            if len > 0 {
-                if location >= limits::LOCATIONS {
-                    return Err(Error::limit(format!(
-                        "location {location} is past the limit of {}",
-                        limits::LOCATIONS
-                    )));
-                }
-                let fits =
-                    at.component <= 4 - len && at.component.is_multiple_of(numbers.scalar.slots()) && at.index < 2;
-                ensure!(fits, "the Component or Index doesn't fit the location");
-                ports.push((
-                    PortKey::Location { location, index: at.index, component: at.component },
-                    run.part(first, len),
-                ));
-                at.location = Some(location + 1);
+        for column_start in (0..run.len).step_by(column as usize) {
+            for first in (0..column).step_by(4) {
+                let len = (column - first).min(4);
+                ports.push((at.take(len, numbers.scalar)?, run.part(column_start + first, len)));
             }
         }
         Ok(())

@@ -7,7 +7,9 @@ use super::Translator;
 use super::arithmetic::magnitude;
 use super::operands::{Class, narrowed};
 use crate::error::{Error, Result, bail, ensure};
-use crate::listing::{self, Arg, BuiltIn, Combine, LaneOp, MaskOp, Math, Numbers, SUBGROUP_LANES, Scalar, Type};
+use crate::listing::{
+    self, Arg, BuiltIn, Combine, LaneOp, MaskOp, Math, Numbers, QUAD_LANES, SUBGROUP_LANES, Scalar, Type,
+};
 use crate::translate::ir::{Apply, Expr, Kind};
 use crate::translate::spirv::instruction::Inst;
 
@@ -36,18 +38,25 @@ fn shuffled(value: Expr, lane: Expr) -> Expr {
 }
 
 fn group_arithmetic(op: Op) -> Option<(Combine, Class)> {
-    macro_rules! table {
-        ($($class:ident: $($op:ident $combine:ident),*;)*) => {
-            Some(match op { $($(Op::$op => (Combine::$combine, Class::$class),)*)* _ => return None })
-        };
-    }
-    table! {
-        Float: GroupNonUniformFAdd Add, GroupNonUniformFMul Mul, GroupNonUniformFMin Min, GroupNonUniformFMax Max;
-        Signed: GroupNonUniformSMin Min, GroupNonUniformSMax Max;
-        Unsigned: GroupNonUniformIAdd Add, GroupNonUniformIMul Mul, GroupNonUniformUMin Min, GroupNonUniformUMax Max,
-            GroupNonUniformBitwiseAnd And, GroupNonUniformBitwiseOr Or, GroupNonUniformBitwiseXor Xor;
-        Bool: GroupNonUniformLogicalAnd And, GroupNonUniformLogicalOr Or, GroupNonUniformLogicalXor Xor;
-    }
+    Some(match op {
+        Op::GroupNonUniformFAdd => (Combine::Add, Class::Float),
+        Op::GroupNonUniformFMul => (Combine::Mul, Class::Float),
+        Op::GroupNonUniformFMin => (Combine::Min, Class::Float),
+        Op::GroupNonUniformFMax => (Combine::Max, Class::Float),
+        Op::GroupNonUniformSMin => (Combine::Min, Class::Signed),
+        Op::GroupNonUniformSMax => (Combine::Max, Class::Signed),
+        Op::GroupNonUniformIAdd => (Combine::Add, Class::Unsigned),
+        Op::GroupNonUniformIMul => (Combine::Mul, Class::Unsigned),
+        Op::GroupNonUniformUMin => (Combine::Min, Class::Unsigned),
+        Op::GroupNonUniformUMax => (Combine::Max, Class::Unsigned),
+        Op::GroupNonUniformBitwiseAnd => (Combine::And, Class::Unsigned),
+        Op::GroupNonUniformBitwiseOr => (Combine::Or, Class::Unsigned),
+        Op::GroupNonUniformBitwiseXor => (Combine::Xor, Class::Unsigned),
+        Op::GroupNonUniformLogicalAnd => (Combine::And, Class::Bool),
+        Op::GroupNonUniformLogicalOr => (Combine::Or, Class::Bool),
+        Op::GroupNonUniformLogicalXor => (Combine::Xor, Class::Bool),
+        _ => return None,
+    })
 }
 
 impl Translator<'_, '_> {
@@ -91,13 +100,12 @@ impl Translator<'_, '_> {
         }
         let with = |value: Expr, op: Math, other: Expr| value.binary(op, Type::Int, other);
         let word = |value: Expr, op: Math, bits: u32| value.with_word(op, Type::Int, bits);
-        let nobody = |truth: Expr| word(ballot(truth), Math::Equal, 0);
         // The instructions of the two older extensions have no scope.
-        let is_old =
+        let lacks_scope =
             matches!(inst.op, Op::SubgroupBallotKHR | Op::SubgroupFirstInvocationKHR | Op::SubgroupReadInvocationKHR)
                 || matches!(inst.op, Op::SubgroupAllKHR | Op::SubgroupAnyKHR | Op::SubgroupAllEqualKHR)
                 || matches!(inst.op, Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR);
-        let inst = inst.skip(usize::from(!is_old));
+        let inst = if lacks_scope { inst } else { inst.skip(1) };
         let source = match inst.op {
             Op::GroupNonUniformBroadcastFirst | Op::SubgroupFirstInvocationKHR => first_lane(),
             Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle | Op::SubgroupReadInvocationKHR => {
@@ -116,41 +124,38 @@ impl Translator<'_, '_> {
                 let moved = word(with(own_lane(), Math::Add, self.words(inst.id(1)?, 1)?), Math::And, within);
                 with(word(own_lane(), Math::And, !within), Math::Or, moved)
             }
-            op => {
-                return Ok(Some(match op {
-                    Op::GroupNonUniformElect => with(first_lane(), Math::Equal, own_lane()),
-                    Op::GroupNonUniformAll | Op::SubgroupAllKHR => nobody(self.condition(inst.id(0)?)?.complement()),
-                    Op::GroupNonUniformAny | Op::SubgroupAnyKHR => nobody(self.condition(inst.id(0)?)?).complement(),
-                    Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => {
-                        let combine = if op == Op::GroupNonUniformQuadAllKHR { Combine::And } else { Combine::Or };
-                        lanes(LaneOp::Reduce, 1)
-                            .arg(Arg::Combine(combine))
-                            .value(self.condition(inst.id(0)?)?)
-                            .arg(Arg::Number(4))
-                            .done()
-                    }
-                    Op::GroupNonUniformAllEqual | Op::SubgroupAllEqualKHR => {
-                        let value = self.data(inst.id(0)?)?;
-                        let Some(Numbers { scalar, .. }) = value.shape.numbers() else {
-                            bail!("the value must be a scalar or vector")
-                        };
-                        let differs = shuffled(value.expr.clone(), first_lane()).binary(
-                            Math::NotEqual,
-                            Class::of(scalar).ty(scalar),
-                            value.expr,
-                        );
-                        nobody(Expr::reduce(Math::Or, differs))
-                    }
-                    Op::GroupNonUniformBallot | Op::SubgroupBallotKHR => {
-                        Expr::concat([ballot(self.condition(inst.id(0)?)?), Expr::splat(0, 3)])
-                    }
-                    _ => return self.ballot_query(inst),
-                }));
-            }
+            _ => return self.vote(inst),
         };
         let value = self.data(inst.id(0)?)?;
         ensure!(value.shape.numbers().is_some(), "the value must be a scalar or vector");
         Ok(Some(shuffled(value.expr, source)))
+    }
+
+    fn vote(&mut self, inst: Inst) -> Result<Option<Expr>> {
+        let nobody = |truth: Expr| ballot(truth).with_word(Math::Equal, Type::Int, 0);
+        let in_quad = |combine: Combine, truth: Expr| {
+            lanes(LaneOp::Reduce, 1).arg(Arg::Combine(combine)).value(truth).arg(Arg::Number(QUAD_LANES)).done()
+        };
+        Ok(Some(match inst.op {
+            Op::GroupNonUniformElect => first_lane().binary(Math::Equal, Type::Int, own_lane()),
+            Op::GroupNonUniformAll | Op::SubgroupAllKHR => nobody(self.condition(inst.id(0)?)?.complement()),
+            Op::GroupNonUniformAny | Op::SubgroupAnyKHR => nobody(self.condition(inst.id(0)?)?).complement(),
+            Op::GroupNonUniformQuadAllKHR => in_quad(Combine::And, self.condition(inst.id(0)?)?),
+            Op::GroupNonUniformQuadAnyKHR => in_quad(Combine::Or, self.condition(inst.id(0)?)?),
+            Op::GroupNonUniformAllEqual | Op::SubgroupAllEqualKHR => {
+                let value = self.data(inst.id(0)?)?;
+                let Some(Numbers { scalar, .. }) = value.shape.numbers() else {
+                    bail!("the value must be a scalar or vector")
+                };
+                let of_first_lane = shuffled(value.expr.clone(), first_lane());
+                let differs = of_first_lane.binary(Math::NotEqual, Class::of(scalar).ty(scalar), value.expr);
+                nobody(Expr::reduce(Math::Or, differs))
+            }
+            Op::GroupNonUniformBallot | Op::SubgroupBallotKHR => {
+                Expr::concat([ballot(self.condition(inst.id(0)?)?), Expr::splat(0, 3)])
+            }
+            _ => return self.ballot_query(inst),
+        }))
     }
 
     fn ballot_query(&mut self, inst: Inst) -> Result<Option<Expr>> {
@@ -159,11 +164,8 @@ impl Translator<'_, '_> {
         };
         let bit = |bits: Expr, lane: Expr| {
             let lane = lane.with_word(Math::Min, Type::Uint, SUBGROUP_LANES);
-            bits.binary(Math::Shr, Type::Uint, lane).with_word(Math::And, Type::Int, 1).with_word(
-                Math::NotEqual,
-                Type::Int,
-                0,
-            )
+            let bit = bits.binary(Math::Shr, Type::Uint, lane).with_word(Math::And, Type::Int, 1);
+            bit.with_word(Math::NotEqual, Type::Int, 0)
         };
         Ok(Some(match inst.op {
             Op::GroupNonUniformInverseBallot => bit(bits(0)?, own_lane()),
@@ -177,7 +179,8 @@ impl Translator<'_, '_> {
                 let counted = match inst.operands.first() {
                     Some(Operand::GroupOperation(GroupOperation::InclusiveScan)) => below(2),
                     Some(Operand::GroupOperation(GroupOperation::ExclusiveScan)) => below(1),
-                    _ => Expr::word(u32::MAX),
+                    Some(Operand::GroupOperation(GroupOperation::Reduce)) => Expr::word(u32::MAX),
+                    _ => bail!("the bits of a ballot are counted only by a reduction or a scan"),
                 };
                 bits(1)?.binary(Math::And, Type::Int, counted).unary(Math::BitCount, Type::Int)
             }
@@ -187,7 +190,8 @@ impl Translator<'_, '_> {
 
     fn scan(&mut self, inst: Inst, combine: Combine, class: Class) -> Result<Expr> {
         let result = self.result_numbers(inst, class)?;
-        let (ty, value) = (class.ty(result.scalar), self.like(inst.id(2)?, class, result)?);
+        let ty = class.ty(result.scalar);
+        let value = self.like(inst.id(2)?, class, result)?;
         let (op, cluster) = match inst.operands.get(1) {
             Some(Operand::GroupOperation(GroupOperation::Reduce)) => (LaneOp::Reduce, Some(SUBGROUP_LANES)),
             Some(Operand::GroupOperation(GroupOperation::ClusteredReduce)) => {

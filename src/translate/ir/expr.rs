@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Run;
-use crate::listing::{Arg, ImageOp, Key, MaskOp, Math, MemoryOp, Op, Operand, Row, Slots, Type};
+use super::{Run, VariableId};
+use crate::listing::{Arg, ImageOp, Key, Math, MemoryOp, Op, Operand, Row, Slots, Type};
 
 /// A value of some number of slots.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,10 +79,6 @@ impl Apply {
         self
     }
 
-    pub fn done(self) -> Expr {
-        super::fold::apply(self)
-    }
-
     /// One of the operands that go on the stack.
     pub fn operand(&self, index: usize) -> &Expr {
         &self.values[index].1
@@ -107,13 +103,15 @@ impl Apply {
     }
 
     pub fn has_effect(&self) -> bool {
-        matches!(
-            self.op,
-            Op::Memory(MemoryOp::Store | MemoryOp::Atomic | MemoryOp::Barrier)
-                | Op::Image(ImageOp::Write | ImageOp::Atomic)
-                | Op::Mask(MaskOp::Demote)
-                | Op::Printf
-        )
+        use ImageOp::{Fetch, Gather, Levels, QueryLod, Sample, Samples, Size};
+        match self.op {
+            Op::Memory(MemoryOp::Store | MemoryOp::Atomic | MemoryOp::Barrier) => true,
+            Op::Image(ImageOp::Write | ImageOp::Atomic) => true,
+            Op::Mask(_) | Op::Printf | Op::Branch(_) | Op::Move(_) | Op::Label | Op::Nothing | Op::Invoke => true,
+            Op::Memory(MemoryOp::Load | MemoryOp::Length) => false,
+            Op::Image(Sample | Gather | QueryLod | Fetch | Size | Levels | Samples) => false,
+            Op::Math(_) | Op::Lanes(_) => false,
+        }
     }
 }
 
@@ -167,7 +165,8 @@ impl Expr {
 
     /// Picks by these truth values: one for all the slots, or one for each component.
     pub fn select(self, yes: Expr, no: Expr) -> Self {
-        let (len, each) = (yes.len(), yes.len() / self.len().max(1));
+        let len = yes.len();
+        let each = yes.len() / self.len().max(1);
         Self::math(Math::Mix, Type::Int, [self.pick((0..len).map(|slot| slot / each).collect()), no, yes])
     }
 
@@ -201,9 +200,11 @@ impl Expr {
             Expr::Concat(parts) => {
                 let mut next = 0;
                 Self::concat(parts.into_iter().filter_map(|part| {
-                    let (first, end) = (next, next + part.len());
+                    let first = next;
+                    let end = next + part.len();
                     next = end;
-                    let (from, to) = (first.max(start), end.min(start + len));
+                    let from = first.max(start);
+                    let to = end.min(start + len);
                     (from < to).then(|| part.part(from - first, to - from))
                 }))
             }
@@ -254,8 +255,10 @@ impl Expr {
 
     /// One read for two, if they are of the same variable and follow each other or fit a swizzle.
     fn joined(&self, next: &Expr) -> Option<Expr> {
-        let ((run, first), (next_run, second)) = (self.as_swizzle()?, next.as_swizzle()?);
-        let (start, end) = (run.start.min(next_run.start), run.end().max(next_run.end()));
+        let (run, first) = self.as_swizzle()?;
+        let (next_run, second) = next.as_swizzle()?;
+        let start = run.start.min(next_run.start);
+        let end = run.end().max(next_run.end());
         let whole = Expr::Read(Run { start, len: end - start, ..run });
         if run.variable != next_run.variable {
             None
@@ -275,13 +278,10 @@ impl Expr {
     fn as_swizzle(&self) -> Option<(Run, Option<&[u32]>)> {
         match self {
             Expr::Read(run) => Some((*run, None)),
-            Expr::Pick(inner, slots) => {
-                if let Expr::Read(run) = **inner {
-                    Some((run, Some(slots)))
-                } else {
-                    None
-                }
-            }
+            Expr::Pick(inner, slots) => match **inner {
+                Expr::Read(run) => Some((run, Some(slots))),
+                _ => None,
+            },
             _ => None,
         }
     }
@@ -357,6 +357,12 @@ impl Expr {
         self.children().for_each(|child| child.for_each_read(visit));
     }
 
+    pub fn reads(&self, variable: VariableId) -> bool {
+        let mut found = false;
+        self.for_each_read(&mut |run, _| found |= run.variable == variable);
+        found
+    }
+
     /// Puts `replace` of each read in its place, from the leaves up, and folds what that makes constant.
     pub fn rewrite(&mut self, replace: &mut impl FnMut(Expr) -> Expr) {
         if matches!(self, Expr::Constant(_) | Expr::Uniform(_)) {
@@ -379,7 +385,9 @@ impl Expr {
             Expr::Reduce(op, operand) => Self::reduce(op, inner(*operand)),
             Expr::Pick(operand, slots) => inner(*operand).pick(slots),
             Expr::Apply(mut apply) => {
-                apply.values.iter_mut().for_each(|(_, value)| value.rewrite(replace));
+                for (_, value) in &mut apply.values {
+                    value.rewrite(replace);
+                }
                 apply.done()
             }
             leaf => replace(leaf),
@@ -398,7 +406,9 @@ impl Expr {
                 Op::Math(_) => apply.width,
                 Op::Lanes(_) => 4 * apply.width,
                 Op::Memory(_) => 20 * apply.width,
-                _ => 100,
+                Op::Image(_) | Op::Mask(_) | Op::Printf => 100,
+                // These come in only with the lowering.
+                Op::Branch(_) | Op::Move(_) | Op::Label | Op::Nothing | Op::Invoke => 0,
             },
             Expr::Indexed(..) | Expr::Table { .. } => 10 * self.len(),
             _ => 0,

@@ -6,70 +6,85 @@ use super::{Apply, Expr, Fusion};
 use crate::listing::{Arg, Key, Math, OUTSIDE, Op, Type};
 
 const ALL: u32 = u32::MAX;
+const SIGN: u32 = 1 << 31;
 
-pub(super) fn apply(mut apply: Apply) -> Expr {
-    apply.values.retain(|(key, value)| *key != Some(Key::Bytes) || value.as_splat() != Some(0));
-    let Op::Math(op) = apply.op else { return Expr::Apply(Box::new(apply)) };
-    if apply.fusion != Fusion::Fused
-        && let Some(words) = evaluate(op, &apply)
-    {
-        return Expr::Constant(words.into());
+impl Apply {
+    /// The simplest expression that has this op's value.
+    pub fn done(mut self) -> Expr {
+        self.values.retain(|(key, value)| *key != Some(Key::Bytes) || value.as_splat() != Some(0));
+        let Op::Math(op) = self.op else { return Expr::Apply(Box::new(self)) };
+        if self.fusion != Fusion::Fused
+            && let Some(words) = evaluate(op, &self)
+        {
+            return Expr::Constant(words.into());
+        }
+        simplify(op, &mut self).unwrap_or_else(|| Expr::Apply(Box::new(self)))
     }
-    simplify(op, apply).unwrap_or_else(Expr::Apply)
 }
 
-/// Gives the op back if nothing is simpler.
-fn simplify(op: Math, mut apply: Apply) -> Result<Expr, Box<Apply>> {
+/// If it gives something simpler, it has taken the op's operands for that.
+fn simplify(op: Math, apply: &mut Apply) -> Option<Expr> {
     use Math::*;
-    let is_constant = |at: usize| apply.values.get(at).is_some_and(|(_, value)| value.words().is_some());
-    let commutes = matches!(op, Add | Mul | And | Or | Xor | Equal | NotEqual);
-    if is_constant(0) && (commutes || matches!(op, Min | Max) && !apply.ty.is_float()) {
+    let ty = apply.ty;
+    let commutes =
+        matches!(op, Add | Mul | And | Or | Xor | Equal | NotEqual) || matches!(op, Min | Max) && !ty.is_float();
+    if commutes && apply.operand(0).words().is_some() {
         apply.values.swap(0, 1);
     }
-    let splat = |at: usize| apply.values.get(at).and_then(|(_, value)| value.as_splat());
-    let (ty, first, second, third) = (apply.ty, splat(0), splat(1), splat(2));
-    let is_precise = apply.fusion == Fusion::Precise;
-    let mut take = |at: usize| std::mem::replace(&mut apply.values[at].1, Expr::Concat(Vec::new()));
-    Ok(match (op, ty, second) {
-        (Add | Sub | Or | Xor | Shl | Shr, Type::Int | Type::Uint, Some(0)) => take(0),
-        (And, _, Some(ALL)) | (Mul | Div, Type::Int | Type::Uint, Some(1)) => take(0),
-        (And | Mul, Type::Int, Some(0)) | (Or, _, Some(ALL)) => take(1),
-        (Sub, Type::Int, Some(bits)) => take(0).with_word(Add, ty, bits.wrapping_neg()),
-        (Sub, Type::Float, Some(bits)) if !is_precise => take(0).with_word(Add, ty, bits ^ 1 << 31),
-        (NMin | NMax, Type::Float, Some(bits)) if !f32::from_bits(bits).is_nan() => {
-            take(0).binary(if op == NMin { Min } else { Max }, ty, take(1))
-        }
-        (Mix, Type::Int, _) if first == Some(0) => take(1),
-        (Mix, Type::Int, _) if first == Some(ALL) => take(2),
-        (Mix, Type::Int, Some(0)) => take(0).binary(And, ty, take(2)),
-        (Mix, Type::Int, _) if third == Some(ALL) => take(0).binary(Or, ty, take(1)),
-        (Xor, _, Some(ALL)) => match complement(take(0)) {
-            Ok(opposite) => opposite,
-            Err(operand) => {
-                apply.values[0].1 = operand;
-                return Err(Box::new(apply));
-            }
-        },
-        _ => return Err(Box::new(apply)),
+    match &mut apply.values[..] {
+        [(_, left), (_, right)] => with_constant_operand(op, ty, apply.fusion, left, right),
+        [(_, condition), (_, no), (_, yes)] if (op, ty) == (Mix, Type::Int) => select(condition, no, yes),
+        _ => None,
+    }
+}
+
+fn take(operand: &mut Expr) -> Expr {
+    std::mem::replace(operand, Expr::Concat(Vec::new()))
+}
+
+fn with_constant_operand(op: Math, ty: Type, fusion: Fusion, left: &mut Expr, right: &mut Expr) -> Option<Expr> {
+    use Math::*;
+    let bits = right.as_splat()?;
+    let is_nan = f32::from_bits(bits).is_nan();
+    Some(match (op, ty, bits) {
+        (Add | Sub | Or | Xor | Shl | Shr, Type::Int | Type::Uint, 0) => take(left),
+        (And, _, ALL) | (Mul | Div, Type::Int | Type::Uint, 1) => take(left),
+        (And | Mul, Type::Int, 0) | (Or, _, ALL) => take(right),
+        (Sub, Type::Int, _) => take(left).with_word(Add, ty, bits.wrapping_neg()),
+        (Sub, Type::Float, _) if fusion != Fusion::Precise => take(left).with_word(Add, ty, bits ^ SIGN),
+        (NMin, Type::Float, _) if !is_nan => take(left).binary(Min, ty, take(right)),
+        (NMax, Type::Float, _) if !is_nan => take(left).binary(Max, ty, take(right)),
+        (Xor, _, ALL) => complement(left)?,
+        _ => return None,
+    })
+}
+
+fn select(condition: &mut Expr, no: &mut Expr, yes: &mut Expr) -> Option<Expr> {
+    Some(match (condition.as_splat(), no.as_splat(), yes.as_splat()) {
+        (Some(0), _, _) => take(no),
+        (Some(ALL), _, _) => take(yes),
+        (_, Some(0), _) => take(condition).binary(Math::And, Type::Int, take(yes)),
+        (_, _, Some(ALL)) => take(condition).binary(Math::Or, Type::Int, take(no)),
+        _ => return None,
     })
 }
 
 /// The bitwise opposite of the value, if that takes no further op.
-fn complement(value: Expr) -> Result<Expr, Expr> {
-    let Expr::Apply(mut apply) = value else { return Err(value) };
-    let Op::Math(op) = apply.op else { return Err(Expr::Apply(apply)) };
+fn complement(value: &mut Expr) -> Option<Expr> {
+    let Expr::Apply(apply) = value else { return None };
+    let Op::Math(op) = apply.op else { return None };
     apply.op = Op::Math(match op {
-        Math::Xor if apply.values[1].1.as_splat() == Some(ALL) => return Ok(apply.values.swap_remove(0).1),
+        Math::Xor if apply.operand(1).as_splat() == Some(ALL) => return Some(apply.values.swap_remove(0).1),
         Math::Equal => Math::NotEqual,
         Math::NotEqual => Math::Equal,
         Math::Less if !apply.ty.is_float() => Math::LessEqual,
         Math::LessEqual if !apply.ty.is_float() => Math::Less,
-        _ => return Err(Expr::Apply(apply)),
+        _ => return None,
     });
     if matches!(op, Math::Less | Math::LessEqual) {
         apply.values.swap(0, 1);
     }
-    Ok(Expr::Apply(apply))
+    Some(take(value))
 }
 
 fn evaluate(op: Math, apply: &Apply) -> Option<Vec<u32>> {
@@ -107,7 +122,8 @@ fn integer(op: Math, ty: Type, [a, b, c]: [u64; 3]) -> Option<u64> {
         Type::Long => i128::from(raw as i64),
         _ => i128::from(raw),
     };
-    let (x, y) = (read(a), read(b));
+    let x = read(a);
+    let y = read(b);
     let divisor = if b == 0 { read(u64::MAX >> (64 - bits)) } else { y };
     Some(match op {
         Math::Add => a.wrapping_add(b),
@@ -128,7 +144,8 @@ fn integer(op: Math, ty: Type, [a, b, c]: [u64; 3]) -> Option<u64> {
         Math::LessEqual => truth(x <= y),
         Math::Equal => truth(x == y),
         Math::NotEqual => truth(x != y),
-        Math::Mix => [b, c][usize::from(x < 0)],
+        Math::Mix if x < 0 => c,
+        Math::Mix => b,
         Math::ToFloat => (x as f32).to_bits().into(),
         Math::ToDouble => (x as f64).to_bits(),
         Math::ToLong => x as u64,
@@ -139,7 +156,8 @@ fn integer(op: Math, ty: Type, [a, b, c]: [u64; 3]) -> Option<u64> {
 /// Floats are computed as doubles, which have bits enough that rounding twice does no harm to these ops.
 fn real(op: Math, ty: Type, [a, b, _]: [u64; 3]) -> Option<u64> {
     let read = |raw: u64| if ty == Type::Double { f64::from_bits(raw) } else { f32::from_bits(raw as u32).into() };
-    let (x, y) = (read(a), read(b));
+    let x = read(a);
+    let y = read(b);
     let (number, ty) = match op {
         Math::Add => (x + y, ty),
         Math::Sub => (x - y, ty),

@@ -160,7 +160,9 @@ impl Statement {
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let (first, second) = match &self.kind {
             Kind::Assign { value, offset, .. } => (Some(value), offset.as_ref()),
-            Kind::Effect(only) | Kind::If { condition: only, .. } | Kind::Switch { selector: only, .. } => (Some(only), None),
+            Kind::Effect(only) | Kind::If { condition: only, .. } | Kind::Switch { selector: only, .. } => {
+                (Some(only), None)
+            }
             Kind::Block { .. } | Kind::Exit(_) | Kind::Discard => (None, None),
         };
         first.into_iter().chain(second)
@@ -169,7 +171,9 @@ impl Statement {
     pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let (first, second) = match &mut self.kind {
             Kind::Assign { value, offset, .. } => (Some(value), offset.as_mut()),
-            Kind::Effect(only) | Kind::If { condition: only, .. } | Kind::Switch { selector: only, .. } => (Some(only), None),
+            Kind::Effect(only) | Kind::If { condition: only, .. } | Kind::Switch { selector: only, .. } => {
+                (Some(only), None)
+            }
             Kind::Block { .. } | Kind::Exit(_) | Kind::Discard => (None, None),
         };
         first.into_iter().chain(second)
@@ -196,8 +200,16 @@ impl Statement {
         first.into_iter().chain(second).chain(cases.iter_mut().map(|case| &mut case.body))
     }
 
+    /// Of a construct.
+    pub fn label(&self) -> Option<Label> {
+        match self.kind {
+            Kind::If { label, .. } | Kind::Switch { label, .. } | Kind::Block { label, .. } => Some(label),
+            Kind::Assign { .. } | Kind::Effect(_) | Kind::Exit(_) | Kind::Discard => None,
+        }
+    }
+
     pub fn is_construct(&self) -> bool {
-        matches!(self.kind, Kind::If { .. } | Kind::Switch { .. } | Kind::Block { .. })
+        self.label().is_some()
     }
 
     /// Visits each op of this statement itself, inner ones first.
@@ -214,7 +226,9 @@ impl Statement {
     /// Calls `visit` with each variable that this statement itself reads or writes.
     pub fn for_each_mention(&self, visit: &mut impl FnMut(VariableId)) {
         self.expressions().for_each(|expression| expression.for_each_read(&mut |run, _| visit(run.variable)));
-        if let Some(target) = self.target() { visit(target.variable); }
+        if let Some(target) = self.target() {
+            visit(target.variable);
+        }
     }
 }
 
@@ -237,7 +251,9 @@ pub(crate) fn walk_mut(body: &mut [Statement], visit: &mut impl FnMut(&mut State
 pub(crate) fn for_each_exit_from(body: &[Statement], visit: &mut impl FnMut(Label)) {
     let mut seen = rustc_hash::FxHashSet::default();
     walk(body, &mut |statement| match statement.kind {
-        Kind::Block { label, .. } | Kind::Switch { label, .. } => { seen.insert(label); }
+        Kind::Block { label, .. } | Kind::Switch { label, .. } => {
+            seen.insert(label);
+        }
         Kind::Exit(label) if seen.insert(label) => visit(label),
         _ => {}
     });

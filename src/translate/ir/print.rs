@@ -242,7 +242,8 @@ pub(super) fn snake_case(variant: impl std::fmt::Debug) -> String {
 
 /// Slots have no type, but small integers and everyday floats never have the same bits.
 fn word(bits: u32) -> String {
-    let (integer, float) = (bits as i32, f32::from_bits(bits));
+    let integer = bits as i32;
+    let float = f32::from_bits(bits);
     if integer.unsigned_abs() <= 1 << 16 {
         integer.to_string()
     } else if (1e-4..1e9).contains(&float.abs()) {

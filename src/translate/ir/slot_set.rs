@@ -51,7 +51,8 @@ impl SlotSet {
     }
 
     pub fn get(&self, key: u32) -> u64 {
-        let (mut tree, mut shift) = (&self.root, self.shift);
+        let mut tree = &self.root;
+        let mut shift = self.shift;
         loop {
             match tree.as_deref() {
                 None => return 0,
@@ -142,34 +143,35 @@ mod tests {
     use super::*;
 
     proptest! {
-        #[test]
-        fn acts_as_a_plain_array(last in 0..600u32, steps in prop::collection::vec(any::<(u8, u32, u64)>(), 0..200)) {
-            let mut sets = vec![(SlotSet::new(last), vec![0; last as usize + 1]); 3];
-            for (choice, key, bits) in steps {
-                let (other, other_words) = sets[bits as usize % 3].clone();
-                let ((set, words), key) = (&mut sets[usize::from(choice) % 3], key % (last + 1));
-                match choice % 8 {
-                    0 => {
-                        set.truncate(key);
-                        words[key as usize..].fill(0);
-                    }
-                    1 => {
-                        set.remove(key, bits);
-                        words[key as usize] &= !bits;
-                    }
-                    2 => {
-                        set.merge(&other);
-                        words.iter_mut().zip(other_words).for_each(|(own, new)| *own |= new);
-                    }
-                    _ => {
-                        set.add(key, bits);
-                        words[key as usize] |= bits;
+            #[test]
+            fn acts_as_a_plain_array(last in 0..600u32, steps in prop::collection::vec(any::<(u8, u32, u64)>(), 0..200)) {
+                let mut sets = vec![(SlotSet::new(last), vec![0; last as usize + 1]); 3];
+                for (choice, key, bits) in steps {
+                    let (other, other_words) = sets[bits as usize % 3].clone();
+                    let (set, words) = &mut sets[usize::from(choice) % 3];
+    let key = key % (last + 1);
+                    match choice % 8 {
+                        0 => {
+                            set.truncate(key);
+                            words[key as usize..].fill(0);
+                        }
+                        1 => {
+                            set.remove(key, bits);
+                            words[key as usize] &= !bits;
+                        }
+                        2 => {
+                            set.merge(&other);
+                            words.iter_mut().zip(other_words).for_each(|(own, new)| *own |= new);
+                        }
+                        _ => {
+                            set.add(key, bits);
+                            words[key as usize] |= bits;
+                        }
                     }
                 }
-            }
-            for (set, words) in sets {
-                prop_assert_eq!(Vec::from_iter((0..=last).map(|key| set.get(key))), words);
+                for (set, words) in sets {
+                    prop_assert_eq!(Vec::from_iter((0..=last).map(|key| set.get(key))), words);
+                }
             }
         }
-    }
 }

@@ -3,11 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
-use crate::listing::{Arg, Condition, Instruction, Mask, MaskOp, Math, MoveOp, Op, Slots, Type};
+use crate::listing::{Arg, Condition, Instruction, Mask, MaskOp, Math, MoveOp, Op, Slots};
 use crate::translate::ir::{BlockKind, Case, Expr, Kind, Label, Statement};
 
 /// Code that costs this many vector instructions is skipped when no lane is on. Less is cheaper run than tested.
 const WORTH_SKIPPING: u32 = 12;
+
+pub(super) const NONE_LEFT: usize = usize::MAX;
 
 /// A switch or block that is being lowered.
 pub(super) struct Open {
@@ -23,26 +25,32 @@ pub(super) struct Open {
 
 impl Lowering<'_> {
     pub(super) fn list(&mut self, body: &[Statement]) {
-        let (mut end, depth, mut least) = (None, self.open.len(), self.partings);
+        let mut end = None;
+        let depth = self.open.len();
+        let mut least = self.outermost_left;
         for (at, statement) in body.iter().enumerate() {
-            self.partings = usize::MAX;
+            self.outermost_left = NONE_LEFT;
             self.place = Some(statement.place.clone());
             self.statement(statement);
-            if self.partings <= depth && is_worth_skipping(&body[at + 1..]) {
+            if self.outermost_left <= depth && is_worth_skipping(&body[at + 1..]) {
                 let end = *end.get_or_insert_with(|| self.new_label());
                 self.branch(Condition::NoLaneOn, end);
             }
-            least = least.min(self.partings);
+            least = least.min(self.outermost_left);
         }
-        self.partings = least;
-        end.into_iter().for_each(|end| self.label(end));
+        self.outermost_left = least;
+        if let Some(end) = end {
+            self.label(end);
+        }
     }
 
     fn statement(&mut self, statement: &Statement) {
         let height = self.height;
         match &statement.kind {
             Kind::Assign { target, offset, value, masked } => self.assign(*target, offset.as_ref(), value, *masked),
-            Kind::Effect(effect) => _ = self.value(effect),
+            Kind::Effect(effect) => {
+                self.value(effect);
+            }
             Kind::If { label, condition, then, otherwise } if self.divergence.varies[label.index()] => {
                 self.masked_if(condition, then, otherwise);
             }
@@ -65,7 +73,7 @@ impl Lowering<'_> {
             Kind::Exit(label) => self.exit(*label),
             Kind::Discard => {
                 self.mask(MaskOp::Discard, &[]);
-                self.partings = 0;
+                self.outermost_left = 0;
             }
         }
         self.height = height;
@@ -121,21 +129,22 @@ impl Lowering<'_> {
             && self.innermost(*label).is_some_and(|open| matches!(open.kind, BlockKind::Loop | BlockKind::Plain))
         {
             let stays = self.value(&condition.clone().complement());
-            self.partings = self.open.len();
+            self.outermost_left = self.open.len();
             return self.mask(MaskOp::MergeLoop, &[stays]);
         }
         let (condition, inverse) = without_complement(condition);
-        let merges = [MaskOp::MergeCondition, MaskOp::MergeInverseCondition];
-        let operands = [self.save(Mask::Condition), self.value(condition)];
+        let merge = |inverse| if inverse { MaskOp::MergeInverseCondition } else { MaskOp::MergeCondition };
+        let saved = self.save(Mask::Condition);
+        let tested = self.value(condition);
         self.splits += 1;
-        self.mask(merges[usize::from(inverse)], &operands);
+        self.mask(merge(inverse), &[saved, tested]);
         self.skippable(then);
         if !otherwise.is_empty() {
-            self.mask(merges[usize::from(!inverse)], &operands);
+            self.mask(merge(!inverse), &[saved, tested]);
             self.skippable(otherwise);
         }
         self.splits -= 1;
-        self.mask(MaskOp::Load(Mask::Condition), &operands[..1]);
+        self.mask(MaskOp::Load(Mask::Condition), &[saved]);
     }
 
     fn uniform_if(&mut self, condition: &Expr, then: &[Statement], otherwise: &[Statement]) {
@@ -145,7 +154,8 @@ impl Lowering<'_> {
         };
         let tested = if jump.is_some() { condition.clone().complement() } else { condition.clone() };
         let (tested, inverse) = without_complement(&tested);
-        let (value, skip) = (self.value(tested), jump.unwrap_or_else(|| self.new_label()));
+        let value = self.value(tested);
+        let skip = jump.unwrap_or_else(|| self.new_label());
         self.branch_unless(value, if inverse { 0 } else { u32::MAX }, skip);
         self.height = value.start;
         if jump.is_some() {
@@ -178,8 +188,8 @@ impl Lowering<'_> {
         if let Some(saved) = saved {
             self.mask(if kind == BlockKind::Iteration { MaskOp::ReenableLoop } else { MaskOp::Load(mask) }, &[saved]);
         }
-        if self.partings > self.open.len() {
-            self.partings = usize::MAX;
+        if self.outermost_left > self.open.len() {
+            self.outermost_left = NONE_LEFT;
         }
     }
 
@@ -197,7 +207,7 @@ impl Lowering<'_> {
             return self.branch(Condition::Always, end);
         }
         let depth = self.open.iter().rposition(|open| open.label == label).expect("an exit is inside its construct");
-        self.partings = depth + 1;
+        self.outermost_left = depth + 1;
         let Open { kind, saved, .. } = self.open[depth];
         if kind == BlockKind::Call {
             return self.mask(MaskOp::MaskOff(Mask::Return), &[]);
@@ -237,28 +247,17 @@ impl Lowering<'_> {
     fn masked_switch(&mut self, label: Label, selector: &Expr, cases: &[Case]) {
         // `case_op` also wakes lanes that have left an outer loop, so the condition mask must hold those off.
         let shielded = self.open.iter().any(|open| open.saved.is_some() && open.kind != BlockKind::Call).then(|| {
-            let masks = [self.save(Mask::Condition), self.save(Mask::Loop)];
-            self.mask(MaskOp::MergeCondition, &masks);
-            masks[0]
+            let condition = self.save(Mask::Condition);
+            let in_loop = self.save(Mask::Loop);
+            self.mask(MaskOp::MergeCondition, &[condition, in_loop]);
+            condition
         });
         self.construct(label, BlockKind::Plain, |this| {
             let value = this.value(selector);
             let unmatched = this.save(Mask::Loop);
             let default = cases.iter().position(|case| case.is_default).unwrap_or(0);
             for &bits in cases[default + 1..].iter().flat_map(|case| &case.values) {
-                let differs = this.reserve(1);
-                this.copy(MoveOp::Copy, differs, value);
-                let [differs_arg, unmatched] = [differs, unmatched].map(Arg::Slots);
-                let compared = vec![differs_arg.clone(), differs_arg.clone(), Arg::Immediate(bits)];
-                this.emit_typed(Op::Math(Math::NotEqual), Type::Int, 1, compared, Vec::new());
-                this.emit_typed(
-                    Op::Math(Math::And),
-                    Type::Int,
-                    1,
-                    vec![unmatched.clone(), unmatched, differs_arg],
-                    Vec::new(),
-                );
-                this.height = differs.start;
+                this.clear_where_equal(unmatched, value, bits);
             }
             this.mask(MaskOp::MaskOff(Mask::Loop), &[]);
             this.splits += 1;
@@ -278,15 +277,26 @@ impl Lowering<'_> {
             }
             this.splits -= 1;
         });
-        shielded.into_iter().for_each(|saved| self.mask(MaskOp::Load(Mask::Condition), &[saved]));
+        if let Some(saved) = shielded {
+            self.mask(MaskOp::Load(Mask::Condition), &[saved]);
+        }
+    }
+
+    /// Takes the lanes in which `value` has these bits out of a saved mask.
+    fn clear_where_equal(&mut self, mask: Slots, value: Slots, bits: u32) {
+        let differs = self.reserve(1);
+        self.copy(MoveOp::Copy, differs, value);
+        self.emit(Op::Math(Math::NotEqual), 1, vec![Arg::Slots(differs), Arg::Slots(differs), Arg::Immediate(bits)]);
+        self.emit(Op::Math(Math::And), 1, [mask, mask, differs].map(Arg::Slots).to_vec());
+        self.height = differs.start;
     }
 }
 
 /// `(x, true)` for `!x`.
 fn without_complement(condition: &Expr) -> (&Expr, bool) {
     match condition {
-        Expr::Apply(apply) if apply.op == Op::Math(Math::Xor) && apply.values[1].1.as_splat() == Some(u32::MAX) => {
-            (&apply.values[0].1, true)
+        Expr::Apply(apply) if apply.op == Op::Math(Math::Xor) && apply.operand(1).as_splat() == Some(u32::MAX) => {
+            (apply.operand(0), true)
         }
         _ => (condition, false),
     }
@@ -301,13 +311,16 @@ fn is_worth_skipping(body: &[Statement]) -> bool {
                 Kind::Assign { target, masked: true, .. } => target.len,
                 _ => 1,
             };
-            *budget =
-                statement.expressions().try_fold(budget.checked_sub(own)?, |left, it| left.checked_sub(it.cost()))?;
+            *budget = budget.checked_sub(own)?;
+            for expression in statement.expressions() {
+                *budget = budget.checked_sub(expression.cost())?;
+            }
             statement.bodies().try_for_each(|inner| spend(inner, budget))?;
         }
         Some(())
     }
-    spend(body, &mut { WORTH_SKIPPING }).is_none()
+    let mut budget = WORTH_SKIPPING;
+    spend(body, &mut budget).is_none()
 }
 
 /// Drops jumps to the next line and labels that nothing uses, and numbers the others in order.

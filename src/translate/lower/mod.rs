@@ -28,7 +28,7 @@ pub(crate) fn lower(program: Program, divergence: &Divergence) -> Result<Listing
         highest: 0,
         open: Vec::new(),
         splits: 0,
-        partings: 0,
+        outermost_left: 0,
         labels: 0,
     };
     lowering.emit(Op::Mask(MaskOp::Init), 1, Vec::new());
@@ -69,8 +69,9 @@ struct Lowering<'a> {
     open: Vec<control::Open>,
     /// The open constructs that have lanes waiting.
     splits: u32,
-    /// The outermost of `open`, counted from 1, that the current statement has left by mask; 0 for a discard.
-    partings: usize,
+    /// The outermost of `open`, counted from 1, that the current statement has left by mask; 0 for a discard,
+    /// and [`control::NONE_LEFT`] if every lane goes on.
+    outermost_left: usize,
     labels: u32,
 }
 
@@ -85,13 +86,9 @@ impl Lowering<'_> {
     }
 
     fn emit(&mut self, op: Op, width: u32, args: Vec<Arg>) {
-        self.emit_typed(op, Type::Int, width, args, Vec::new());
-    }
-
-    fn emit_typed(&mut self, op: Op, ty: Type, width: u32, args: Vec<Arg>, options: Vec<(Key, Arg)>) {
         let fits = |row: &Row| row.operands.iter().zip(&args).all(|(operand, arg)| operand.accepts(arg));
-        let row = self.row_for(op, ty, fits).expect("the table has a row for every op that is lowered");
-        self.push(row, ty, width, args, options);
+        let row = self.row_for(op, Type::Int, fits).expect("the table has a row for every op that is lowered");
+        self.push(row, Type::Int, width, args, Vec::new());
     }
 
     fn push(&mut self, row: &'static Row, ty: Type, width: u32, args: Vec<Arg>, options: Vec<(Key, Arg)>) {

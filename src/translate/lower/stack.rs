@@ -10,12 +10,8 @@ const LONGEST_SHUFFLE: u32 = 16;
 
 impl Lowering<'_> {
     pub(super) fn assign(&mut self, target: Run, offset: Option<&Expr>, value: &Expr, masked: bool) {
-        let (to, height) = (self.slots_of(target), self.height);
-        let reads_target = |value: &Expr| {
-            let mut found = false;
-            value.for_each_read(&mut |run, _| found |= run.variable == target.variable);
-            found
-        };
+        let to = self.slots_of(target);
+        let height = self.height;
         let copy = if masked { MoveOp::CopyMasked } else { MoveOp::Copy };
         match (offset, value) {
             (Some(offset), _) => {
@@ -23,13 +19,16 @@ impl Lowering<'_> {
                 self.emit(Op::Move(MoveOp::ToIndirect), to.len, operands.map(Arg::Slots).to_vec());
             }
             (_, Expr::Read(source)) if *source == target => {}
-            (_, Expr::Read(source)) if !reads_target(value) => self.copy(copy, to, self.slots_of(*source)),
+            (_, Expr::Read(source)) if !value.reads(target.variable) => self.copy(copy, to, self.slots_of(*source)),
             (_, Expr::Constant(_) | Expr::Uniform(_)) if !masked => self.fill(to, value),
             (_, Expr::Concat(parts))
-                if pieces(target, parts).all(|(run, part)| *part == Expr::Read(run) || !reads_target(part))
+                if pieces(target, parts)
+                    .all(|(run, part)| *part == Expr::Read(run) || !part.reads(target.variable))
                     && pieces(target, parts).filter(|(run, part)| is_computed(*run, part, masked)).count() <= 1 =>
             {
-                pieces(target, parts).for_each(|(run, part)| self.assign(run, None, part, masked));
+                for (run, part) in pieces(target, parts) {
+                    self.assign(run, None, part, masked);
+                }
             }
             _ => match self.update_in_place(target, value).filter(|_| !masked) {
                 Some((row, ty, bits)) => {
@@ -66,7 +65,11 @@ impl Lowering<'_> {
                 let base = self.immutables.intern(values).part(*start, *len);
                 self.indirect(result, base, offset);
             }
-            Expr::Concat(parts) => parts.iter().for_each(|part| _ = self.value(part)),
+            Expr::Concat(parts) => {
+                for part in parts {
+                    self.value(part);
+                }
+            }
             Expr::Pick(operand, picked) => self.pick(result, operand, picked),
             Expr::Reduce(op, operand) => self.reduce(*op, operand),
             Expr::Apply(apply) => self.apply(result, apply),
@@ -114,7 +117,8 @@ impl Lowering<'_> {
         let mut slots = self.value(operand);
         while slots.len > 1 {
             let half = slots.len / 2;
-            let (lower, upper) = (slots.part(slots.len - 2 * half, half), slots.part(slots.len - half, half));
+            let lower = slots.part(slots.len - 2 * half, half);
+            let upper = slots.part(slots.len - half, half);
             self.emit(Op::Math(op), half, [lower, lower, upper].map(Arg::Slots).to_vec());
             slots.len -= half;
         }
@@ -131,7 +135,8 @@ impl Lowering<'_> {
         let settled = (0..).zip(picked).take_while(|&(at, &slot)| slot == at).count() as u32;
         let settled = picked[settled as usize..].iter().fold(settled, |settled, &slot| settled.min(slot));
         let settled = if source.len.max(result.len) <= 4 && settled < result.len { 0 } else { settled };
-        let (to, from) = (result.part(settled, result.len - settled), source.part(settled, source.len - settled));
+        let to = result.part(settled, result.len - settled);
+        let from = source.part(settled, source.len - settled);
         let picked: Vec<u32> = picked[settled as usize..].iter().map(|slot| slot - settled).collect();
         let Some(&first) = picked.first() else { return };
         if to.len.max(from.len) <= LONGEST_SHUFFLE {
@@ -143,7 +148,9 @@ impl Lowering<'_> {
             self.copy(MoveOp::Copy, to, from.part(first, to.len));
         } else {
             let gathered = self.reserve(to.len);
-            (0..).zip(picked).for_each(|(at, slot)| self.copy(MoveOp::Copy, gathered.part(at, 1), from.part(slot, 1)));
+            for (slot, at) in picked.into_iter().zip(0..) {
+                self.copy(MoveOp::Copy, gathered.part(at, 1), from.part(slot, 1));
+            }
             self.copy(MoveOp::Copy, to, gathered);
         }
     }
@@ -158,7 +165,7 @@ impl Lowering<'_> {
 
     fn apply(&mut self, result: Slots, apply: &Apply) {
         if let Some((row, bits)) = self.immediate_form(apply) {
-            let operand = Arg::Slots(self.value(&apply.values[0].1));
+            let operand = Arg::Slots(self.value(apply.operand(0)));
             return self.push(
                 row,
                 apply.ty,
@@ -170,7 +177,8 @@ impl Lowering<'_> {
         if apply.op == Op::Math(Math::MatrixMultiply) {
             self.reserve(result.len);
         }
-        let (mut values, mut options) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
+        let mut options = Vec::new();
         for (key, value) in &apply.values {
             let slots = self.value(value);
             match key {
@@ -183,8 +191,7 @@ impl Lowering<'_> {
             self.copy(MoveOp::Copy, values[1], only);
         }
         options.extend(apply.fixed.iter().filter_map(|(key, arg)| Some(((*key)?, arg.clone()))));
-        let fits = |row: &Row| !row.takes_immediate() && row.is_precise == (apply.fusion == Fusion::Precise);
-        let row = self.row_for(apply.op, apply.ty, fits).expect("the table has the op");
+        let row = self.row_for(apply.op, apply.ty, |row| apply.is_written_as(row)).expect("the table has the op");
         options.sort_by_key(|(key, _)| row.options.iter().position(|known| known == key));
         // Ops that come in no such width are done a part at a time.
         for (first, part) in chunks(Slots::stack(0, apply.width), row.widths.most()) {

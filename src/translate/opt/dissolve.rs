@@ -15,11 +15,11 @@ pub(super) fn run(program: &mut Program) {
     walk(&program.body, &mut |statement| statement.for_each_mention(&mut |variable| mentions[variable.index()] += 1));
     let candidates = program.variables.iter().zip(mentions);
     let mut pass = Dissolve {
-        slots: candidates
+        candidate_sizes: candidates
             .map(|(it, count)| (it.role == Role::Temporary && count == 2).then(|| it.shape.slots()))
             .collect(),
         written: vec![0; program.variables.len()],
-        disturbed: 0,
+        last_effect: 0,
         time: 0,
     };
     pass.list(&mut program.body);
@@ -27,26 +27,31 @@ pub(super) fn run(program: &mut Program) {
 
 struct Dissolve {
     /// The size of each temporary that is written once and read once.
-    slots: Vec<Option<u32>>,
+    candidate_sizes: Vec<Option<u32>>,
     /// When each variable was last written.
     written: Vec<u32>,
     /// When memory or the set of lanes may last have changed.
-    disturbed: u32,
+    last_effect: u32,
+    time: u32,
+}
+
+/// Where in its list a temporary is assigned, and when.
+struct Candidate {
+    position: usize,
     time: u32,
 }
 
 impl Dissolve {
     fn list(&mut self, body: &mut Vec<Statement>) {
         let mut out: Vec<Option<Statement>> = Vec::with_capacity(body.len());
-        // Where in `out` each candidate is assigned, and when.
-        let mut pending: FxHashMap<VariableId, (usize, u32)> = FxHashMap::default();
+        let mut pending: FxHashMap<VariableId, Candidate> = FxHashMap::default();
         for mut statement in take(body) {
             for expression in statement.expressions_mut() {
                 expression.rewrite(&mut |read| {
                     let Expr::Read(run) = read else { return read };
-                    let Some((at, time)) = pending.remove(&run.variable) else { return read };
+                    let Some(Candidate { position, time }) = pending.remove(&run.variable) else { return read };
                     let movable = |source: &mut Statement| source.expressions().all(|it| self.is_unchanged(it, time));
-                    match out[at].take_if(movable).map(|source| source.kind) {
+                    match out[position].take_if(movable).map(|source| source.kind) {
                         Some(Kind::Assign { value, .. }) => value.part(run.start, run.len),
                         _ => read,
                     }
@@ -56,15 +61,15 @@ impl Dissolve {
             if let Kind::Assign { target, offset, value, .. } = &statement.kind {
                 self.written[target.variable.index()] = self.time;
                 if value.has_effect() {
-                    self.disturbed = self.time;
-                } else if self.slots[target.variable.index()] == Some(target.len)
+                    self.last_effect = self.time;
+                } else if self.candidate_sizes[target.variable.index()] == Some(target.len)
                     && offset.is_none()
                     && nodes(value) < MOST_NODES
                 {
-                    pending.insert(target.variable, (out.len(), self.time));
+                    pending.insert(target.variable, Candidate { position: out.len(), time: self.time });
                 }
             } else {
-                self.disturbed = self.time;
+                self.last_effect = self.time;
                 statement.bodies_mut().for_each(|inner| self.list(inner));
             }
             out.push(Some(statement));
@@ -73,7 +78,7 @@ impl Dissolve {
     }
 
     fn is_unchanged(&self, value: &Expr, since: u32) -> bool {
-        let mut unchanged = self.disturbed < since || !value.any_op(&|apply| !matches!(apply.op, Op::Math(_)));
+        let mut unchanged = self.last_effect < since || !value.any_op(&|apply| !matches!(apply.op, Op::Math(_)));
         value.for_each_read(&mut |run, _| unchanged &= self.written[run.variable.index()] < since);
         unchanged
     }

@@ -2,15 +2,15 @@
 //!
 //! A store needs one only if a lane that is off waits at a place where the variable is live. A variable is the same in
 //! every lane if all its stores are of such values and need no mask. Each answer feeds the other, so both start
-//! hopeful and are weakened until nothing changes.
+//! optimistic and are weakened until nothing changes.
 
 use super::liveness::Liveness;
-use crate::translate::ir::slot_set::{SlotSet, slot_bits};
 use crate::listing::{Arg, MemoryOp, Op, Resource, Space};
+use crate::translate::ir::slot_set::{SlotSet, slot_bits};
 use crate::translate::ir::{Expr, Kind, Label, Program, Statement, Variable, VariableId, for_each_exit_from};
 
 /// After this many rounds every variable is taken to vary, which keeps the time linear.
-const HOPEFUL_ROUNDS: usize = 24;
+const OPTIMISTIC_ROUNDS: usize = 24;
 
 pub(crate) struct Divergence {
     /// By label: an if or switch whose condition differs between lanes.
@@ -35,7 +35,8 @@ impl Divergence {
 }
 
 pub(super) fn analyze(program: &mut Program, liveness: Liveness) -> Divergence {
-    let (labels, count) = (program.labels as usize, program.variables.len());
+    let labels = program.labels as usize;
+    let count = program.variables.len();
     let mut pass = Pass {
         variables: &program.variables,
         resources: &program.resources,
@@ -43,14 +44,16 @@ pub(super) fn analyze(program: &mut Program, liveness: Liveness) -> Divergence {
         varies: vec![false; labels],
         left_apart: vec![false; labels],
         varying: vec![false; count],
-        guarded: liveness.nothing(),
+        needed_by_waiting: liveness.nothing(),
         splits_at_entry: vec![0; labels],
         splits: 0,
         changed: false,
     };
-    program.inputs.iter().for_each(|(_, run)| pass.varying[run.variable.index()] = true);
+    for (_, run) in &program.inputs {
+        pass.varying[run.variable.index()] = true;
+    }
     for round in 1.. {
-        if round == HOPEFUL_ROUNDS {
+        if round == OPTIMISTIC_ROUNDS {
             pass.varying.fill(true);
         }
         pass.list(&mut program.body);
@@ -69,7 +72,7 @@ struct Pass<'a> {
     left_apart: Vec<bool>,
     varying: Vec<bool>,
     /// The slots that waiting lanes still need.
-    guarded: SlotSet,
+    needed_by_waiting: SlotSet,
     /// How many open constructs have lanes waiting, now and just inside each construct.
     splits: u32,
     splits_at_entry: Vec<u32>,
@@ -81,7 +84,7 @@ fn raise(flag: &mut bool, condition: bool, changed: &mut bool) {
     *flag |= condition;
 }
 
-impl<'a> Pass<'a> {
+impl Pass<'_> {
     fn varies(&self, value: &Expr) -> bool {
         let is_uniform_block = |arg: &Arg| match arg {
             Arg::Slots(slots) => matches!(slots.space, Space::Buffer(at) if !self.resources[at as usize].is_writable()),
@@ -92,21 +95,27 @@ impl<'a> Pass<'a> {
             Expr::Apply(apply) => match apply.op {
                 Op::Math(_) | Op::Memory(MemoryOp::Length) => false,
                 Op::Memory(MemoryOp::Load) => !is_uniform_block(&apply.fixed[0].1),
-                _ => true,
+                Op::Memory(MemoryOp::Store | MemoryOp::Atomic | MemoryOp::Barrier) => true,
+                Op::Image(_) | Op::Lanes(_) | Op::Mask(_) | Op::Printf => true,
+                Op::Branch(_) | Op::Move(_) | Op::Label | Op::Nothing | Op::Invoke => true,
             },
-            _ => false,
+            Expr::Constant(_) | Expr::Uniform(_) | Expr::Table { .. } => false,
+            Expr::Concat(_) | Expr::Pick(..) | Expr::Reduce(..) => false,
         };
         own || value.children().any(|child| self.varies(child))
     }
 
     /// Visits code while lanes wait at places where these sets are live.
-    fn beside(&mut self, waiting: &[&SlotSet], work: impl FnOnce(&mut Self)) {
-        let outer = self.guarded.clone();
-        waiting.iter().for_each(|set| self.guarded.merge(set));
-        self.splits += u32::from(!waiting.is_empty());
+    fn while_waiting(&mut self, places: &[Option<&SlotSet>], work: impl FnOnce(&mut Self)) {
+        let outer_needed = self.needed_by_waiting.clone();
+        let outer_splits = self.splits;
+        for live in places.iter().flatten() {
+            self.needed_by_waiting.merge(live);
+            self.splits = outer_splits + 1;
+        }
         work(self);
-        self.splits -= u32::from(!waiting.is_empty());
-        self.guarded = outer;
+        self.splits = outer_splits;
+        self.needed_by_waiting = outer_needed;
     }
 
     fn list(&mut self, body: &mut [Statement]) {
@@ -116,34 +125,32 @@ impl<'a> Pass<'a> {
     fn statement(&mut self, statement: &mut Statement) {
         let varies = statement.expressions().any(|expression| self.varies(expression));
         let Liveness { after, arms, .. } = self.liveness;
-        let when = |condition: bool, set: &'a SlotSet| condition.then_some(set);
         match &mut statement.kind {
             Kind::Assign { target, offset, masked, .. } => {
                 let at = target.variable.index();
-                *masked = offset.is_some()
-                    || self.guarded.get(self.liveness.key(target.variable))
-                        & slot_bits(*target, self.variables[at].shape.slots())
-                        != 0;
+                let written = slot_bits(*target, self.variables[at].shape.slots());
+                let needed = self.needed_by_waiting.get(self.liveness.key(target.variable));
+                *masked = offset.is_some() || written & needed != 0;
                 raise(&mut self.varying[at], varies || *masked, &mut self.changed);
             }
             Kind::If { label, then, otherwise, .. } => {
                 self.varies[label.index()] = varies;
-                self.beside(when(varies, &arms[label.index()]).as_slice(), |pass| pass.list(then));
-                self.beside(when(varies, &after[label.index()]).as_slice(), |pass| pass.list(otherwise));
+                self.while_waiting(&[varies.then_some(&arms[label.index()])], |pass| pass.list(then));
+                self.while_waiting(&[varies.then_some(&after[label.index()])], |pass| pass.list(otherwise));
             }
             Kind::Switch { label, cases, .. } => {
                 let at = label.index();
                 self.varies[at] = varies;
                 self.left_apart[at] |= varies;
-                let waiting = [when(self.left_apart[at], &after[at]), when(varies, &arms[at])];
-                self.beside(&waiting.into_iter().flatten().collect::<Vec<_>>(), |pass| {
+                let waiting = [self.left_apart[at].then_some(&after[at]), varies.then_some(&arms[at])];
+                self.while_waiting(&waiting, |pass| {
                     pass.splits_at_entry[at] = pass.splits;
                     cases.iter_mut().for_each(|case| pass.list(&mut case.body));
                 });
             }
             Kind::Block { label, body, .. } => {
                 let at = label.index();
-                self.beside(when(self.left_apart[at], &after[at]).as_slice(), |pass| {
+                self.while_waiting(&[self.left_apart[at].then_some(&after[at])], |pass| {
                     pass.splits_at_entry[at] = pass.splits;
                     pass.list(body);
                 });

@@ -19,7 +19,8 @@ pub(super) fn any_depends_on_a_masked_store(program: &mut Program) -> bool {
     let sources = Dependence::within(&program.body).upstream(read_by_exponents);
     let mut found = false;
     walk(&program.body, &mut |statement| {
-        found |= matches!(statement.kind, Kind::Assign { target, masked: true, .. } if sources.contains(&target.variable));
+        found |=
+            matches!(statement.kind, Kind::Assign { target, masked: true, .. } if sources.contains(&target.variable));
     });
     found
 }

@@ -18,14 +18,14 @@ pub(super) fn round_the_rest(program: &mut Program) {
 
 fn mark_products_in_sums(program: &mut Program, fusion: Fusion) {
     walk_mut(&mut program.body, &mut |statement| {
-        for expression in statement.expressions_mut() {
-            expression.for_each_op_mut(&mut |apply| {
-                let is_sum = apply.is_on_floats(Math::Add) || apply.is_on_floats(Math::Sub);
-                if is_sum && apply.fusion == Fusion::Plain {
-                    apply.values.iter_mut().for_each(|(_, term)| mark(term, fusion));
+        statement.for_each_op_mut(&mut |apply| {
+            let is_sum = apply.is_on_floats(Math::Add) || apply.is_on_floats(Math::Sub);
+            if is_sum && apply.fusion == Fusion::Plain {
+                for (_, term) in &mut apply.values {
+                    mark(term, fusion);
                 }
-            });
-        }
+            }
+        });
     });
 }
 

@@ -27,8 +27,11 @@ fn list(body: &mut Vec<Statement>, liveness: &Liveness) -> bool {
         }
         _ => true,
     });
-    let inner = body.iter_mut().flat_map(Statement::bodies_mut).filter_map(|inner| list(inner, liveness).then_some(()));
-    inner.count() > 0 || body.len() < before
+    let mut has_dropped = body.len() < before;
+    for inner in body.iter_mut().flat_map(Statement::bodies_mut) {
+        has_dropped |= list(inner, liveness);
+    }
+    has_dropped
 }
 
 /// One round of a loop that only assigns single slots and tests whether to leave, in terms of the values at its head.
@@ -79,11 +82,14 @@ impl Round {
     }
 
     fn counts(&self, counter: Run) -> bool {
-        let (low, high) = (counter.part(0, 1), counter.part(1, 1));
-        [(1, 0, Math::Add), (u32::MAX, u32::MAX, Math::Sub)].into_iter().any(|(step, wrapped, op)| {
+        let low = counter.part(0, 1);
+        let high = counter.part(1, 1);
+        let steps_by = |step: u32, after_wrapping: u32, carry_op: Math| {
             let next = Expr::Read(low).with_word(Math::Add, Type::Int, step);
-            let carry = next.clone().with_word(Math::Equal, Type::Int, wrapped).with_word(Math::And, Type::Int, 1);
-            self.slot(low) == next && self.slot(high) == Expr::Read(high).binary(op, Type::Int, carry)
-        })
+            let carry =
+                next.clone().with_word(Math::Equal, Type::Int, after_wrapping).with_word(Math::And, Type::Int, 1);
+            self.slot(low) == next && self.slot(high) == Expr::Read(high).binary(carry_op, Type::Int, carry)
+        };
+        steps_by(1, 0, Math::Add) || steps_by(u32::MAX, u32::MAX, Math::Sub)
     }
 }

@@ -27,27 +27,46 @@ impl Liveness {
     }
 }
 
-pub(super) fn drop_dead_stores(program: &mut Program) -> Liveness {
-    let (labels, unborn) = (program.labels as usize, program.variables.len() as u32);
-    let (mut keys, mut starts, mut next) = (vec![unborn; unborn as usize], vec![0; labels], 0);
-    for (key, _) in keys.iter_mut().zip(&program.variables).filter(|(_, variable)| variable.role == Role::Port) {
-        (*key, next) = (next, next + 1);
+/// The variables in the order of [`Liveness::keys`].
+struct Numbering {
+    keys: Vec<u32>,
+    /// For each loop, the first key of a variable that is not mentioned before it.
+    first_born_in_loop: Vec<u32>,
+}
+
+fn number_variables(program: &Program) -> Numbering {
+    let unmentioned = program.variables.len() as u32;
+    let mut keys = vec![unmentioned; program.variables.len()];
+    let mut first_born_in_loop = vec![0; program.labels as usize];
+    let mut next = 0;
+    for (key, variable) in keys.iter_mut().zip(&program.variables) {
+        if variable.role == Role::Port {
+            *key = next;
+            next += 1;
+        }
     }
     walk(&program.body, &mut |statement| {
         statement.for_each_mention(&mut |variable| {
-            if keys[variable.index()] == unborn {
-                (keys[variable.index()], next) = (next, next + 1);
+            if keys[variable.index()] == unmentioned {
+                keys[variable.index()] = next;
+                next += 1;
             }
         });
         if let Kind::Block { label, kind: BlockKind::Loop, .. } = statement.kind {
-            starts[label.index()] = next;
+            first_born_in_loop[label.index()] = next;
         }
     });
-    let mut live = SlotSet::new(unborn);
+    Numbering { keys, first_born_in_loop }
+}
+
+pub(super) fn drop_dead_stores(program: &mut Program) -> Liveness {
+    let Numbering { keys, first_born_in_loop } = number_variables(program);
+    let labels = program.labels as usize;
+    let mut live = SlotSet::new(keys.len() as u32);
     let empty = || vec![live.clone(); labels];
     let mut pass = Pass {
         sizes: program.variables.iter().map(|variable| variable.shape.slots()).collect(),
-        starts,
+        first_born_in_loop,
         heads: empty(),
         found: Liveness { after: empty(), arms: empty(), keys },
         is_final: false,
@@ -63,10 +82,11 @@ pub(super) fn drop_dead_stores(program: &mut Program) -> Liveness {
 
 struct Pass {
     sizes: Vec<u32>,
-    /// For each loop, the first key of a variable that is not mentioned before it.
-    starts: Vec<u32>,
+    first_born_in_loop: Vec<u32>,
+    /// What is live at the head of each loop.
     heads: Vec<SlotSet>,
     found: Liveness,
+    /// False during the survey of loops, which drops nothing.
     is_final: bool,
 }
 
@@ -75,7 +95,9 @@ impl Pass {
     fn survey_loops(&mut self, body: &mut [Statement]) {
         for statement in body {
             match statement.kind {
-                Kind::Block { kind: BlockKind::Loop, .. } => _ = self.statement(statement, &mut self.found.nothing()),
+                Kind::Block { kind: BlockKind::Loop, .. } => {
+                    self.statement(statement, &mut self.found.nothing());
+                }
                 _ => statement.bodies_mut().for_each(|inner| self.survey_loops(inner)),
             }
         }
@@ -92,7 +114,8 @@ impl Pass {
     fn statement(&mut self, statement: &mut Statement, live: &mut SlotSet) -> bool {
         match &mut statement.kind {
             Kind::Assign { target, offset, value, .. } => {
-                let (key, size) = (self.found.key(target.variable), self.sizes[target.variable.index()]);
+                let key = self.found.key(target.variable);
+                let size = self.sizes[target.variable.index()];
                 let bits = if offset.is_some() { u64::MAX } else { slot_bits(*target, size) };
                 if live.get(key) & bits == 0 && self.is_final {
                     if !value.has_effect() {
@@ -126,23 +149,21 @@ impl Pass {
             }
             Kind::Block { label, kind, body } => {
                 self.found.after[label.index()] = live.clone();
-                if *kind == BlockKind::Loop { self.repeat(*label, body, live) } else { self.list(body, live) }
+                if *kind == BlockKind::Loop { self.loop_body(*label, body, live) } else { self.list(body, live) }
             }
         }
-        let mut read = |run: Run, moved: bool| {
+        let mut read = |run: Run, is_indexed: bool| {
             let size = self.sizes[run.variable.index()];
-            live.add(
-                self.found.key(run.variable),
-                slot_bits(if moved { Run { start: 0, len: size, ..run } } else { run }, size),
-            );
+            let reached = if is_indexed { Run { start: 0, len: size, ..run } } else { run };
+            live.add(self.found.key(run.variable), slot_bits(reached, size));
         };
         statement.expressions().for_each(|expression| expression.for_each_read(&mut read));
         true
     }
 
     /// In place of a search for a fixed point, all that is live where the loop can be left counts as live at its head.
-    fn repeat(&mut self, label: Label, body: &mut Vec<Statement>, live: &mut SlotSet) {
-        let start = self.starts[label.index()];
+    fn loop_body(&mut self, label: Label, body: &mut Vec<Statement>, live: &mut SlotSet) {
+        let start = self.first_born_in_loop[label.index()];
         live.clear();
         if self.is_final {
             for_each_exit_from(body, &mut |target| live.merge(&self.found.after[target.index()]));

@@ -36,8 +36,12 @@ impl Propagate<'_> {
     fn list(&mut self, body: Vec<Statement>) -> Vec<Statement> {
         let outer = self.learnt.len();
         let mut out = Vec::with_capacity(body.len());
-        body.into_iter().for_each(|statement| self.statement(statement, &mut out));
-        self.learnt.drain(outer..).for_each(|variable| self.facts[variable.index()] = None);
+        for statement in body {
+            self.statement(statement, &mut out);
+        }
+        for variable in self.learnt.drain(outer..) {
+            self.facts[variable.index()] = None;
+        }
         out
     }
 
@@ -58,7 +62,10 @@ impl Propagate<'_> {
             }
             Kind::If { condition: Expr::Constant(words), then, otherwise, .. } => {
                 let taken = take(if words[0] != 0 { then } else { otherwise });
-                return taken.into_iter().for_each(|statement| self.statement(statement, out));
+                for statement in taken {
+                    self.statement(statement, out);
+                }
+                return;
             }
             Kind::Switch { label, selector: Expr::Constant(words), cases } => {
                 let matching = cases.iter().position(|case| case.values.contains(&words[0]));
@@ -67,11 +74,17 @@ impl Propagate<'_> {
                 statement.kind = Kind::Block { label: *label, kind: BlockKind::Plain, body };
             }
             Kind::Block { kind: BlockKind::Loop, body, .. } => {
-                walk(body, &mut |inner| inner.target().into_iter().for_each(|target| self.forget(target.variable)));
+                walk(body, &mut |inner| {
+                    if let Some(target) = inner.target() {
+                        self.forget(target.variable);
+                    }
+                });
             }
             _ => {}
         }
-        statement.bodies_mut().for_each(|body| *body = self.list(take(body)));
+        for body in statement.bodies_mut() {
+            *body = self.list(take(body));
+        }
         out.push(statement);
     }
 

@@ -13,8 +13,7 @@ use crate::translate::ir::{Apply, Dependence, Expr, Kind, Program, Statement, Va
 pub(super) fn run(program: &mut Program) {
     let first_discard = |body: &[Statement]| body.iter().position(discards).unwrap_or(body.len());
     let (before, after) = program.body.split_at(first_discard(&program.body));
-    let is_construct = |statement: &&Statement| statement.bodies().next().is_some();
-    if !before.iter().filter(is_construct).chain(after).any(has_derivative) {
+    if !before.iter().filter(|statement| statement.is_construct()).chain(after).any(has_derivative) {
         return;
     }
     let liveness = liveness::drop_dead_stores(program);
@@ -27,12 +26,7 @@ pub(super) fn run(program: &mut Program) {
 
 fn while_all_are_on(body: &mut [Statement], divergence: &Divergence, variables: &mut [Variable]) {
     for statement in body {
-        let parts_lanes = match statement.kind {
-            Kind::If { label, .. } => divergence.varies[label.index()],
-            Kind::Switch { label, .. } | Kind::Block { label, .. } => divergence.left_apart[label.index()],
-            Kind::Assign { .. } | Kind::Effect(_) | Kind::Exit(_) | Kind::Discard => false,
-        };
-        if parts_lanes {
+        if statement.label().is_some_and(|label| divergence.is_divergent(label)) {
             while_some_are_off(std::slice::from_mut(statement), variables);
         } else {
             statement.bodies_mut().for_each(|inner| while_all_are_on(inner, divergence, variables));
@@ -51,21 +45,20 @@ fn while_some_are_off(body: &mut [Statement], variables: &mut [Variable]) {
     let incomplete = dependence.downstream(stored_with_mask);
     let mut read_when_off: Vec<VariableId> = Vec::new();
     walk_mut(body, &mut |statement| {
-        for expression in statement.expressions_mut() {
-            expression.for_each_op_mut(&mut |apply| {
-                if !takes_derivative(apply) {
-                    return;
-                }
-                let (at, mut reads) = (differentiated(apply), Vec::new());
-                let operand = &mut apply.values[at].1;
-                operand.for_each_read(&mut |run, _| reads.push(run.variable));
-                if reads.iter().any(|variable| incomplete.contains(variable)) {
-                    *operand = filled(operand.clone());
-                } else {
-                    read_when_off.extend(reads);
-                }
-            });
-        }
+        statement.for_each_op_mut(&mut |apply| {
+            if !takes_derivative(apply) {
+                return;
+            }
+            let at = differentiated(apply);
+            let mut reads = Vec::new();
+            let operand = &mut apply.values[at].1;
+            operand.for_each_read(&mut |run, _| reads.push(run.variable));
+            if reads.iter().any(|variable| incomplete.contains(variable)) {
+                *operand = filled(operand.clone());
+            } else {
+                read_when_off.extend(reads);
+            }
+        });
     });
     for variable in dependence.upstream(read_when_off) {
         variables[variable.index()].is_read_when_off = true;

@@ -14,8 +14,8 @@ fn list(body: &mut [Statement]) {
     for statement in body {
         statement.bodies_mut().for_each(|inner| list(inner));
         if let Kind::If { condition, then, otherwise, .. } = &statement.kind
-            && let (Some((target, yes)), Some((other_target, no))) =
-                (cheap_assignment(then), cheap_assignment(otherwise))
+            && let Some((target, yes)) = cheap_assignment(then)
+            && let Some((other_target, no)) = cheap_assignment(otherwise)
             && target == other_target
             && yes.cost() + no.cost() <= MOST_COST
         {
@@ -24,7 +24,7 @@ fn list(body: &mut [Statement]) {
     }
 }
 
-/// Ops such as division stay in their arm: a shader guards them, and `--diagnose` must not see what it guards against.
+/// Ops such as division stay in their arm: a shader guards them, and a diagnosis must not see what it guards against.
 fn cheap_assignment(body: &[Statement]) -> Option<(Run, &Expr)> {
     use Math::*;
     let [Statement { kind: Kind::Assign { target, offset: None, value, .. }, .. }] = body else { return None };

@@ -6,13 +6,21 @@ use crate::translate::ir::{BlockKind, Case, Kind, Label, Program, Statement, alw
 
 pub(super) fn run(program: &mut Program) {
     let labels = program.labels as usize;
-    let mut tidy = Tidy { open: vec![(0, BlockKind::Plain); labels], exits: vec![0; labels], depth: 0 };
+    let mut tidy =
+        Tidy { open: vec![Open { depth: 0, kind: BlockKind::Plain }; labels], exits: vec![0; labels], depth: 0 };
     program.body = tidy.list(take(&mut program.body), 0);
 }
 
+#[derive(Clone, Copy)]
+struct Open {
+    depth: usize,
+    kind: BlockKind,
+}
+
 struct Tidy {
-    /// The depth and kind of each open construct.
-    open: Vec<(usize, BlockKind)>,
+    /// By label.
+    open: Vec<Open>,
+    /// How many exits from each construct are kept.
     exits: Vec<u32>,
     depth: usize,
 }
@@ -20,7 +28,7 @@ struct Tidy {
 impl Tidy {
     /// The end of the list is also the end of every construct at depth `tail` or deeper.
     fn list(&mut self, mut body: Vec<Statement>, tail: usize) -> Vec<Statement> {
-        let ends_here = |label: &Label| self.open[label.index()].0 >= tail;
+        let ends_here = |label: &Label| self.open[label.index()].depth >= tail;
         if let Some(at) = body.iter().position(|statement| always_leaves(std::slice::from_ref(statement))) {
             body.truncate(at + 1);
         }
@@ -31,7 +39,7 @@ impl Tidy {
             && let Some(Kind::Exit(label)) = then.last().map(|last| &last.kind)
             && otherwise.is_empty()
             && ends_here(label)
-            && self.open[label.index()].1 != BlockKind::Iteration
+            && self.open[label.index()].kind != BlockKind::Iteration
         {
             let rest = body.split_off(at + 1);
             body[at].bodies_mut().last().expect("an if has an else").extend(rest);
@@ -47,7 +55,7 @@ impl Tidy {
     }
 
     fn inside<T>(&mut self, label: Label, kind: BlockKind, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.open[label.index()] = (self.depth, kind);
+        self.open[label.index()] = Open { depth: self.depth, kind };
         self.depth += 1;
         let result = work(self);
         self.depth -= 1;
@@ -61,9 +69,11 @@ impl Tidy {
                 kind
             }
             Kind::If { label, mut condition, then, otherwise } => {
-                let (mut then, mut otherwise) = (self.list(then, tail), self.list(otherwise, tail));
+                let mut then = self.list(then, tail);
+                let mut otherwise = self.list(otherwise, tail);
                 if then.is_empty() || always_leaves(&otherwise) && !always_leaves(&then) {
-                    (condition, then, otherwise) = (condition.complement(), otherwise, then);
+                    condition = condition.complement();
+                    std::mem::swap(&mut then, &mut otherwise);
                 }
                 let after = if always_leaves(&then) { take(&mut otherwise) } else { Vec::new() };
                 if !then.is_empty() {
@@ -120,7 +130,9 @@ impl Tidy {
         if idle.is_default {
             idle.values.clear();
         }
-        kept.extend((idle.is_default || !idle.values.is_empty()).then_some(idle));
+        if idle.is_default || !idle.values.is_empty() {
+            kept.push(idle);
+        }
         if kept.iter().all(|case| case.body.is_empty()) {
             kept.retain(|case| case.is_default);
         }

@@ -66,7 +66,8 @@ impl<'m> ModuleIndex<'m> {
             globals: Vec::new(),
             functions: IndexMap::new(),
         };
-        let (mut function, mut label) = (None, None);
+        let mut function = None;
+        let mut label = None;
         for index in 0..stream.instructions.len() {
             module.add(module.inst(index), &mut function, &mut label).map_err(|error| stream.locate(error, index))?;
         }
@@ -88,7 +89,8 @@ impl<'m> ModuleIndex<'m> {
         self.definitions[inst.result() as usize] = (inst.result() != 0).then_some(inst.index as u32);
         let Some(function) = open else {
             if inst.op == Op::Function {
-                let (blocks, instructions) = (IndexMap::default(), inst.index..inst.index);
+                let blocks = IndexMap::default();
+                let instructions = inst.index..inst.index;
                 *open = Some(Function { header: inst, parameters: Vec::new(), blocks, instructions });
                 return Ok(());
             }
@@ -136,7 +138,7 @@ impl<'m> ModuleIndex<'m> {
                 let group = self.decorations.get(&(inst.id(0)?, None)).cloned().unwrap_or_default();
                 ensure!(group.len() <= LARGEST_GROUP, "a group has more than {LARGEST_GROUP} decorations");
                 let of_members = inst.op == Op::GroupMemberDecorate;
-                for at in (1..inst.operands.len()).step_by(1 + usize::from(of_members)) {
+                for at in (1..inst.operands.len()).step_by(if of_members { 2 } else { 1 }) {
                     let member = of_members.then(|| inst.literal(at + 1)).transpose()?;
                     self.decorations.entry((inst.id(at)?, member)).or_default().extend(&group);
                 }

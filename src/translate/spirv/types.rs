@@ -69,17 +69,20 @@ impl<'a, 'm> Types<'a, 'm> {
             (Op::TypeVoid | Op::TypeFunction, _) => Type::Other,
             (Op::TypeBool, _) => scalar(Scalar::Bool),
             (Op::TypeInt, [Operand::LiteralBit32(bits @ (8 | 16 | 32 | 64)), _]) => {
-                scalar(if inst.literal(1)? == 0 { Scalar::Uint } else { Scalar::Int }(*bits as u8))
+                let is_signed = inst.literal(1)? != 0;
+                scalar(if is_signed { Scalar::Int(*bits as u8) } else { Scalar::Uint(*bits as u8) })
             }
             (Op::TypeFloat, [Operand::LiteralBit32(bits @ (16 | 32 | 64))]) => scalar(Scalar::Float(*bits as u8)),
             (Op::TypeInt | Op::TypeFloat, _) => return Err(Error::unsupported("this kind of number is not supported")),
             (Op::TypeVector, _) => {
-                let (component, rows) = (self.numbers(inst.id(0)?)?, inst.literal(1)?);
+                let component = self.numbers(inst.id(0)?)?;
+                let rows = inst.literal(1)?;
                 ensure!(component.count() == 1 && (2..=4).contains(&rows), "a vector has 2 to 4 scalars");
                 Type::Data(DataShape::vector(component.scalar, rows))
             }
             (Op::TypeMatrix, _) => {
-                let (column, columns) = (self.numbers(inst.id(0)?)?, inst.literal(1)?);
+                let column = self.numbers(inst.id(0)?)?;
+                let columns = inst.literal(1)?;
                 let fits = column.scalar.is_float() && column.rows > 1 && column.columns == 1;
                 ensure!(fits && (2..=4).contains(&columns), "a matrix has 2 to 4 vectors of floats");
                 data(Form::Numbers(Numbers { columns, ..column }))?
@@ -136,13 +139,14 @@ impl<'a, 'm> Types<'a, 'm> {
             Scalar::Uint(32) => Texel::Uint,
             other => return Err(Error::unsupported(format!("images of {} are not supported", other.name()))),
         };
-        let (arrayed, multisampled) = (inst.literal(3)? != 0, inst.literal(4)? != 0);
+        let arrayed = inst.literal(3)? != 0;
+        let multisampled = inst.literal(4)? != 0;
         let is_flat = matches!(dim, Dim::D2 | Dim::Subpass);
         ensure!(
             (is_flat || !multisampled) && (!arrayed || matches!(dim, Dim::D1 | Dim::D2 | Dim::Cube)),
             "Vulkan has no such image"
         );
-        let format = (format != ImageFormat::Unknown).then(|| Format::from_spirv(format)).flatten();
+        let format = if format == ImageFormat::Unknown { None } else { Format::from_spirv(format) };
         Ok(ImageType {
             dim,
             arrayed,
@@ -162,7 +166,8 @@ impl<'a, 'm> Types<'a, 'm> {
         if let Some(known) = self.laid_out.get(&key) {
             return Ok(known.clone());
         }
-        let (plain, inst) = (self.shape(id)?, module.definition(id).ok_or_else(|| Error::invalid("no such type"))?);
+        let plain = self.shape(id)?;
+        let inst = module.definition(id).ok_or_else(|| Error::invalid("no such type"))?;
         let missing = |what: &str| module.error_at(inst, format!("this type is in a buffer, but lacks {what}"));
         let shape = DataShape::new(match plain.form() {
             Form::Numbers(numbers) if numbers.columns == 1 => return Ok(plain),
@@ -208,7 +213,8 @@ pub(crate) fn packed_layout(shape: &DataShape) -> Result<DataShape> {
         Form::Struct(members) => {
             let mut end = 0u32;
             let place = |member: &Member| {
-                let (shape, offset) = (packed_layout(&member.shape)?, end);
+                let shape = packed_layout(&member.shape)?;
+                let offset = end;
                 end = end.saturating_add(size(&shape));
                 Ok(Member { name: member.name.clone(), shape, offset })
             };

@@ -265,7 +265,9 @@ impl Collector<'_> {
                 let Some(grammar) = GLSL_STD_450_INSTRUCTION_TABLE.lookup_opcode(number) else {
                     bail!("GLSL.std.450 has no instruction {number}");
                 };
-                let (name, wanted, given) = (grammar.opname, grammar.operands.len(), arguments.len());
+                let name = grammar.opname;
+                let wanted = grammar.operands.len();
+                let given = arguments.len();
                 ensure!(given == wanted, "the number of operands of {name} must be {wanted}, but is {given}");
             }
             Some(SetOperands::Ids) => {}

@@ -14,6 +14,8 @@ use crate::error::{Error, Result, bail, ensure};
 use crate::translate::spirv::read::binary::{HEADER_WORDS, check_spec_constant_operation};
 use crate::translate::spirv::read::{Position, SourceMap, abridged};
 
+/// Where the header has the id bound.
+const BOUND_WORD: usize = 3;
 const ANY_IDS: &[LogicalOperand] =
     &[LogicalOperand { kind: OperandKind::IdRef, quantifier: OperandQuantifier::ZeroOrMore }];
 
@@ -82,7 +84,7 @@ impl<'t, 'a> Encoder<'t, 'a> {
             }
             return Err(self.tokens.locate(error, id.first_written.start));
         }
-        self.words[3] = self.ids.len() as u32 + 1;
+        self.words[BOUND_WORD] = self.ids.len() as u32 + 1;
         let length = self.places.last().map_or(0, |place| place.span.end);
         let names = self.ids.iter().map(|id| self.in_module(&id.first_written)).collect();
         let source = SourceMap { text: text[self.origin..][..length].to_owned(), places: self.places, names };
@@ -95,14 +97,19 @@ impl<'t, 'a> Encoder<'t, 'a> {
 
     /// Encodes the next instruction.
     pub fn instruction(&mut self) -> Result<Op> {
-        let (line, from) = (self.tokens.line(), self.tokens.peek().start);
+        let line = self.tokens.line();
+        let from = self.tokens.peek().start;
         let op = self.encode().map_err(|error| self.tokens.locate(error, self.focus))?;
         self.places.push(Position { line, span: self.in_module(&(from..self.tokens.taken_to())) });
         Ok(op)
     }
 
     fn encode(&mut self) -> Result<Op> {
-        let result = self.tokens.at_result().then(|| (self.take(), self.take()).0);
+        let mut result = None;
+        if self.tokens.at_result() {
+            result = Some(self.take());
+            let _equals_sign = self.take();
+        }
         let opcode = self.take();
         ensure!(!opcode.text.is_empty(), "the text ends where an instruction should follow");
         ensure!(!opcode.is_id(), "expected an instruction, found {} without `=` after it", quoted(opcode.text));
@@ -118,7 +125,8 @@ impl<'t, 'a> Encoder<'t, 'a> {
         let mut operands = grammar.operands;
         let mut strip =
             |kind| operands.first().is_some_and(|first| first.kind == kind) && operands.split_off_first().is_some();
-        let (has_type, has_result) = (strip(OperandKind::IdResultType), strip(OperandKind::IdResult));
+        let has_type = strip(OperandKind::IdResultType);
+        let has_result = strip(OperandKind::IdResult);
         ensure!(has_result || result.is_none(), "Op{} has no result to give a name", grammar.opname);
         ensure!(!has_result || result.is_some(), "Op{0} needs a result: `%name = Op{0} ...`", grammar.opname);
 

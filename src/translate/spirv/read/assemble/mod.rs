@@ -71,7 +71,8 @@ fn skip_preamble(tokens: &mut Tokens, is_expected: impl Fn(&str) -> bool) {
     if !tokens.at_operand() || tokens.gap().lines().any(is_header) {
         return;
     }
-    let (text, start) = (tokens.text(), tokens.peek().start);
+    let text = tokens.text();
+    let start = tokens.peek().start;
     let mut end = start;
     for line in text[start..].split_inclusive('\n') {
         if is_header(line) && is_expected(&text[start..end]) {

@@ -33,7 +33,8 @@ const OPCODE_ALIASES: [(&str, Op); 14] = [
 pub(super) fn opcode(prefix: &str, text: &str) -> Result<&'static grammar::Instruction<'static>> {
     static BY_NAME: LazyLock<FxHashMap<&str, &grammar::Instruction>> =
         LazyLock::new(|| INSTRUCTION_TABLE.iter().map(|grammar| (grammar.opname, grammar)).collect());
-    let alias = |name| OPCODE_ALIASES.iter().find(|alias| alias.0 == name).map(|alias| INSTRUCTION_TABLE.get(alias.1));
+    let alias =
+        |name| OPCODE_ALIASES.iter().find(|(alias, _)| *alias == name).map(|(_, op)| INSTRUCTION_TABLE.get(*op));
     text.strip_prefix(prefix).and_then(|name| BY_NAME.get(name).copied().or_else(|| alias(name))).ok_or_else(|| {
         let known = INSTRUCTION_TABLE.iter().map(|grammar| format!("{prefix}{}", grammar.opname));
         Error::invalid(format!("unknown instruction {}", quoted(text))).suggesting(text, known)
@@ -71,7 +72,8 @@ impl Set {
     /// The number of the instruction, and its operands unless they are just any number of ids.
     pub fn instruction(self, text: &str) -> Result<(u32, Option<&'static [LogicalOperand]>)> {
         let known = || self.table.into_iter().flat_map(InstructionTable::iter);
-        let number = text.parse().ok().or_else(|| self.later.iter().find(|later| later.0 == text).map(|later| later.1));
+        let number =
+            text.parse().ok().or_else(|| self.later.iter().find(|(name, _)| *name == text).map(|(_, number)| *number));
         match (known().find(|grammar| grammar.opname == text || number == Some(grammar.opcode.into())), number) {
             (Some(grammar), _) => Ok((grammar.opcode.into(), (!self.non_semantic).then_some(grammar.operands))),
             (None, Some(number)) => Ok((number, None)),
@@ -185,7 +187,11 @@ fn flag(name: &str, mut flags: impl Iterator<Item = (&'static str, u32)>) -> Opt
         let stem = VENDORS.iter().find_map(|vendor| name.strip_suffix(vendor)).unwrap_or(name);
         stem.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_uppercase())
     }
-    if stem(name).eq(*b"NONE") { Some(0) } else { flags.find(|flag| stem(flag.0).eq(stem(name))).map(|flag| flag.1) }
+    if stem(name).eq(*b"NONE") {
+        Some(0)
+    } else {
+        flags.find(|(known, _)| stem(known).eq(stem(name))).map(|(_, bits)| bits)
+    }
 }
 
 fn flag_names(constants: impl Iterator<Item = &'static str>) -> Vec<String> {

@@ -33,13 +33,15 @@ pub(super) struct Tokens<'a> {
     second: Token<'a>,
     /// Where the last token that was taken ends.
     taken_to: usize,
-    /// An offset, and the line that it is on.
-    counted: (usize, u32),
+    /// How far lines have been counted, and the line that is there.
+    counted_to: usize,
+    line: u32,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut tokens = Self { text, first: Token::default(), second: Token::default(), taken_to: 0, counted: (0, 1) };
+        let mut tokens =
+            Self { text, first: Token::default(), second: Token::default(), taken_to: 0, counted_to: 0, line: 1 };
         tokens.skip_to(0);
         tokens
     }
@@ -93,9 +95,9 @@ impl<'a> Tokens<'a> {
 
     /// The line of the next token.
     pub fn line(&mut self) -> u32 {
-        let (offset, line) = self.counted;
-        self.counted = (self.first.start, line + line_ends(&self.text[offset..self.first.start]));
-        self.counted.1
+        self.line += line_ends(&self.text[self.counted_to..self.first.start]);
+        self.counted_to = self.first.start;
+        self.line
     }
 
     /// Adds the line and column of `offset` to the error.
