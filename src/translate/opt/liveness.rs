@@ -1,6 +1,6 @@
 //! Finds the slots that a lane may still read at the edges of each construct, and drops stores to the others.
 
-use super::live_set::LiveSet;
+use crate::translate::ir::slot_set::{SlotSet, is_tracked_exactly, slot_bits};
 use crate::translate::ir::{
     BlockKind, Expr, Kind, Label, Program, Role, Run, Statement, VariableId, for_each_exit_from, walk,
 };
@@ -10,9 +10,9 @@ use crate::translate::ir::{
 /// A set has a bit for each live slot of a variable. In a longer variable than 64 slots, all bits go together.
 pub(super) struct Liveness {
     /// After each construct.
-    pub after: Vec<LiveSet>,
+    pub after: Vec<SlotSet>,
     /// At the start of an if's else, or of any case of a switch.
-    pub arms: Vec<LiveSet>,
+    pub arms: Vec<SlotSet>,
     /// Each variable's key in the sets: ports first, and then in order of first mention.
     keys: Vec<u32>,
 }
@@ -22,32 +22,51 @@ impl Liveness {
         self.keys[variable.index()]
     }
 
-    pub fn nothing(&self) -> LiveSet {
-        LiveSet::new(self.keys.len() as u32)
+    pub fn nothing(&self) -> SlotSet {
+        SlotSet::new(self.keys.len() as u32)
     }
 }
 
-pub(super) fn drop_dead_stores(program: &mut Program) -> Liveness {
-    let (labels, unborn) = (program.labels as usize, program.variables.len() as u32);
-    let (mut keys, mut starts, mut next) = (vec![unborn; unborn as usize], vec![0; labels], 0);
-    for (key, _) in keys.iter_mut().zip(&program.variables).filter(|(_, variable)| variable.role == Role::Port) {
-        (*key, next) = (next, next + 1);
+/// The variables in the order of [`Liveness::keys`].
+struct Numbering {
+    keys: Vec<u32>,
+    /// For each loop, the first key of a variable that is not mentioned before it.
+    first_born_in_loop: Vec<u32>,
+}
+
+fn number_variables(program: &Program) -> Numbering {
+    let unmentioned = program.variables.len() as u32;
+    let mut keys = vec![unmentioned; program.variables.len()];
+    let mut first_born_in_loop = vec![0; program.labels as usize];
+    let mut next = 0;
+    for (key, variable) in keys.iter_mut().zip(&program.variables) {
+        if variable.role == Role::Port {
+            *key = next;
+            next += 1;
+        }
     }
     walk(&program.body, &mut |statement| {
         statement.for_each_mention(&mut |variable| {
-            if keys[variable.index()] == unborn {
-                (keys[variable.index()], next) = (next, next + 1);
+            if keys[variable.index()] == unmentioned {
+                keys[variable.index()] = next;
+                next += 1;
             }
         });
         if let Kind::Block { label, kind: BlockKind::Loop, .. } = statement.kind {
-            starts[label.index()] = next;
+            first_born_in_loop[label.index()] = next;
         }
     });
-    let mut live = LiveSet::new(unborn);
+    Numbering { keys, first_born_in_loop }
+}
+
+pub(super) fn drop_dead_stores(program: &mut Program) -> Liveness {
+    let Numbering { keys, first_born_in_loop } = number_variables(program);
+    let labels = program.labels as usize;
+    let mut live = SlotSet::new(keys.len() as u32);
     let empty = || vec![live.clone(); labels];
     let mut pass = Pass {
         sizes: program.variables.iter().map(|variable| variable.shape.slots()).collect(),
-        starts,
+        first_born_in_loop,
         heads: empty(),
         found: Liveness { after: empty(), arms: empty(), keys },
         is_final: false,
@@ -61,17 +80,13 @@ pub(super) fn drop_dead_stores(program: &mut Program) -> Liveness {
     pass.found
 }
 
-/// The bits that stand for a run of a variable of this size.
-pub(super) fn slot_bits(run: Run, size: u32) -> u64 {
-    if size > 64 { u64::MAX } else { u64::MAX.unbounded_shr(64 - run.len).unbounded_shl(run.start) }
-}
-
 struct Pass {
     sizes: Vec<u32>,
-    /// For each loop, the first key of a variable that is not mentioned before it.
-    starts: Vec<u32>,
-    heads: Vec<LiveSet>,
+    first_born_in_loop: Vec<u32>,
+    /// What is live at the head of each loop.
+    heads: Vec<SlotSet>,
     found: Liveness,
+    /// False during the survey of loops, which drops nothing.
     is_final: bool,
 }
 
@@ -80,31 +95,34 @@ impl Pass {
     fn survey_loops(&mut self, body: &mut [Statement]) {
         for statement in body {
             match statement.kind {
-                Kind::Block { kind: BlockKind::Loop, .. } => _ = self.statement(statement, &mut self.found.nothing()),
+                Kind::Block { kind: BlockKind::Loop, .. } => {
+                    self.statement(statement, &mut self.found.nothing());
+                }
                 _ => statement.bodies_mut().for_each(|inner| self.survey_loops(inner)),
             }
         }
     }
 
     /// Turns what is live after the list into what is live before it.
-    fn list(&mut self, body: &mut Vec<Statement>, live: &mut LiveSet) {
+    fn list(&mut self, body: &mut Vec<Statement>, live: &mut SlotSet) {
         body.reverse();
         body.retain_mut(|statement| self.statement(statement, live) || !self.is_final);
         body.reverse();
     }
 
     /// Returns whether the statement is needed.
-    fn statement(&mut self, statement: &mut Statement, live: &mut LiveSet) -> bool {
+    fn statement(&mut self, statement: &mut Statement, live: &mut SlotSet) -> bool {
         match &mut statement.kind {
             Kind::Assign { target, offset, value, .. } => {
-                let (key, size) = (self.found.key(target.variable), self.sizes[target.variable.index()]);
+                let key = self.found.key(target.variable);
+                let size = self.sizes[target.variable.index()];
                 let bits = if offset.is_some() { u64::MAX } else { slot_bits(*target, size) };
                 if live.get(key) & bits == 0 && self.is_final {
                     if !value.has_effect() {
                         return false;
                     }
                     statement.kind = Kind::Effect(std::mem::replace(value, Expr::word(0)));
-                } else if offset.is_none() && (size <= 64 || target.len == size) {
+                } else if offset.is_none() && is_tracked_exactly(*target, size) {
                     live.remove(key, bits);
                 }
             }
@@ -131,23 +149,21 @@ impl Pass {
             }
             Kind::Block { label, kind, body } => {
                 self.found.after[label.index()] = live.clone();
-                if *kind == BlockKind::Loop { self.repeat(*label, body, live) } else { self.list(body, live) }
+                if *kind == BlockKind::Loop { self.loop_body(*label, body, live) } else { self.list(body, live) }
             }
         }
-        let mut read = |run: Run, moved: bool| {
+        let mut read = |run: Run, is_indexed: bool| {
             let size = self.sizes[run.variable.index()];
-            live.add(
-                self.found.key(run.variable),
-                slot_bits(if moved { Run { start: 0, len: size, ..run } } else { run }, size),
-            );
+            let reached = if is_indexed { Run { start: 0, len: size, ..run } } else { run };
+            live.add(self.found.key(run.variable), slot_bits(reached, size));
         };
         statement.expressions().for_each(|expression| expression.for_each_read(&mut read));
         true
     }
 
     /// In place of a search for a fixed point, all that is live where the loop can be left counts as live at its head.
-    fn repeat(&mut self, label: Label, body: &mut Vec<Statement>, live: &mut LiveSet) {
-        let start = self.starts[label.index()];
+    fn loop_body(&mut self, label: Label, body: &mut Vec<Statement>, live: &mut SlotSet) {
+        let start = self.first_born_in_loop[label.index()];
         live.clear();
         if self.is_final {
             for_each_exit_from(body, &mut |target| live.merge(&self.found.after[target.index()]));
