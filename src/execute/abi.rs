@@ -13,6 +13,8 @@ pub(crate) struct Setup {
     pub inputs: Vec<Feed>,
     pub target: Target,
     pub watch: Watch,
+    /// Without this the kernel does each op just as the listing says it, and gives the same bits more slowly.
+    pub optimizes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,9 +36,9 @@ pub(crate) enum Feed {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
-    /// A row that is true where the invocation was discarded, then one for each slot of each output.
+    /// [`row::output::DISCARDED`] and [`row::output::SLOTS`].
     Values,
-    /// One row of 8-bit RGBA.
+    /// [`row::output::PIXEL`].
     Pixels,
 }
 
@@ -55,8 +57,10 @@ pub(crate) const IMMUTABLES: MemoryId = MemoryId { index: 1, constant: true };
 
 /// The rows of the exchange area.
 pub(crate) mod row {
-    /// The lanes that a request is for, or with [`super::Request::Fuel`] the loop rounds that each has begun.
+    /// The lanes that a request is for.
     pub const MASK: u32 = 0;
+    /// With [`super::Request::Fuel`], the loop rounds that each lane has begun. A tick can write no other row.
+    pub const ROUNDS: u32 = 0;
     /// The pixel, the vertex or the workgroup.
     pub const X: u32 = 1;
     pub const Y: u32 = 2;
@@ -72,30 +76,121 @@ pub(crate) mod row {
     pub const MUTED: u32 = 8;
     /// From here on: the values of a request, and at the end the outputs.
     pub const VALUES: u32 = 9;
+
+    /// Of [`super::Request::Atomic`]. A pair is a low and a high word, and a 32-bit type leaves the latter unused.
+    pub mod atomic {
+        use super::VALUES;
+
+        pub const OPERAND: [u32; 2] = [VALUES, VALUES + 1];
+        /// Of the first word in the memory.
+        pub const INDEX: u32 = VALUES + 2;
+        /// Given only if the atomic compares.
+        pub const EXPECTED: [u32; 2] = [VALUES + 3, VALUES + 4];
+        /// The answer.
+        pub const OLD: [u32; 2] = OPERAND;
+    }
+
+    /// Of [`super::Request::StoreBits`].
+    pub mod store_bits {
+        use super::VALUES;
+
+        /// The new bits, at their place in the word.
+        pub const BITS: u32 = VALUES;
+        /// Of the word in the memory.
+        pub const INDEX: u32 = VALUES + 1;
+        /// Which bits of the word to change.
+        pub const CHANGED: u32 = VALUES + 2;
+    }
+
+    /// Of [`super::Request::Printf`].
+    pub mod printf {
+        /// The first of the slots that are printed.
+        pub const SLOTS: u32 = super::VALUES;
+    }
+
+    /// Of [`super::Request::Step`].
+    pub mod step {
+        use super::VALUES;
+
+        /// By [`crate::listing::Mask`].
+        pub const MASKS: [u32; 3] = [VALUES, VALUES + 1, VALUES + 2];
+        /// The first of the slots that the op shows, of which there are at most [`super::super::TRACED_SLOTS`].
+        pub const SLOTS: u32 = VALUES + 3;
+    }
+
+    /// What a kernel leaves when it ends, as its [`super::Target`] says.
+    pub mod output {
+        use super::VALUES;
+
+        pub const DISCARDED: u32 = VALUES;
+        /// The first of the slots of all outputs.
+        pub const SLOTS: u32 = VALUES + 1;
+        /// 8-bit RGBA. In a sweep, each tile's row follows that of the one before.
+        pub const PIXEL: u32 = VALUES;
+    }
 }
 
 /// Fragments have no other use for the last two rows.
 pub(crate) const SWEEP: Sweep = Sweep { moving: row::X, fixed: row::Y, step: row::Z, tiles: row::INDEX };
 
-/// What a kernel asks of its driver. The numbers are indices of instructions.
-#[derive(Clone, Copy, Debug)]
+/// What a kernel asks of its driver. Instructions go by their index in the listing, and [`row`] names the payloads.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Request {
     /// The loop from one instruction to the other has burnt its fuel.
-    Fuel(usize, usize),
-    Barrier,
-    /// Values: the operand's two words, the index, and the two words of what is expected. The answer is the old value.
-    Atomic {
-        memory: MemoryId,
-        combine: Combine,
-        ty: Type,
-        compares: bool,
+    Fuel {
+        head: usize,
+        last: usize,
     },
-    /// Values: the bits, the index, and which bits of the word to change.
-    StoreBits(MemoryId),
-    Printf(usize),
-    Fault(usize, Fault),
-    /// Values: the three masks, then what the op wrote.
-    Step(usize),
+    Barrier,
+    Atomic(Atomic),
+    /// A store of less than a word.
+    StoreBits {
+        memory: MemoryId,
+    },
+    Printf {
+        instruction: usize,
+    },
+    Fault {
+        instruction: usize,
+        fault: Fault,
+    },
+    Step {
+        instruction: usize,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Atomic {
+    pub memory: MemoryId,
+    pub combine: Combine,
+    pub ty: Type,
+    /// It changes only a value that is [`row::atomic::EXPECTED`].
+    pub compares: bool,
+}
+
+/// One lane's payload of a [`Request::Step`].
+pub(crate) struct StepValues<'v> {
+    /// By [`crate::listing::Mask`].
+    pub masks: [bool; 3],
+    pub slots: &'v [u32],
+}
+
+impl<'v> StepValues<'v> {
+    /// `values` are the lane's words from [`row::VALUES`] on.
+    pub fn new(values: &'v [u32]) -> Self {
+        let from = |row: u32| &values[(row - row::VALUES) as usize..];
+        Self { masks: row::step::MASKS.map(|row| is_set(from(row)[0])), slots: from(row::step::SLOTS) }
+    }
+}
+
+/// Reads one lane of a mask.
+pub(crate) fn is_set(word: u32) -> bool {
+    word >> 31 == 1
+}
+
+/// One lane of a mask.
+pub(crate) fn mask_word(is_set: bool) -> u32 {
+    if is_set { u32::MAX } else { 0 }
 }
 
 /// What `--diagnose` looks for.
@@ -131,7 +226,7 @@ impl Needs {
         let has_input = |wanted: fn(BuiltIn) -> bool| {
             listing.inputs.iter().any(|it| matches!(it.key, PortKey::BuiltIn(it) if wanted(it)))
         };
-        let neighbours = has_input(|it| it >= BuiltIn::NumSubgroups && it <= BuiltIn::SubgroupLtMask)
+        let neighbours = has_input(is_of_subgroups)
             || listing.uses(|it| match it.op() {
                 Op::Image(ImageOp::Sample) => it.option(Key::Lod).or(it.option(Key::Dx)).is_none(),
                 op => matches!(op, Op::Lanes(_) | Op::Image(ImageOp::QueryLod)),
@@ -144,4 +239,10 @@ impl Needs {
         let is_plain = listing.stage == Stage::Fragment && setup.watch == Watch::Nothing;
         Self { neighbours, exact_lanes: sees_lanes || !is_plain || has_input(|it| it == BuiltIn::HelperInvocation) }
     }
+}
+
+fn is_of_subgroups(built_in: BuiltIn) -> bool {
+    use BuiltIn::*;
+    matches!(built_in, NumSubgroups | SubgroupId | SubgroupSize | SubgroupLocalInvocationId)
+        || matches!(built_in, SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask)
 }

@@ -93,6 +93,19 @@ pub(crate) enum Half {
 }
 
 impl Prim {
+    /// For the parser, and for the tests that hold every back end to [`Self::eval`].
+    #[cfg(test)]
+    pub fn all() -> Vec<Prim> {
+        use Prim::*;
+        let mut all = vec![FAdd, FSub, FMul, FDiv, FMin, FMax, Sqrt, Floor, Ceil, Trunc, RoundEven, Fma, Fms, Fnma];
+        all.extend([FEq, FNe, FLt, FLe, IAdd, ISub, IMul, UMulHigh, SDiv, SMin, SMax, UMin, UMax, IAbs, IEq, SLt]);
+        all.extend([And, AndNot, Or, Xor, Shl, Shr, Sar, Select, IntToFloat, FloatToInt, ReplaceNan]);
+        let arithmetic = [DoubleOp::Add, DoubleOp::Sub, DoubleOp::Mul, DoubleOp::Div, DoubleOp::Sqrt, DoubleOp::Floor];
+        let others = [DoubleOp::Lt, DoubleOp::Eq, DoubleOp::FromFloat, DoubleOp::ToFloat, DoubleOp::ReplaceNan];
+        all.extend(arithmetic.into_iter().chain(others).flat_map(|op| [Double(op, Half::Low), Double(op, Half::High)]));
+        all
+    }
+
     pub fn arity(self) -> usize {
         use Prim::*;
         match self {
@@ -100,8 +113,10 @@ impl Prim {
             Fma | Fms | Fnma | Select | Double(DoubleOp::ReplaceNan, _) => 3,
             Double(DoubleOp::FromFloat, _) => 1,
             Double(DoubleOp::Sqrt | DoubleOp::Floor | DoubleOp::ToFloat, _) => 2,
-            Double(..) => 4,
-            _ => 2,
+            Double(DoubleOp::Add | DoubleOp::Sub | DoubleOp::Mul | DoubleOp::Div | DoubleOp::Lt | DoubleOp::Eq, _) => 4,
+            FAdd | FSub | FMul | FDiv | FMin | FMax | ReplaceNan | FEq | FNe | FLt | FLe => 2,
+            IAdd | ISub | IMul | UMulHigh | SDiv | SMin | SMax | UMin | UMax | IEq | SLt => 2,
+            And | AndNot | Or | Xor | Shl | Shr | Sar => 2,
         }
     }
 

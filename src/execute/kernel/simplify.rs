@@ -1,82 +1,22 @@
 //! Folds constants and applies the identities that keep every bit of the result.
 
-use super::builder::Draft;
-use super::{Inst, Op, Prim, ValueId};
+use super::code::{Inst, Op, ValueId};
+use super::draft::Draft;
+use super::facts::{ALL, Facts, SIGN, ones_up_to};
+use super::prim::Prim;
 
-const ALL: u32 = u32::MAX;
 const ONE: u32 = 1.0f32.to_bits();
-const SIGN: u32 = 1 << 31;
+const NEGATIVE_ZERO: u32 = SIGN;
 
-/// What is known of a value in every lane.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Facts {
-    /// It follows from constants and constant memory alone.
-    pub per_job: bool,
-    /// It is all ones or zero.
-    pub is_mask: bool,
-    /// It is no more than this, unsigned.
-    pub at_most: u32,
-}
-
-impl Facts {
-    pub const UNKNOWN: Self = Self { per_job: false, is_mask: false, at_most: ALL };
-
-    /// The facts of a value that control flow picks from two.
-    pub fn either(self, other: Self) -> Self {
-        Self { per_job: false, is_mask: self.is_mask && other.is_mask, at_most: self.at_most.max(other.at_most) }
-    }
+/// Whether a float is a power of two whose reciprocal is a normal number, so that multiplying by that is exact.
+fn has_exact_reciprocal(bits: u32) -> bool {
+    let (exponent, mantissa) = (bits >> 23 & 0xFF, bits & 0x7F_FFFF);
+    mantissa == 0 && (1..254).contains(&exponent)
 }
 
 impl Draft {
-    pub fn facts_of(&self, inst: &Inst) -> Facts {
-        let operand = |at: usize| self.facts[inst.args[at].index()];
-        let per_job = inst.operands().iter().all(|value| self.facts[value.index()].per_job);
-        match inst.op {
-            Op::Const(bits) => Facts { per_job, is_mask: bits == 0 || bits == ALL, at_most: bits },
-            Op::Pattern(index) => {
-                Facts { at_most: self.code.patterns[index as usize].into_iter().fold(0, u32::max), ..Facts::UNKNOWN }
-            }
-            Op::Quad(_) | Op::Shuffle => Facts { per_job: false, ..operand(0) },
-            Op::Ballot => Facts { at_most: 0xFF, ..Facts::UNKNOWN },
-            Op::Load(memory) | Op::LoadPair(memory, _) => {
-                Facts { per_job: per_job && memory.constant, ..Facts::UNKNOWN }
-            }
-            Op::Prim(Prim::Select) => Facts { per_job, ..operand(1).either(operand(2)) },
-            Op::Prim(prim) => {
-                let is_mask = match prim {
-                    Prim::FEq | Prim::FNe | Prim::FLt | Prim::FLe | Prim::IEq | Prim::SLt => true,
-                    Prim::And | Prim::AndNot | Prim::Or | Prim::Xor => operand(0).is_mask && operand(1).is_mask,
-                    _ => false,
-                };
-                Facts { per_job, is_mask, at_most: self.bound(prim, inst.args).unwrap_or(ALL) }
-            }
-            _ => Facts::UNKNOWN,
-        }
-    }
-
-    fn bound(&self, prim: Prim, [a, b, ..]: [ValueId; 4]) -> Option<u32> {
-        let (x, y) = (self.facts[a.index()].at_most, self.facts[b.index()].at_most);
-        match prim {
-            Prim::And | Prim::UMin => Some(x.min(y)),
-            Prim::AndNot => Some(x),
-            Prim::Or | Prim::Xor => Some(ALL.unbounded_shr((x | y).leading_zeros())),
-            Prim::IAdd => x.checked_add(y),
-            Prim::IMul => x.checked_mul(y),
-            Prim::UMulHigh => Some(prim.eval([x, y, 0, 0])),
-            Prim::UMax | Prim::SMax if x | y < SIGN => Some(x.max(y)),
-            Prim::SMax if y < SIGN => Some(SIGN - 1),
-            Prim::SMin if x | y < SIGN => Some(x.min(y)),
-            Prim::Shl => x.checked_mul(1u32.checked_shl(y)?),
-            Prim::Shr => Some(x.unbounded_shr(self.constant(b).unwrap_or(0))),
-            _ => None,
-        }
-    }
-
     fn constant(&self, value: ValueId) -> Option<u32> {
-        match self.code[value].op {
-            Op::Const(bits) => Some(bits),
-            _ => None,
-        }
+        self.code.constant(value)
     }
 
     fn made_by(&self, value: ValueId, prim: Prim) -> Option<[ValueId; 4]> {
@@ -85,15 +25,20 @@ impl Draft {
 
     /// `x` if the value is `!x`.
     fn negated(&self, value: ValueId) -> Option<ValueId> {
-        self.made_by(value, Prim::Xor).filter(|args| self.constant(args[1]) == Some(ALL)).map(|args| args[0])
+        let [x, flipped, ..] = self.made_by(value, Prim::Xor)?;
+        (self.constant(flipped) == Some(ALL)).then_some(x)
     }
 
     /// Whether every bit that is set in `inner` is set in `outer`, by a short search.
     fn is_within(&self, inner: ValueId, outer: ValueId, depth: u32) -> bool {
         let Inst { op, args: [a, b, ..] } = self.code[inner];
-        let either =
-            |values: &[ValueId]| depth > 0 && values.iter().any(|&part| self.is_within(part, outer, depth - 1));
-        inner == outer || op == Op::Prim(Prim::And) && either(&[a, b]) || op == Op::Prim(Prim::AndNot) && either(&[a])
+        let is_part_within = |part: ValueId| depth > 0 && self.is_within(part, outer, depth - 1);
+        match op {
+            _ if inner == outer => true,
+            Op::Prim(Prim::And) => is_part_within(a) || is_part_within(b),
+            Op::Prim(Prim::AndNot) => is_part_within(a),
+            _ => false,
+        }
     }
 
     fn word(&mut self, bits: u32) -> ValueId {
@@ -109,12 +54,14 @@ impl Draft {
         self.prim(prim, &[a, b])
     }
 
+    /// Gives a value that equals the instruction's, and appends only what is not there yet.
     pub fn simplified(&mut self, mut inst: Inst) -> ValueId {
         let simpler = match inst.op {
             Op::Prim(prim) => {
                 if inst.operands().iter().all(|&value| self.constant(value).is_some()) {
                     return self.word(prim.eval(inst.args.map(|value| self.constant(value).unwrap_or(0))));
                 }
+                // Constants go last, where the identities look for them. One order also lets `a + b` share `b + a`.
                 let rank = |value: ValueId| (self.constant(value).is_some(), self.facts[value.index()].per_job, value);
                 if prim.commutes() && rank(inst.args[0]) > rank(inst.args[1]) {
                     inst.args.swap(0, 1);
@@ -129,13 +76,14 @@ impl Draft {
         simpler.unwrap_or_else(|| self.append(inst))
     }
 
+    /// These may change which NaN comes out, as arithmetic may anyway.
     fn float_identity(&mut self, prim: Prim, [a, b, c, _]: [ValueId; 4]) -> Option<ValueId> {
         Some(match (prim, self.constant(b)?) {
-            (Prim::FMul | Prim::FDiv, ONE) | (Prim::FAdd, SIGN) | (Prim::FSub, 0) => a,
+            (Prim::FMul | Prim::FDiv, ONE) | (Prim::FAdd, NEGATIVE_ZERO) | (Prim::FSub, 0) => a,
             (Prim::Fma, ONE) => self.prim(Prim::FAdd, &[a, c]),
             (Prim::Fms, ONE) => self.prim(Prim::FSub, &[a, c]),
             (Prim::Fnma, ONE) => self.prim(Prim::FSub, &[c, a]),
-            (Prim::FDiv, bits) if bits << 9 == 0 && (1..254).contains(&(bits << 1 >> 24)) => {
+            (Prim::FDiv, bits) if has_exact_reciprocal(bits) => {
                 self.with_constant(Prim::FMul, a, f32::from_bits(bits).recip().to_bits())
             }
             _ => return None,
@@ -176,7 +124,7 @@ impl Draft {
         Some(match (prim, self.constant(b)) {
             (Prim::And, Some(0)) | (Prim::Or, Some(ALL)) => b,
             (Prim::Or | Prim::Xor, Some(0)) => a,
-            (Prim::And, Some(bits)) if ALL.unbounded_shr(at_most.leading_zeros()) & !bits == 0 => a,
+            (Prim::And, Some(bits)) if ones_up_to(at_most) & !bits == 0 => a,
             (Prim::And | Prim::Xor, Some(bits)) => {
                 let [inner, first, ..] = self.made_by(a, prim)?;
                 self.with_constant(prim, inner, prim.eval([bits, self.constant(first)?, 0, 0]))
@@ -211,17 +159,26 @@ impl Draft {
         if let Some(inverse) = self.negated(mask) {
             return Some(self.prim(Prim::Select, &[inverse, no, yes]));
         }
-        let on_same_mask = |value| self.made_by(value, Prim::Select).filter(|args| args[0] == mask);
-        let is_mask = self.facts[mask.index()].is_mask;
-        Some(match (on_same_mask(yes), on_same_mask(no), self.constant(yes), self.constant(no)) {
-            _ if yes == no => yes,
-            (Some([_, yes, ..]), ..) => self.prim(Prim::Select, &[mask, yes, no]),
-            (_, Some([_, _, no, _]), ..) => self.prim(Prim::Select, &[mask, yes, no]),
-            _ if is_mask && no == mask => self.prim(Prim::And, &[mask, yes]),
-            _ if is_mask && yes == mask => self.prim(Prim::Or, &[mask, no]),
-            (.., Some(0)) if is_mask => self.prim(Prim::And, &[mask, yes]),
-            (.., Some(0), _) if is_mask => self.prim(Prim::AndNot, &[no, mask]),
-            (.., Some(ALL), _) if is_mask => self.prim(Prim::Or, &[mask, no]),
+        if yes == no {
+            return Some(yes);
+        }
+        let on_same_mask = |value| self.made_by(value, Prim::Select).filter(|&[inner_mask, ..]| inner_mask == mask);
+        if let Some([_, inner_yes, ..]) = on_same_mask(yes) {
+            return Some(self.prim(Prim::Select, &[mask, inner_yes, no]));
+        }
+        if let Some([_, _, inner_no, _]) = on_same_mask(no) {
+            return Some(self.prim(Prim::Select, &[mask, yes, inner_no]));
+        }
+        // A select reads only the sign bit, and the bitwise ops read all.
+        if !self.facts[mask.index()].is_mask {
+            return None;
+        }
+        Some(match (self.constant(yes), self.constant(no)) {
+            _ if no == mask => self.prim(Prim::And, &[mask, yes]),
+            _ if yes == mask => self.prim(Prim::Or, &[mask, no]),
+            (_, Some(0)) => self.prim(Prim::And, &[mask, yes]),
+            (Some(0), _) => self.prim(Prim::AndNot, &[no, mask]),
+            (Some(ALL), _) => self.prim(Prim::Or, &[mask, no]),
             _ => return None,
         })
     }

@@ -2,18 +2,19 @@
 
 use std::ops;
 
-use super::{Builder, COMPUTED_NAN, MemoryId, Op, Prim, ValueId};
-
-/// 32 bits in each lane: an integer, a mask, or a slot of unknown type. `>>` shifts zeros in.
-#[derive(Clone, Copy)]
-pub(crate) struct Word<'b> {
-    pub builder: &'b Builder,
-    pub value: ValueId,
-}
+use super::builder::{Builder, Word};
+use super::code::{MemoryId, Op};
+use super::prim::{COMPUTED_NAN, Prim};
 
 /// A word read as a float. Operators round after each step; only [`Float::mul_add`] and its kin fuse.
 #[derive(Clone, Copy)]
 pub(crate) struct Float<'b>(Word<'b>);
+
+impl Builder {
+    pub fn float(&self, number: f32) -> Float<'_> {
+        self.word(number.to_bits()).float()
+    }
+}
 
 /// A `T` or a constant for one.
 pub(crate) trait Operand<'b, T>: Copy {
@@ -120,18 +121,6 @@ impl<'b> Word<'b> {
         Float(self)
     }
 
-    pub fn constant(self) -> Option<u32> {
-        match self.builder.inst(self.value).op {
-            Op::Const(bits) => Some(bits),
-            _ => None,
-        }
-    }
-
-    /// A bound on the unsigned value, in every lane.
-    pub fn at_most(self) -> u32 {
-        self.builder.facts(self.value).at_most
-    }
-
     pub fn ne(self, other: impl Operand<'b, Self>) -> Self {
         !self.eq(other)
     }
@@ -161,7 +150,7 @@ impl<'b> Word<'b> {
 
     /// Each lane takes the value of the lane `from[lane]` of its quad.
     pub fn quad(self, from: [u8; 4]) -> Self {
-        self.builder.emit(Op::Quad(from[0] | from[1] << 2 | from[2] << 4 | from[3] << 6), &[self.value])
+        self.builder.emit(Op::quad(from), &[self.value])
     }
 
     pub fn shuffle(self, lane: Self) -> Self {
@@ -229,7 +218,8 @@ impl<'b> Float<'b> {
     /// Undoes [`Self::canonical`], for an op to which all NaNs are alike.
     pub fn with_any_nan(self) -> Self {
         let inst = self.builder().inst(self.0.value);
-        if inst.op == Op::Prim(Prim::ReplaceNan) { Self(self.builder().wrap(inst.args[0])) } else { self }
+        let [computed, ..] = inst.args;
+        if inst.op == Op::Prim(Prim::ReplaceNan) { Self(self.0.simplified_to(computed)) } else { self }
     }
 
     pub fn abs(self) -> Self {
@@ -242,6 +232,14 @@ impl<'b> Float<'b> {
 
     pub fn floor(self) -> Self {
         Self(self.0.unary(Prim::Floor))
+    }
+
+    pub fn ceil(self) -> Self {
+        Self(self.0.unary(Prim::Ceil))
+    }
+
+    pub fn trunc(self) -> Self {
+        Self(self.0.unary(Prim::Trunc))
     }
 
     pub fn round_even(self) -> Self {

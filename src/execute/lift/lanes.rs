@@ -1,33 +1,75 @@
 //! Derivatives and subgroup ops.
 
-use super::arithmetic::component;
-use super::{Lift, slots};
+use super::Lift;
+use super::formulas::component;
+use super::masks::{IN_COLUMN, IN_ROW};
+use super::operands::{combine, operands, target, unverified};
 use crate::execute::kernel::{VECTOR_LANES, Word};
-use crate::listing::{Arg, Combine, Instruction, LaneOp, Math, Type};
+use crate::listing::{Arg, Combine, Instruction, LaneOp, Math, SUBGROUP_LANES, Type};
 
-const LANES: u32 = VECTOR_LANES as u32;
+const _: () = assert!(VECTOR_LANES == SUBGROUP_LANES as usize, "subgroup ops are shuffles and ballots of one vector");
 
-/// The op that combines, and the bits of the value that it leaves others alone with.
-fn monoid(combine: Combine, ty: Type) -> (Math, u64) {
-    let real = |number: f64| if ty == Type::Double { number.to_bits() } else { (number as f32).to_bits().into() };
-    let most = u64::MAX >> (64 - 32 * ty.slots() + u32::from(ty.is_signed()));
-    let pick = |number: f64, integer: u64| if ty.is_float() { real(number) } else { integer };
-    match combine {
-        Combine::Mul => (Math::Mul, pick(1.0, 1)),
-        Combine::Min => (if ty.is_float() { Math::NMin } else { Math::Min }, pick(f64::INFINITY, most)),
-        Combine::Max => (if ty.is_float() { Math::NMax } else { Math::Max }, pick(f64::NEG_INFINITY, !most)),
-        Combine::And => (Math::And, u64::MAX),
-        Combine::Or => (Math::Or, 0),
-        Combine::Xor => (Math::Xor, 0),
-        Combine::Add | Combine::Exchange => (Math::Add, 0),
+/// A way to combine numbers of one type.
+#[derive(Clone, Copy)]
+struct Monoid {
+    op: Math,
+    ty: Type,
+    /// The bits of the number that leaves others as they are.
+    identity: u64,
+}
+
+impl Monoid {
+    fn new(combine: Combine, ty: Type) -> Self {
+        let real = |number: f64| if ty == Type::Double { number.to_bits() } else { (number as f32).to_bits().into() };
+        let most = u64::MAX >> (64 - 32 * ty.slots() + u32::from(ty.is_signed()));
+        let (op, identity) = match combine {
+            Combine::Mul if ty.is_float() => (Math::Mul, real(1.0)),
+            Combine::Min if ty.is_float() => (Math::NMin, real(f64::INFINITY)),
+            Combine::Max if ty.is_float() => (Math::NMax, real(f64::NEG_INFINITY)),
+            Combine::Mul => (Math::Mul, 1),
+            Combine::Min => (Math::Min, most),
+            Combine::Max => (Math::Max, !most),
+            Combine::And => (Math::And, u64::MAX),
+            Combine::Or => (Math::Or, 0),
+            Combine::Xor => (Math::Xor, 0),
+            Combine::Add | Combine::Exchange => (Math::Add, 0),
+        };
+        Self { op, ty, identity }
     }
+
+    fn apply<'b>(self, first: &[Word<'b>], second: &[Word<'b>]) -> Vec<Word<'b>> {
+        component(self.op, self.ty, &[first, second])
+    }
+
+    /// The number where the mask is set, and the identity elsewhere.
+    fn only_where<'b>(self, mask: Word<'b>, number: &[Word<'b>]) -> Vec<Word<'b>> {
+        let identity = [self.identity as u32, (self.identity >> 32) as u32];
+        number.iter().zip(identity).map(|(&word, other)| mask.select(word, other)).collect()
+    }
+
+    /// The number of the lane that far before, or the identity if there is none.
+    fn earlier<'b>(self, number: &[Word<'b>], lane: Word<'b>, distance: u32) -> Vec<Word<'b>> {
+        self.only_where(!lane.ult(distance), &shuffled(number, lane - distance))
+    }
+}
+
+fn shuffled<'b>(words: &[Word<'b>], source: Word<'b>) -> Vec<Word<'b>> {
+    words.iter().map(|word| word.shuffle(source)).collect()
+}
+
+/// 1, 2, 4 and so on, as far as they stay within that many lanes.
+fn doubling_distances(lanes: u32) -> impl Iterator<Item = u32> {
+    (0..lanes.ilog2()).map(|step| 1 << step)
 }
 
 impl<'b> Lift<'_, 'b> {
     pub(super) fn lanes(&mut self, op: LaneOp, instruction: &Instruction) {
-        let operand = |at: usize| self.operand(instruction, at);
+        let source = || {
+            let [_, source] = operands(instruction);
+            self.words(source)
+        };
         let slope = |to: [u8; 4], from: [u8; 4]| {
-            operand(1).into_iter().map(|it| (it.quad(to).float() - it.quad(from).float()).canonical().bits()).collect()
+            source().into_iter().map(|it| (it.quad(to).float() - it.quad(from).float()).canonical().bits()).collect()
         };
         let results = match op {
             LaneOp::DxFine => slope([1, 1, 3, 3], [0, 0, 2, 2]),
@@ -35,55 +77,62 @@ impl<'b> Lift<'_, 'b> {
             LaneOp::DxCoarse => slope([1; 4], [0; 4]),
             LaneOp::DyCoarse => slope([2; 4], [0; 4]),
             LaneOp::QuadFill => {
-                const IN_ROW: [u8; 4] = [1, 0, 3, 2];
-                const IN_COLUMN: [u8; 4] = [2, 3, 0, 1];
-                let (on, row_is_on) = (self.on(), self.on() | self.on().quad(IN_ROW));
+                let on = self.on();
+                let row_is_on = on | on.quad(IN_ROW);
                 let fill = |value: Word<'b>| {
                     let from_row = on.select(value, value.quad(IN_ROW));
                     row_is_on.select(from_row, from_row.quad(IN_COLUMN))
                 };
-                operand(1).into_iter().map(fill).collect()
+                source().into_iter().map(fill).collect()
             }
             LaneOp::IsHelper => vec![self.helpers()],
             LaneOp::Index => vec![self.b.lane()],
-            LaneOp::Ballot => vec![(operand(1)[0] & self.on()).ballot()],
+            LaneOp::Ballot => vec![(source()[0] & self.on()).ballot()],
             LaneOp::Shuffle => {
-                let source = operand(2)[0];
-                let is_valid = source.ult(LANES) & self.on().shuffle(source);
-                operand(1).into_iter().map(|value| is_valid.select(value.shuffle(source), value)).collect()
+                let [_, _, from] = operands(instruction);
+                let from = self.word(from);
+                let is_valid = from.ult(SUBGROUP_LANES) & self.on().shuffle(from);
+                source().into_iter().map(|value| is_valid.select(value.shuffle(from), value)).collect()
             }
-            LaneOp::Reduce | LaneOp::InclusiveScan | LaneOp::ExclusiveScan => operand(2)
-                .chunks(instruction.ty.slots() as usize)
-                .flat_map(|value| self.scan(op, instruction, value))
-                .collect(),
+            LaneOp::Reduce => {
+                let [_, _, _, Arg::Number(cluster)] = operands(instruction) else { unverified(instruction) };
+                self.each_number(instruction, |monoid, number| self.reduce(monoid, number, *cluster))
+            }
+            LaneOp::InclusiveScan => self.each_number(instruction, |monoid, number| self.scan(monoid, number)),
+            LaneOp::ExclusiveScan => self.each_number(instruction, |monoid, number| {
+                monoid.earlier(&self.scan(monoid, number), self.b.lane(), 1)
+            }),
         };
-        self.write(slots(instruction, 0), results);
+        self.write(target(instruction), results);
     }
 
-    /// Three steps of doubling distance, with the identity in the lanes that are off.
-    fn scan(&self, op: LaneOp, instruction: &Instruction, value: &[Word<'b>]) -> Vec<Word<'b>> {
-        let combine = if let Arg::Combine(combine) = instruction.args[1] { combine } else { Combine::Add };
-        let ((math, identity), lane) = (monoid(combine, instruction.ty), self.b.lane());
-        let where_set = |mask: Word<'b>, words: &[Word<'b>]| -> Vec<Word<'b>> {
-            words
-                .iter()
-                .zip([identity as u32, (identity >> 32) as u32])
-                .map(|(&word, other)| mask.select(word, other))
-                .collect()
-        };
-        let from =
-            |words: &[Word<'b>], source: Word<'b>| words.iter().map(|word| word.shuffle(source)).collect::<Vec<_>>();
-        let earlier = |words: &[Word<'b>], distance: u32| where_set(!lane.ult(distance), &from(words, lane - distance));
-        let cluster = if let Some(Arg::Number(size)) = instruction.args.get(3) { *size } else { LANES };
-        let mut value = where_set(self.on(), value);
-        for distance in [1, 2, 4].into_iter().filter(|&distance| distance < cluster) {
+    fn each_number(
+        &self,
+        instruction: &Instruction,
+        work: impl Fn(Monoid, &[Word<'b>]) -> Vec<Word<'b>>,
+    ) -> Vec<Word<'b>> {
+        let [_, how, source] = operands(instruction);
+        let monoid = Monoid::new(combine(how), instruction.ty);
+        self.words(source).chunks(instruction.ty.slots() as usize).flat_map(|number| work(monoid, number)).collect()
+    }
+
+    fn reduce(&self, monoid: Monoid, number: &[Word<'b>], cluster: u32) -> Vec<Word<'b>> {
+        let lane = self.b.lane();
+        let mut total = monoid.only_where(self.on(), number);
+        for distance in doubling_distances(cluster) {
             // Both lanes of a pair combine in the same order, so that they agree on the sign of a zero.
-            let (first, second) = match op {
-                LaneOp::Reduce => (from(&value, lane & !distance), from(&value, lane | distance)),
-                _ => (earlier(&value, distance), value),
-            };
-            value = component(math, instruction.ty, &[&first, &second]);
+            total = monoid.apply(&shuffled(&total, lane & !distance), &shuffled(&total, lane | distance));
         }
-        if op == LaneOp::ExclusiveScan { earlier(&value, 1) } else { value }
+        total
+    }
+
+    /// Combines each lane's number with those of the lanes before it that are on.
+    fn scan(&self, monoid: Monoid, number: &[Word<'b>]) -> Vec<Word<'b>> {
+        let lane = self.b.lane();
+        let mut total = monoid.only_where(self.on(), number);
+        for distance in doubling_distances(SUBGROUP_LANES) {
+            total = monoid.apply(&monoid.earlier(&total, lane, distance), &total);
+        }
+        total
     }
 }

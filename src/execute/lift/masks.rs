@@ -2,19 +2,20 @@
 
 use std::ops::Range;
 
-use super::state::cell;
-use super::{Lift, slots};
+use super::Lift;
+use super::operands::{operands, slots, target};
+use super::state::cell::{self, CONDITION, LOOP, RETURN};
 use crate::execute::abi::row;
 use crate::execute::kernel::Word;
-use crate::listing::{Instruction, Mask, MaskOp};
+use crate::listing::{Instruction, MaskOp, Stage};
 
-const CONDITION: usize = Mask::Condition as usize;
-const LOOP: usize = Mask::Loop as usize;
-const RETURN: usize = Mask::Return as usize;
+/// Each lane of a quad's neighbour in its row, and in its column.
+pub(super) const IN_ROW: [u8; 4] = [1, 0, 3, 2];
+pub(super) const IN_COLUMN: [u8; 4] = [2, 3, 0, 1];
 
 pub(super) fn changed_cells(op: MaskOp) -> Range<usize> {
     match op {
-        MaskOp::Init => 0..cell::ALIVE,
+        MaskOp::Init => cell::MASKS,
         MaskOp::Store(mask) | MaskOp::Load(mask) | MaskOp::MaskOff(mask) => mask as usize..mask as usize + 1,
         MaskOp::MergeCondition | MaskOp::MergeInverseCondition => CONDITION..CONDITION + 1,
         MaskOp::MergeLoop | MaskOp::ReenableLoop | MaskOp::Continue | MaskOp::Case => LOOP..LOOP + 1,
@@ -45,10 +46,14 @@ impl<'b> Lift<'_, 'b> {
     pub(super) fn start_masks(&mut self) {
         // Lanes that are not in use are not alive, which no mask op can change.
         self.set(cell::ALIVE, self.in_use);
-        (0..cell::ALIVE).for_each(|mask| self.set(mask, self.b.word(u32::MAX)));
-        if self.needs.exact_lanes && self.needs.neighbours && self.listing.stage == crate::listing::Stage::Fragment {
+        self.set_all_masks();
+        if self.needs.exact_lanes && self.needs.neighbours && self.listing.stage == Stage::Fragment {
             (self.first_helpers, self.muted) = (self.get_row(row::HELPER), self.get_row(row::MUTED));
         }
+    }
+
+    fn set_all_masks(&mut self) {
+        self.set_all(cell::MASKS, std::iter::repeat(self.b.word(u32::MAX)));
     }
 
     fn mask_off(&mut self, mask: usize) {
@@ -56,31 +61,41 @@ impl<'b> Lift<'_, 'b> {
     }
 
     pub(super) fn mask_op(&mut self, op: MaskOp, instruction: &Instruction) {
-        let operand = |at: usize| self.operand(instruction, at)[0];
+        let only_operand = || {
+            let [operand] = operands(instruction);
+            self.word(operand)
+        };
         match op {
-            MaskOp::Init => (0..cell::ALIVE).for_each(|mask| self.set(mask, self.b.word(u32::MAX))),
-            MaskOp::Store(mask) => self.write(slots(instruction, 0), [self.get(mask as usize)]),
-            MaskOp::Load(mask) => self.set(mask as usize, operand(0)),
+            MaskOp::Init => self.set_all_masks(),
+            MaskOp::Store(mask) => self.write(target(instruction), [self.get(mask as usize)]),
+            MaskOp::Load(mask) => self.set(mask as usize, only_operand()),
             MaskOp::MaskOff(mask) => self.mask_off(mask as usize),
-            MaskOp::MergeCondition => self.set(CONDITION, operand(0) & operand(1)),
-            MaskOp::MergeInverseCondition => self.set(CONDITION, operand(0).and_not(operand(1))),
-            MaskOp::MergeLoop => self.set(LOOP, self.get(LOOP) & operand(0)),
-            MaskOp::ReenableLoop => self.set(LOOP, self.get(LOOP) | operand(0)),
+            MaskOp::MergeCondition => {
+                let [outer, test] = operands(instruction);
+                self.set(CONDITION, self.word(outer) & self.word(test));
+            }
+            MaskOp::MergeInverseCondition => {
+                let [outer, test] = operands(instruction);
+                self.set(CONDITION, self.word(outer).and_not(self.word(test)));
+            }
+            MaskOp::MergeLoop => self.set(LOOP, self.get(LOOP) & only_operand()),
+            MaskOp::ReenableLoop => self.set(LOOP, self.get(LOOP) | only_operand()),
             MaskOp::Continue => {
-                self.write(slots(instruction, 0), [operand(0) | self.on()]);
+                self.write(target(instruction), [only_operand() | self.on()]);
                 self.mask_off(LOOP);
             }
             MaskOp::Case => {
-                let (matches, unmatched) = (operand(0).eq(operand(1)), operand(2));
+                let [selector, case, unmatched] = operands(instruction);
+                let (matches, was_unmatched) = (self.word(selector).eq(self.word(case)), self.word(unmatched));
                 self.set(LOOP, self.get(LOOP) | matches);
-                self.write(slots(instruction, 2), [unmatched.and_not(matches)]);
+                self.write(slots(unmatched), [was_unmatched.and_not(matches)]);
             }
             MaskOp::Demote if self.needs.neighbours => {
                 self.set(cell::DEMOTED, self.get(cell::DEMOTED) | self.on());
                 // A quad of helpers alone has nobody left to help, and could loop for ever.
                 let idle = self.helpers() | !self.get(cell::ALIVE);
-                let pairs = idle & idle.quad([1, 0, 3, 2]);
-                self.set(cell::ALIVE, self.get(cell::ALIVE).and_not(pairs & pairs.quad([2, 3, 0, 1])));
+                let pairs = idle & idle.quad(IN_ROW);
+                self.set(cell::ALIVE, self.get(cell::ALIVE).and_not(pairs & pairs.quad(IN_COLUMN)));
             }
             MaskOp::Discard | MaskOp::Demote => self.mask_off(cell::ALIVE),
         }

@@ -6,13 +6,19 @@
 mod arithmetic;
 mod buffers;
 mod control;
+mod flow;
+mod formulas;
 mod images;
 mod lanes;
+mod loops;
 mod masks;
 mod moves;
+mod operands;
 mod ports;
 mod real;
 mod state;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 use std::collections::BTreeMap;
@@ -21,9 +27,9 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
 use crate::execute::abi::{Needs, Request, SWEEP, Setup, Target, Watch, row};
-use crate::execute::kernel::{Builder, Float, Kernel, Op as KernelOp, Word, replace_nans_where_seen};
+use crate::execute::kernel::{Builder, Float, Kernel, Op as KernelOp, Word};
 use crate::limits;
-use crate::listing::{Arg, Instruction, Key, Listing, Op, Slots};
+use crate::listing::{Instruction, Listing, Op};
 
 pub(crate) struct Lifted {
     pub kernel: Kernel,
@@ -35,9 +41,10 @@ pub(crate) struct Lifted {
 }
 
 pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
-    let flow = control::Flow::new(listing)?;
+    let flow = flow::Flow::new(listing)?;
     crate::stack::with_room_for(flow.loop_count(), || {
-        let (builder, layout, needs) = (Builder::default(), state::Layout::new(listing), Needs::of(listing, setup));
+        let builder = if setup.optimizes { Builder::default() } else { Builder::unoptimized() };
+        let (layout, needs) = (state::Layout::new(listing), Needs::of(listing, setup));
         let b = &builder;
         let (zero, local_words) = (b.word(0), layout.local_words());
         let mut lift = Lift {
@@ -61,11 +68,10 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
         lift.write_outputs();
         lift.check_size()?;
         let requests = lift.requests;
-        let keeps_to_itself = local_words == 0 && requests.iter().all(|it| matches!(it, Request::Fuel(..)));
-        let sweeps = setup.target == Target::Pixels && !needs.exact_lanes && keeps_to_itself;
-        let code = replace_nans_where_seen(builder);
-        let code = if sweeps { SWEEP.around(code) } else { code };
-        Ok(Lifted { kernel: Kernel::new(code, local_words), requests, needs, sweeps })
+        let keeps_to_itself = local_words == 0 && requests.iter().all(|it| matches!(it, Request::Fuel { .. }));
+        let sweeps = setup.optimizes && setup.target == Target::Pixels && !needs.exact_lanes && keeps_to_itself;
+        let kernel = Kernel::build(builder, local_words, sweeps.then_some(SWEEP));
+        Ok(Lifted { kernel, requests, needs, sweeps })
     })
 }
 
@@ -82,11 +88,11 @@ struct Lift<'a, 'b> {
     muted: Word<'b>,
     layout: state::Layout,
     state: state::State,
-    /// The factors of the products that are on the stack just as a multiplication left them, by slot.
-    products: FxHashMap<u32, (Float<'b>, Float<'b>)>,
-    flow: control::Flow,
+    /// The factors of the products that are on the stack just as a multiplication left them, by cell.
+    products: FxHashMap<usize, (Float<'b>, Float<'b>)>,
+    flow: flow::Flow,
     /// The edges that wait for each instruction.
-    pending: BTreeMap<usize, Vec<control::Arrival>>,
+    pending: BTreeMap<usize, Vec<flow::Arrival>>,
     requests: Vec<Request>,
     /// The instruction that is being lifted.
     at: usize,
@@ -106,6 +112,11 @@ impl<'b> Lift<'_, 'b> {
     fn step(&mut self, instruction: &Instruction) -> Result<()> {
         self.check_size()?;
         let was_on = (self.setup.watch == Watch::Steps).then(|| self.on());
+        let report = |this: &mut Self| {
+            if let Some(was_on) = was_on {
+                this.report_step(was_on, instruction);
+            }
+        };
         match instruction.op() {
             Op::Math(op) => self.math(op, instruction),
             Op::Move(op) => self.moves(op, instruction),
@@ -115,40 +126,25 @@ impl<'b> Lift<'_, 'b> {
             Op::Lanes(op) => self.lanes(op, instruction),
             Op::Printf => self.printf(instruction),
             Op::Branch(condition) => {
-                was_on.into_iter().for_each(|on| self.report_step(on, instruction));
+                report(self);
                 self.branch(condition, instruction);
                 return Ok(());
             }
             Op::Label | Op::Nothing => return Ok(()),
             Op::Invoke => return Err(Error::unsupported("calls of other Skia effects are not supported")),
         }
-        was_on.into_iter().for_each(|on| self.report_step(on, instruction));
+        report(self);
         Ok(())
-    }
-
-    /// The values of an operand: its slots, or its immediate in every one of `instruction.width`.
-    fn operand(&self, instruction: &Instruction, at: usize) -> Vec<Word<'b>> {
-        match instruction.args[at] {
-            Arg::Slots(slots) => self.read(slots),
-            Arg::Immediate(bits) | Arg::Number(bits) => vec![self.b.word(bits); instruction.width as usize],
-            _ => Vec::new(),
-        }
-    }
-
-    fn option(&self, instruction: &Instruction, key: Key) -> Option<Vec<Word<'b>>> {
-        if let Arg::Slots(slots) = instruction.option(key)? { Some(self.read(*slots)) } else { None }
-    }
-
-    fn word_option(&self, instruction: &Instruction, key: Key) -> Option<Word<'b>> {
-        self.option(instruction, key).map(|words| words[0])
     }
 
     fn get_row(&self, row: u32) -> Word<'b> {
         self.b.emit(KernelOp::Get(row), &[])
     }
 
-    fn put_rows(&self, first: u32, words: impl IntoIterator<Item = Word<'b>>) {
-        (first..).zip(words).for_each(|(row, word)| _ = self.b.emit(KernelOp::Put(row), &[word.value]));
+    fn put_rows(&self, rows_and_words: impl IntoIterator<Item = (u32, Word<'b>)>) {
+        for (row, word) in rows_and_words {
+            self.b.emit(KernelOp::Put(row), &[word.value]);
+        }
     }
 
     fn number_for(&mut self, request: Request) -> u32 {
@@ -156,19 +152,25 @@ impl<'b> Lift<'_, 'b> {
         self.requests.len() as u32 - 1
     }
 
-    /// Hands the lanes of `mask` and their values to the driver, if there are any, and returns its `answers` rows.
-    fn ask(&mut self, request: Request, mask: Word<'b>, values: &[Word<'b>], answers: u32) -> Vec<Word<'b>> {
+    /// Hands a request to the driver, unless no lane of `mask` is set. `payload` has each word with its row.
+    fn tell(&mut self, request: Request, mask: Word<'b>, payload: impl IntoIterator<Item = (u32, Word<'b>)>) {
+        self.ask(request, mask, payload, &[]);
+    }
+
+    /// Like [`Self::tell`], and returns the rows of the answer, with zero in the other lanes.
+    fn ask(
+        &mut self,
+        request: Request,
+        mask: Word<'b>,
+        payload: impl IntoIterator<Item = (u32, Word<'b>)>,
+        answer: &[u32],
+    ) -> Vec<Word<'b>> {
         let (number, b) = (self.number_for(request), self.b);
-        b.if_any(mask, &vec![b.word(0); answers as usize], || {
-            self.put_rows(row::MASK, [mask]);
-            self.put_rows(row::VALUES, values.iter().copied());
+        b.if_any(mask, &vec![b.word(0); answer.len()], || {
+            self.put_rows([(row::MASK, mask)]);
+            self.put_rows(payload);
             b.emit(KernelOp::Yield(number), &[]);
-            (0..answers).map(|answer| self.get_row(row::VALUES + answer) & mask).collect()
+            answer.iter().map(|&row| self.get_row(row) & mask).collect()
         })
     }
-}
-
-/// The slots of an operand that the verifier has shown to be slots.
-fn slots(instruction: &Instruction, at: usize) -> Slots {
-    if let Arg::Slots(slots) = instruction.args[at] { slots } else { Slots::stack(0, 0) }
 }

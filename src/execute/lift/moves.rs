@@ -1,33 +1,36 @@
 //! Copies, swizzles and indirect accesses.
 
+use super::Lift;
+use super::operands::{components, operands, slots, target};
 use super::state::{MOST_SELECTED_SLOTS, cell};
-use super::{Lift, slots};
 use crate::execute::abi::{Fault, IMMUTABLES};
 use crate::execute::kernel::{Op as KernelOp, Prim, Word};
 use crate::listing::{Arg, Instruction, MoveOp, Slots, Space};
 
-/// The offsets that a swizzle names, or else the first `len`.
-fn components(instruction: &Instruction, len: u32) -> Vec<u32> {
-    match instruction.args.last() {
-        Some(Arg::Components(offsets)) => offsets.clone(),
-        _ => (0..len).collect(),
-    }
+/// How many sums deep [`divisor`] looks.
+const DIVISOR_DEPTH: u32 = 4;
+
+/// The offset of an indirect access, clamped to stay in reach.
+struct Offset<'b> {
+    slots: Word<'b>,
+    /// Every value that it can have, if there are few.
+    candidates: Option<Vec<u32>>,
+}
+
+fn greatest_common_divisor(a: u32, b: u32) -> u32 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 /// A number that divides the value in every lane. The value must be known not to have overflowed.
 fn divisor(value: Word, depth: u32) -> u32 {
     let inst = value.builder.inst(value.value);
-    let operand = |at: usize| value.builder.wrap(inst.args[at]);
+    let [left, right, ..] = inst.args.map(|operand| value.builder.wrap(operand));
     match inst.op {
         KernelOp::Const(bits) => bits,
-        KernelOp::Prim(Prim::IMul) => operand(1).constant().unwrap_or(1),
-        KernelOp::Prim(Prim::Shl) => operand(1).constant().and_then(|count| 1u32.checked_shl(count)).unwrap_or(1),
+        KernelOp::Prim(Prim::IMul) => right.constant().unwrap_or(1),
+        KernelOp::Prim(Prim::Shl) => right.constant().and_then(|count| 1u32.checked_shl(count)).unwrap_or(1),
         KernelOp::Prim(Prim::IAdd) if depth > 0 => {
-            let (mut a, mut b) = (divisor(operand(0), depth - 1), divisor(operand(1), depth - 1));
-            while b != 0 {
-                (a, b) = (b, a % b);
-            }
-            a
+            greatest_common_divisor(divisor(left, depth - 1), divisor(right, depth - 1))
         }
         _ => 1,
     }
@@ -35,93 +38,113 @@ fn divisor(value: Word, depth: u32) -> u32 {
 
 impl<'b> Lift<'_, 'b> {
     pub(super) fn moves(&mut self, op: MoveOp, instruction: &Instruction) {
-        let target = slots(instruction, 0);
+        let target = target(instruction);
         // A product that a variable has seen rounded must be the same rounded value in a sum.
-        if let Some(Arg::Slots(source @ Slots { space: Space::Stack, .. })) = instruction.args.get(1) {
-            self.layout.cells(*source).for_each(|cell| _ = self.products.remove(&(cell as u32)));
+        if let [_, Arg::Slots(source @ Slots { space: Space::Stack, .. }), ..] = instruction.args[..] {
+            for cell in self.layout.cells(source) {
+                self.products.remove(&cell);
+            }
         }
-        let register = |first: usize| (first..first + 4).map(|cell| self.get(cell)).collect::<Vec<_>>();
-        let values = match op {
-            MoveOp::Copy => self.operand(instruction, 1),
-            MoveOp::Zero => vec![self.b.word(0); target.len as usize],
+        match op {
+            MoveOp::Copy => {
+                let [_, source] = operands(instruction);
+                self.write(target, self.values(source, instruction.width));
+            }
+            MoveOp::Zero => self.write(target, std::iter::repeat(self.b.word(0))),
             MoveOp::Swizzle => {
-                let first = self.layout.cells(slots(instruction, 1)).start;
-                components(instruction, 0).into_iter().map(|offset| self.get(first + offset as usize)).collect()
+                let [_, source, swizzle] = operands(instruction);
+                let first = self.layout.cells(slots(source)).start;
+                let values: Vec<Word> =
+                    components(swizzle).iter().map(|&part| self.get(first + part as usize)).collect();
+                self.write(target, values);
             }
-            MoveOp::FromIndirect => self.load_indirect(slots(instruction, 1), self.operand(instruction, 2)[0]),
-            MoveOp::StoreSrc => register(cell::SRC),
-            MoveOp::StoreDst => register(cell::DST),
-            MoveOp::StoreDeviceCoords => self.device_coordinates().to_vec(),
-            MoveOp::LoadSrc | MoveOp::LoadDst | MoveOp::ExchangeSrc => {
-                let (old, first) = (register(cell::SRC), if op == MoveOp::LoadDst { cell::DST } else { cell::SRC });
-                (first..).zip(self.read(target)).for_each(|(cell, value)| self.set(cell, value));
-                if op != MoveOp::ExchangeSrc {
-                    return;
-                }
-                old
+            MoveOp::FromIndirect => {
+                let [_, base, offset] = operands(instruction);
+                let values = self.load_indirect(slots(base), self.word(offset));
+                self.write(target, values);
             }
-            MoveOp::CopyMasked | MoveOp::SwizzleMasked => return self.store_indirect(instruction, self.b.word(0)),
-            MoveOp::ToIndirect | MoveOp::SwizzleToIndirect => {
-                return self.store_indirect(instruction, self.operand(instruction, 2)[0]);
+            MoveOp::StoreSrc => self.write(target, self.get_all(cell::SRC)),
+            MoveOp::StoreDst => self.write(target, self.get_all(cell::DST)),
+            MoveOp::StoreDeviceCoords => self.write(target, self.device_coordinates()),
+            MoveOp::LoadSrc => self.set_all(cell::SRC, self.read(target)),
+            MoveOp::LoadDst => self.set_all(cell::DST, self.read(target)),
+            MoveOp::ExchangeSrc => {
+                let old = self.get_all(cell::SRC);
+                self.set_all(cell::SRC, self.read(target));
+                self.write(target, old);
             }
-        };
-        self.write(target, values);
+            MoveOp::CopyMasked => {
+                let [_, source] = operands(instruction);
+                self.store_masked(target, self.b.word(0), 0..target.len, source);
+            }
+            MoveOp::SwizzleMasked => {
+                let [_, source, swizzle] = operands(instruction);
+                self.store_masked(target, self.b.word(0), components(swizzle).iter().copied(), source);
+            }
+            MoveOp::ToIndirect => {
+                let [_, source, offset] = operands(instruction);
+                self.store_masked(target, self.word(offset), 0..target.len, source);
+            }
+            MoveOp::SwizzleToIndirect => {
+                let [_, source, offset, swizzle] = operands(instruction);
+                self.store_masked(target, self.word(offset), components(swizzle).iter().copied(), source);
+            }
+        }
     }
 
-    /// The offset, clamped to stay in reach. If there are few, also every value that it can have.
-    fn clamped(&mut self, base: Slots, offset: Word<'b>) -> (Word<'b>, Option<Vec<u32>>) {
+    fn clamped(&mut self, base: Slots, offset: Word<'b>) -> Offset<'b> {
         let reach = self.listing.reach(base);
         let limit = reach - base.end();
         self.check(Fault::IndexOutOfRange, |this| this.b.word(limit).ult(offset));
-        let step = if offset.at_most() <= limit { divisor(offset, 4).max(1) } else { 1 };
+        let step = if offset.at_most() <= limit { divisor(offset, DIVISOR_DEPTH).max(1) } else { 1 };
         let offset = offset.umin(limit);
         let candidates = match offset.constant() {
             Some(only) => Some(vec![only]),
             None if reach - base.start > MOST_SELECTED_SLOTS => None,
             None => Some((0..=offset.at_most()).step_by(step as usize).collect()),
         };
-        (offset, candidates)
+        Offset { slots: offset, candidates }
     }
 
     fn load_indirect(&mut self, base: Slots, offset: Word<'b>) -> Vec<Word<'b>> {
-        let (offset, candidates) = self.clamped(base, offset);
-        let each = |load: &dyn Fn(u32) -> Word<'b>| (0..base.len).map(load).collect();
-        match (candidates, base.space) {
-            (Some(candidates), _) => {
-                candidates[1..].iter().fold(self.read(base.part(candidates[0], base.len)), |values, &at| {
-                    values
-                        .into_iter()
-                        .zip(self.read(base.part(at, base.len)))
-                        .map(|(old, new)| offset.eq(at).select(new, old))
-                        .collect()
-                })
+        let Offset { slots: offset, candidates } = self.clamped(base, offset);
+        if let Some([first, others @ ..]) = candidates.as_deref() {
+            let mut values = self.read(base.part(*first, base.len));
+            for &candidate in others {
+                for (value, other) in values.iter_mut().zip(self.read(base.part(candidate, base.len))) {
+                    *value = offset.eq(candidate).select(other, *value);
+                }
             }
-            (None, Space::Immutable) => each(&|at| (offset + (base.start + at)).load_from(IMMUTABLES)),
-            (None, Space::Buffer(resource)) => {
-                self.load(base, self.setup.bound[resource as usize][0].memory, Some(offset << 2)).0
-            }
-            (None, _) => each(&|at| self.b.emit(KernelOp::LoadLocal, &[self.local_word(base, offset + at).value])),
+            return values;
+        }
+        let parts = 0..base.len;
+        match base.space {
+            Space::Immutable => parts.map(|part| (offset + (base.start + part)).load_from(IMMUTABLES)).collect(),
+            Space::Buffer(resource) => self.load(base, self.first_memory(resource), Some(offset << 2)).values,
+            Space::Stack | Space::Unnamed | Space::Variable => parts
+                .map(|part| self.b.emit(KernelOp::LoadLocal, &[self.local_word(base, offset + part).value]))
+                .collect(),
         }
     }
 
     fn local_word(&self, base: Slots, offset: Word<'b>) -> Word<'b> {
-        offset + self.layout.word(self.layout.cells(base).start).unwrap_or(0)
+        let first = self.layout.word(self.layout.cells(base).start);
+        offset + first.expect("the layout keeps in memory all that is too large to select from")
     }
 
-    fn store_indirect(&mut self, instruction: &Instruction, offset: Word<'b>) {
-        let (base, values, on) = (slots(instruction, 0), self.operand(instruction, 1), self.on());
-        let ((offset, candidates), first) = (self.clamped(base, offset), self.layout.cells(base).start);
-        for (component, value) in components(instruction, base.len).into_iter().zip(values) {
-            match &candidates {
-                Some(all) => all
-                    .iter()
-                    .for_each(|&at| self.set_where(on & offset.eq(at), first + (at + component) as usize, value)),
-                None => {
-                    _ = self.b.emit(
-                        KernelOp::StoreLocal,
-                        &[self.local_word(base, offset + component).value, value.value, on.value],
-                    )
+    /// Writes the lanes that are on. Each value of `source` goes to one of `parts`, counted from `base + offset`.
+    fn store_masked(&mut self, base: Slots, offset: Word<'b>, parts: impl Iterator<Item = u32>, source: &Arg) {
+        let (values, on) = (self.words(source), self.on());
+        let Offset { slots: offset, candidates } = self.clamped(base, offset);
+        let first = self.layout.cells(base).start;
+        for (part, value) in parts.zip(values) {
+            if let Some(candidates) = &candidates {
+                for &candidate in candidates {
+                    self.set_where(on & offset.eq(candidate), first + (candidate + part) as usize, value);
                 }
+            } else {
+                let word = self.local_word(base, offset + part);
+                self.b.emit(KernelOp::StoreLocal, &[word.value, value.value, on.value]);
             }
         }
     }

@@ -1,14 +1,30 @@
 //! The code before the first op and after the last: inputs, built-ins and outputs.
 
 use super::Lift;
-use super::arithmetic::component;
+use super::buffers::occupied_bits;
+use super::formulas::component;
 use super::state::cell;
 use crate::execute::abi::{Feed, PARAMETERS, Target, row};
 use crate::execute::kernel::math::integer;
-use crate::execute::kernel::{VECTOR_LANES, Word};
-use crate::listing::{BuiltIn, Math, Port, PortKey, Scalar, Stage, Type};
+use crate::execute::kernel::{Float, Word};
+use crate::listing::{BuiltIn, Math, Port, PortKey, SUBGROUP_LANES, Scalar, Stage, Type};
 
-const SUBGROUP: u32 = VECTOR_LANES as u32;
+/// The values of an output port.
+struct Output<'b> {
+    key: PortKey,
+    scalar: Scalar,
+    values: Vec<Word<'b>>,
+}
+
+/// The type that numbers of a port are computed in.
+fn arithmetic_type(scalar: Scalar) -> Type {
+    match scalar {
+        Scalar::Float(64) => Type::Double,
+        Scalar::Float(_) => Type::Float,
+        Scalar::Int(64) | Scalar::Uint(64) => Type::Long,
+        Scalar::Int(_) | Scalar::Uint(_) | Scalar::Bool => Type::Int,
+    }
+}
 
 impl<'b> Lift<'_, 'b> {
     pub(super) fn read_inputs(&mut self) {
@@ -21,7 +37,7 @@ impl<'b> Lift<'_, 'b> {
             self.write(port.slots, values);
         }
         if self.listing.stage == Stage::Fragment {
-            (cell::SRC..).zip(self.device_coordinates()).for_each(|(cell, value)| self.set(cell, value));
+            self.set_all(cell::SRC, self.device_coordinates());
         }
     }
 
@@ -41,7 +57,8 @@ impl<'b> Lift<'_, 'b> {
             let layers = integer::udiv(rows, b.word(size[1]));
             [index - rows * size[0], rows - layers * size[1], layers]
         };
-        let (own, everyone) = (|| b.word(1) << b.lane(), (1 << SUBGROUP) - 1);
+        let own_bit = || b.word(1) << b.lane();
+        let everyone = (1 << SUBGROUP_LANES) - 1;
         match built_in {
             BuiltIn::FragCoord => {
                 let [x, y, _, one] = self.device_coordinates();
@@ -59,48 +76,67 @@ impl<'b> Lift<'_, 'b> {
                 group().into_iter().zip(size).zip(local()).map(|((id, size), local)| id * size + local).collect()
             }
             BuiltIn::LocalInvocationIndex => vec![self.get_row(row::INDEX)],
-            BuiltIn::NumSubgroups => vec![b.word(size.iter().product::<u32>().div_ceil(SUBGROUP))],
-            BuiltIn::SubgroupId => vec![self.get_row(row::INDEX) >> SUBGROUP.ilog2()],
-            BuiltIn::SubgroupSize => vec![b.word(SUBGROUP)],
+            BuiltIn::NumSubgroups => vec![b.word(size.iter().product::<u32>().div_ceil(SUBGROUP_LANES))],
+            BuiltIn::SubgroupId => vec![self.get_row(row::INDEX) >> SUBGROUP_LANES.ilog2()],
+            BuiltIn::SubgroupSize => vec![b.word(SUBGROUP_LANES)],
             BuiltIn::SubgroupLocalInvocationId => vec![b.lane()],
-            BuiltIn::SubgroupEqMask => vec![own()],
-            BuiltIn::SubgroupLtMask => vec![own() - 1],
-            BuiltIn::SubgroupLeMask => vec![own() * 2 - 1],
-            BuiltIn::SubgroupGeMask => vec![(own() - 1) ^ everyone],
-            BuiltIn::SubgroupGtMask => vec![(own() * 2 - 1) ^ everyone],
-            _ => Vec::new(),
+            BuiltIn::SubgroupEqMask => vec![own_bit()],
+            BuiltIn::SubgroupLtMask => vec![own_bit() - 1],
+            BuiltIn::SubgroupLeMask => vec![own_bit() * 2 - 1],
+            BuiltIn::SubgroupGeMask => vec![(own_bit() - 1) ^ everyone],
+            BuiltIn::SubgroupGtMask => vec![(own_bit() * 2 - 1) ^ everyone],
+            // A job draws one sample of the first primitive, instance, layer and view.
+            BuiltIn::PointCoord | BuiltIn::SampleId | BuiltIn::PrimitiveId | BuiltIn::Layer => Vec::new(),
+            BuiltIn::ViewIndex | BuiltIn::ViewportIndex | BuiltIn::DeviceIndex | BuiltIn::DrawIndex => Vec::new(),
+            BuiltIn::InstanceIndex | BuiltIn::BaseVertex | BuiltIn::BaseInstance => Vec::new(),
+            BuiltIn::ClipDistance | BuiltIn::CullDistance => Vec::new(),
+            BuiltIn::Position | BuiltIn::PointSize | BuiltIn::FragDepth | BuiltIn::FragStencilRefEXT => {
+                unreachable!("{built_in:?} is no input")
+            }
         }
     }
 
     fn fed(&self, port: &Port, feed: Feed) -> Vec<Word<'b>> {
+        let len = port.slots.len;
+        match feed {
+            Feed::Zero => Vec::new(),
+            Feed::Constant(first) => self.parameters(self.b.word(first), len),
+            Feed::PerVertex(first) => self.parameters(self.get_row(row::X) * len + first, len),
+            Feed::Linear(first) => self.linear(port, first),
+        }
+    }
+
+    fn parameters(&self, first: Word<'b>, len: u32) -> Vec<Word<'b>> {
+        (0..len).map(|slot| (first + slot).load_from(PARAMETERS)).collect()
+    }
+
+    /// `origin + y * y_step + x * x_step`, in that order, so that the first sum does for a whole row.
+    fn linear(&self, port: &Port, origin: u32) -> Vec<Word<'b>> {
         let (len, scalar) = (port.slots.len, self.listing.scalar_of(port.slots));
-        let words = |first: Word<'b>| (0..len).map(|at| (first + at).load_from(PARAMETERS)).collect::<Vec<_>>();
-        let first = match feed {
-            Feed::Zero => return Vec::new(),
-            Feed::Constant(first) => return words(self.b.word(first)),
-            Feed::PerVertex(first) => return words(self.get_row(row::X) * len + first),
-            Feed::Linear(first) => first,
-        };
-        let ty = [[Type::Int, Type::Long], [Type::Float, Type::Double]][usize::from(scalar.is_float())]
-            [scalar.slots() as usize - 1];
-        let mut value = words(self.b.word(first));
-        for (row, steps) in [(row::Y, first + 2 * len), (row::X, first + len)] {
-            let position = match (ty, self.get_row(row)) {
-                (Type::Int, whole) => vec![whole],
-                (Type::Long, whole) => vec![whole, self.b.word(0)],
-                (Type::Float, whole) => vec![whole.int_to_float().bits()],
-                (_, whole) => component(Math::ToDouble, Type::Ulong, &[&[whole, self.b.word(0)]]),
+        let (ty, x_step, y_step) = (arithmetic_type(scalar), origin + len, origin + 2 * len);
+        let mut value = self.parameters(self.b.word(origin), len);
+        for (row, step) in [(row::Y, y_step), (row::X, x_step)] {
+            let whole = self.get_row(row);
+            let position = match ty {
+                Type::Int | Type::Uint => vec![whole],
+                Type::Long | Type::Ulong => vec![whole, self.b.word(0)],
+                Type::Float => vec![whole.int_to_float().bits()],
+                Type::Double => component(Math::ToDouble, Type::Ulong, &[&[whole, self.b.word(0)]]),
             };
-            let steps = words(self.b.word(steps));
-            let moved = |(origin, step): (&[Word<'b>], &[Word<'b>])| match ty {
-                Type::Float => vec![position[0].float().mul_add(step[0].float(), origin[0].float()).canonical().bits()],
-                _ => component(Math::Add, ty, &[origin, &component(Math::Mul, ty, &[&position, step])]),
+            let steps = self.parameters(self.b.word(step), len);
+            let moved = |(start, step): (&[Word<'b>], &[Word<'b>])| {
+                if ty == Type::Float {
+                    return vec![position[0].float().mul_add(step[0].float(), start[0].float()).canonical().bits()];
+                }
+                component(Math::Add, ty, &[start, &component(Math::Mul, ty, &[&position, step])])
             };
             value = value.chunks(position.len()).zip(steps.chunks(position.len())).flat_map(moved).collect();
         }
-        let narrowed = |word: Word<'b>| match scalar {
-            Scalar::Float(16) => component(Math::RoundToHalf, Type::Float, &[&[word]])[0],
-            _ => word & (u32::MAX >> (32 - scalar.bits().min(32))),
+        let narrowed = |word: Word<'b>| {
+            if scalar == Scalar::Float(16) {
+                return component(Math::RoundToHalf, Type::Float, &[&[word]])[0];
+            }
+            word & occupied_bits(scalar)
         };
         value.into_iter().map(narrowed).collect()
     }
@@ -112,43 +148,45 @@ impl<'b> Lift<'_, 'b> {
         let mut discarded = self.get(cell::DEMOTED) | !self.get(cell::ALIVE);
         let mut outputs = Vec::new();
         for (key, scalar, slots) in self.listing.results() {
-            let mut values = match slots {
-                Some(slots) => self.read(slots),
-                None => (cell::SRC..cell::DST).map(|cell| self.get(cell)).collect(),
-            };
-            match key {
-                PortKey::BuiltIn(BuiltIn::FragDepth) => values[0] = values[0].float().clamp(0.0, 1.0).bits(),
-                PortKey::BuiltIn(BuiltIn::SampleMask) => discarded = discarded | (values[0] & 1).eq(0),
-                _ => {}
+            let mut values = slots.map_or_else(|| self.get_all(cell::SRC), |slots| self.read(slots));
+            if key == PortKey::BuiltIn(BuiltIn::FragDepth) {
+                values[0] = values[0].float().clamp(0.0, 1.0).bits();
+            } else if key == PortKey::BuiltIn(BuiltIn::SampleMask) {
+                discarded = discarded | (values[0] & 1).eq(0);
             }
-            outputs.push((key, scalar, values));
+            outputs.push(Output { key, scalar, values });
         }
         match self.setup.target {
             Target::Values => {
-                self.put_rows(row::VALUES, [discarded].into_iter().chain(outputs.into_iter().flat_map(|it| it.2)))
+                self.put_rows([(row::output::DISCARDED, discarded)]);
+                self.put_rows((row::output::SLOTS..).zip(outputs.into_iter().flat_map(|output| output.values)));
             }
-            Target::Pixels => self.put_rows(row::VALUES, [self.pixel(&outputs).and_not(discarded)]),
+            Target::Pixels => self.put_rows([(row::output::PIXEL, self.pixel(&outputs).and_not(discarded))]),
         }
     }
 
     /// The lowest location as 8-bit RGBA. Components that it lacks are 0, and 1 for alpha.
-    fn pixel(&self, outputs: &[(PortKey, Scalar, Vec<Word<'b>>)]) -> Word<'b> {
+    fn pixel(&self, outputs: &[Output<'b>]) -> Word<'b> {
         let mut channels = [0, 0, 0, 255].map(|byte| self.b.word(byte));
-        for (key, scalar, values) in outputs {
-            let Some(first) = self.listing.colour_component(*key) else { continue };
-            for (channel, words) in
-                channels.iter_mut().skip((first / scalar.slots()) as usize).zip(values.chunks(scalar.slots() as usize))
-            {
-                let number = match scalar {
-                    Scalar::Float(64) => component(Math::ToFloat, Type::Double, &[words])[0],
-                    Scalar::Float(_) => words[0],
-                    Scalar::Int(64) => component(Math::ToFloat, Type::Long, &[words])[0],
-                    Scalar::Int(bits) => (words[0] << u32::from(32 - bits)).int_to_float().bits(),
-                    _ => (words[0] | words[words.len() - 1]).umin(1).int_to_float().bits(),
-                };
-                *channel = number.float().clamp(0.0, 1.0).mul_add(255.0, 0.5).to_int();
+        for Output { key, scalar, values } in outputs {
+            let Some(first_slot) = self.listing.colour_component(*key) else { continue };
+            let covered = channels.iter_mut().skip((first_slot / scalar.slots()) as usize);
+            for (channel, words) in covered.zip(values.chunks(scalar.slots() as usize)) {
+                *channel = intensity(*scalar, words).clamp(0.0, 1.0).mul_add(255.0, 0.5).to_int();
             }
         }
         channels.into_iter().zip([0, 8, 16, 24]).fold(self.b.word(0), |pixel, (byte, shift)| pixel | (byte << shift))
+    }
+}
+
+/// A float that is the same as the number once both are clamped to between 0 and 1.
+fn intensity<'b>(scalar: Scalar, words: &[Word<'b>]) -> Float<'b> {
+    let (low, high) = (words[0], words[words.len() - 1]);
+    match scalar {
+        Scalar::Float(64) => component(Math::ToFloat, Type::Double, &[words])[0].float(),
+        Scalar::Float(_) => low.float(),
+        Scalar::Int(64) => component(Math::ToFloat, Type::Long, &[words])[0].float(),
+        Scalar::Int(bits) => (low << u32::from(32 - bits)).int_to_float(),
+        Scalar::Uint(_) | Scalar::Bool => (low | high).umin(1).int_to_float(),
     }
 }

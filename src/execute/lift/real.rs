@@ -3,8 +3,8 @@
 use std::ops::{Add, Div, Mul, Sub};
 
 use crate::execute::kernel::math::double::Double;
-use crate::execute::kernel::math::float;
-use crate::execute::kernel::{Builder, Float, Prim, Word};
+use crate::execute::kernel::math::{exponential, float};
+use crate::execute::kernel::{Builder, Float, Word};
 use crate::listing::Math;
 
 pub(super) trait Real<'b>:
@@ -17,66 +17,51 @@ pub(super) trait Real<'b>:
     /// `self * factor + term` and `term - self * factor`, fused where the type can be.
     fn fused_plus(self, factor: Self, term: Self) -> Self;
     fn fused_from(self, factor: Self, term: Self) -> Self;
-    /// One of the rounding ops, `Abs` or `Sqrt`.
-    fn unary(self, op: Math) -> Self;
-    /// `Min` or `Max`.
-    fn extreme(self, op: Math, other: Self) -> Self;
-    fn compare(self, op: Math, other: Self) -> Word<'b>;
+    fn floor(self) -> Self;
+    fn ceil(self) -> Self;
+    fn trunc(self) -> Self;
+    fn round_even(self) -> Self;
+    fn abs(self) -> Self;
+    fn sqrt(self) -> Self;
+    fn min(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn lt(self, other: Self) -> Word<'b>;
+    fn le(self, other: Self) -> Word<'b>;
+    fn eq(self, other: Self) -> Word<'b>;
+    fn ne(self, other: Self) -> Word<'b>;
+    fn inverse_sqrt(self) -> Self;
     fn scaled(self, exponent: Word<'b>) -> Self;
+    /// The mantissa and the exponent.
     fn split(self) -> (Self, Word<'b>);
 
     fn all(words: &[Word<'b>]) -> Vec<Self> {
         words.chunks(Self::SLOTS).map(Self::read).collect()
     }
 
+    /// A constant of the same type.
     fn like(self, number: f32) -> Self {
         Self::constant(self.words()[0].builder, number)
     }
 
+    /// `other` where the mask is set.
     fn unless(self, mask: Word<'b>, other: Self) -> Self {
-        Self::read(
-            &other.words().into_iter().zip(self.words()).map(|(yes, no)| mask.select(yes, no)).collect::<Vec<_>>(),
-        )
+        let pairs = other.words().into_iter().zip(self.words());
+        Self::read(&pairs.map(|(yes, no)| mask.select(yes, no)).collect::<Vec<_>>())
     }
 }
 
-/// The methods that read the same for both types.
+/// Hands on the methods that both types have under the same name.
 macro_rules! shared_methods {
     () => {
-        fn extreme(self, op: Math, other: Self) -> Self {
-            if op == Math::Min { self.min(other) } else { self.max(other) }
-        }
-
-        fn compare(self, op: Math, other: Self) -> Word<'b> {
-            match op {
-                Math::Less => self.lt(other),
-                Math::LessEqual => self.le(other),
-                Math::Equal => self.eq(other),
-                _ => self.ne(other),
-            }
-        }
-
-        fn unary(self, op: Math) -> Self {
-            match op {
-                Math::Floor => self.floor(),
-                Math::Ceil => self.ceil(),
-                Math::Trunc => self.trunc(),
-                Math::Round => self.round_even(),
-                Math::Abs => self.abs(),
-                _ => self.sqrt(),
-            }
-        }
+        shared_methods!(floor() -> Self, ceil() -> Self, trunc() -> Self, round_even() -> Self);
+        shared_methods!(abs() -> Self, sqrt() -> Self, min(other) -> Self, max(other) -> Self);
+        shared_methods!(lt(other) -> Word<'b>, le(other) -> Word<'b>, eq(other) -> Word<'b>, ne(other) -> Word<'b>);
     };
-}
-
-impl Float<'_> {
-    fn ceil(self) -> Self {
-        self.bits().unary(Prim::Ceil).float()
-    }
-
-    fn trunc(self) -> Self {
-        self.bits().unary(Prim::Trunc).float()
-    }
+    ($($name:ident($($other:ident)?) -> $result:ty),+) => {$(
+        fn $name(self $(, $other: Self)?) -> $result {
+            self.$name($($other)?)
+        }
+    )+};
 }
 
 impl<'b> Real<'b> for Float<'b> {
@@ -101,6 +86,10 @@ impl<'b> Real<'b> for Float<'b> {
 
     fn fused_from(self, factor: Self, term: Self) -> Self {
         self.neg_mul_add(factor, term)
+    }
+
+    fn inverse_sqrt(self) -> Self {
+        exponential::inverse_sqrt(self)
     }
 
     fn scaled(self, exponent: Word<'b>) -> Self {
@@ -136,6 +125,10 @@ impl<'b> Real<'b> for Double<'b> {
         term - self * factor
     }
 
+    fn inverse_sqrt(self) -> Self {
+        self.like(1.0) / self.sqrt()
+    }
+
     fn scaled(self, exponent: Word<'b>) -> Self {
         self.ldexp(exponent)
     }
@@ -163,13 +156,32 @@ impl Products {
         if self == Products::Fused { a.fused_from(b, term) } else { term - a * b }
     }
 
-    fn dot<'b, R: Real<'b>>(self, mut pairs: impl Iterator<Item = (R, R)>) -> Option<R> {
-        let (a, b) = pairs.next()?;
-        Some(pairs.fold(a * b, |sum, (a, b)| self.add(sum, a, b)))
+    /// Both have at least one number.
+    pub fn dot<'b, R: Real<'b>>(self, left: &[R], right: &[R]) -> R {
+        let later = left.iter().zip(right).skip(1);
+        later.fold(left[0] * right[0], |sum, (&a, &b)| self.add(sum, a, b))
+    }
+
+    /// Matrices are column after column. `inner` is the columns of the left one, and the rows of the right.
+    pub fn matrix_product<'b, R: Real<'b>>(self, left: &[R], right: &[R], inner: usize) -> Vec<R> {
+        let height = left.len() / inner;
+        let rows: Vec<Vec<R>> = (0..height).map(|row| left[row..].iter().step_by(height).copied().collect()).collect();
+        right.chunks(inner).flat_map(|column| rows.iter().map(move |row| self.dot(row, column))).collect()
+    }
+
+    pub fn refract<'b, R: Real<'b>>(self, incident: &[R], normal: &[R], ratio: R) -> Vec<R> {
+        let cosine = self.dot(incident, normal);
+        let (zero, one) = (ratio.like(0.0), ratio.like(1.0));
+        let discriminant = self.subtract(one, ratio * ratio, self.subtract(one, cosine, cosine));
+        let along_normal = self.add(discriminant.sqrt(), ratio, cosine);
+        let refracted = |(&incident, &normal): (&R, &R)| {
+            self.subtract(ratio * incident, along_normal, normal).unless(discriminant.lt(zero), zero)
+        };
+        incident.iter().zip(normal).map(refracted).collect()
     }
 }
 
-/// One component of an op that both types have.
+/// One component of an op, or None unless it is one that both types have.
 pub(super) fn component<'b, R: Real<'b>>(
     op: Math,
     products: Products,
@@ -181,21 +193,33 @@ pub(super) fn component<'b, R: Real<'b>>(
         Math::Sub => a - b(),
         Math::Mul => a * b(),
         Math::Div => a / b(),
-        Math::Mod => products.subtract(a, b(), (a / b()).unary(Math::Floor)),
-        Math::Rem => products.subtract(a, b(), (a / b()).unary(Math::Trunc)),
-        Math::Min | Math::Max => a.extreme(op, b()),
-        Math::NMin | Math::NMax => a
-            .extreme(if op == Math::NMin { Math::Min } else { Math::Max }, b())
-            .unless(b().compare(Math::NotEqual, b()), a),
-        Math::Less | Math::LessEqual | Math::Equal | Math::NotEqual => return Some(vec![a.compare(op, b())]),
-        // This form is exact at both ends.
-        Math::Mix => products.add(products.subtract(b(), a, b()), a, c()),
-        Math::Smoothstep => {
-            let t = ((c() - a) / (b() - a)).extreme(Math::Max, a.like(0.0)).extreme(Math::Min, a.like(1.0));
-            t * t * products.add(a.like(3.0), t, a.like(-2.0))
+        Math::Mod => products.subtract(a, b(), (a / b()).floor()),
+        Math::Rem => products.subtract(a, b(), (a / b()).trunc()),
+        Math::Min => a.min(b()),
+        Math::Max => a.max(b()),
+        Math::NMin => a.min(b()).unless(b().ne(b()), a),
+        Math::NMax => a.max(b()).unless(b().ne(b()), a),
+        Math::Less => return Some(vec![a.lt(b())]),
+        Math::LessEqual => return Some(vec![a.le(b())]),
+        Math::Equal => return Some(vec![a.eq(b())]),
+        Math::NotEqual => return Some(vec![a.ne(b())]),
+        Math::Mix => {
+            let (weight, from, to) = (a, b(), c());
+            // This form is exact at both ends.
+            products.add(products.subtract(from, weight, from), weight, to)
         }
-        Math::Floor | Math::Ceil | Math::Trunc | Math::Round | Math::Abs | Math::Sqrt => a.unary(op),
-        Math::InverseSqrt if R::SLOTS == 2 => a.like(1.0) / a.unary(Math::Sqrt),
+        Math::Smoothstep => {
+            let (low, high, x) = (a, b(), c());
+            let t = ((x - low) / (high - low)).max(x.like(0.0)).min(x.like(1.0));
+            t * t * products.add(x.like(3.0), t, x.like(-2.0))
+        }
+        Math::Floor => a.floor(),
+        Math::Ceil => a.ceil(),
+        Math::Trunc => a.trunc(),
+        Math::Round => a.round_even(),
+        Math::Abs => a.abs(),
+        Math::Sqrt => a.sqrt(),
+        Math::InverseSqrt => a.inverse_sqrt(),
         Math::Ldexp => a.scaled(operands[1][0]),
         Math::Mantissa => a.split().0,
         Math::Exponent => return Some(vec![a.split().1]),
@@ -204,56 +228,27 @@ pub(super) fn component<'b, R: Real<'b>>(
     Some(result.words())
 }
 
-/// The ops on whole vectors and matrices. `size` is the op's width.
-pub(super) fn whole<'b, R: Real<'b>>(
-    op: Math,
-    products: Products,
-    size: usize,
-    operands: &[Vec<Word<'b>>],
-) -> Option<Vec<Word<'b>>> {
-    let (a, b) = (R::all(&operands[0]), operands.get(1).map(|words| R::all(words)).unwrap_or_default());
-    let pairs = || a.iter().copied().zip(b.iter().copied());
-    let results = match op {
-        Math::Dot => vec![products.dot(pairs())?],
-        Math::MatrixMultiply => {
-            let rows = a.len() / size;
-            let entry = |column: &[R], row: usize| {
-                products.dot(a[row..].iter().step_by(rows).copied().zip(column.iter().copied()))
-            };
-            b.chunks(size).flat_map(|column| (0..rows).map(move |row| entry(column, row))).collect::<Option<_>>()?
-        }
-        Math::Inverse => inverse(&a, size),
-        _ => {
-            let (cosine, ratio) = (products.dot(pairs())?, R::read(&operands[2]));
-            let (zero, one) = (ratio.like(0.0), ratio.like(1.0));
-            let k = products.subtract(one, ratio * ratio, products.subtract(one, cosine, cosine));
-            let along = products.add(k.unary(Math::Sqrt), ratio, cosine);
-            pairs()
-                .map(|(incident, normal)| {
-                    products.subtract(ratio * incident, along, normal).unless(k.compare(Math::Less, zero), zero)
-                })
-                .collect()
-        }
+/// The adjugate over the determinant. The builder shares the minors that recur.
+pub(super) fn inverse<'b, R: Real<'b>>(matrix: &[R], size: usize) -> Vec<R> {
+    let entry = |column: usize, row: usize| matrix[column * size + row];
+    let all: Vec<usize> = (0..size).collect();
+    let determinant = minor(&entry, &all, &all);
+    let signed_scales = [1.0, -1.0].map(|sign| determinant.like(sign) / determinant);
+    let result = |column: usize, row: usize| {
+        minor(&entry, &without(&all, row), &without(&all, column)) * signed_scales[(column + row) % 2]
     };
-    Some(results.into_iter().flat_map(R::words).collect())
+    (0..size * size).map(|index| result(index / size, index % size)).collect()
 }
 
-/// The adjugate over the determinant. The builder shares the minors that recur.
-fn inverse<'b, R: Real<'b>>(matrix: &[R], size: usize) -> Vec<R> {
-    let without = |all: &[usize], at: usize| [&all[..at], &all[at + 1..]].concat();
-    fn minor<'b, R: Real<'b>>(entry: &impl Fn(usize, usize) -> R, columns: &[usize], rows: &[usize]) -> R {
-        let cofactor = |at: usize| minor(entry, &columns[1..], &[&rows[..at], &rows[at + 1..]].concat());
-        let first = entry(columns[0], rows[0]);
-        (1..rows.len()).fold(if rows.len() == 1 { first } else { first * cofactor(0) }, |sum, at| {
-            let term = entry(columns[0], rows[at]) * cofactor(at);
-            if at % 2 == 0 { sum + term } else { sum - term }
-        })
+fn without(all: &[usize], index: usize) -> Vec<usize> {
+    [&all[..index], &all[index + 1..]].concat()
+}
+
+/// The determinant of these columns and rows, expanded along the first column.
+fn minor<'b, R: Real<'b>>(entry: &impl Fn(usize, usize) -> R, columns: &[usize], rows: &[usize]) -> R {
+    if let ([column], [row]) = (columns, rows) {
+        return entry(*column, *row);
     }
-    let (entry, all) = (|column: usize, row: usize| matrix[column * size + row], &[0, 1, 2, 3][..size]);
-    let determinant = minor(&entry, all, all);
-    let scales = [1.0, -1.0].map(|sign| determinant.like(sign) / determinant);
-    let result = |column: usize, row: usize| {
-        minor(&entry, &without(all, row), &without(all, column)) * scales[(column + row) % 2]
-    };
-    (0..size * size).map(|at| result(at / size, at % size)).collect()
+    let term = |index: usize| entry(columns[0], rows[index]) * minor(entry, &columns[1..], &without(rows, index));
+    (1..rows.len()).fold(term(0), |sum, index| if index % 2 == 0 { sum + term(index) } else { sum - term(index) })
 }

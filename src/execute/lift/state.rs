@@ -3,15 +3,27 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Lift, slots};
+use super::Lift;
+use super::operands::{operands, slots, target};
 use crate::execute::kernel::{Op as KernelOp, ValueId, Word};
-use crate::listing::{Arg, Listing, MoveOp, Op, Slots, Space};
+use crate::listing::{Arg, Instruction, Listing, MoveOp, Op, Slots, Space};
 
 /// An indirect access that can reach more slots than this keeps them in memory. Up to here, selects are cheaper.
 pub(super) const MOST_SELECTED_SLOTS: u32 = 32;
 
-/// The cells that come before the listing's slots. The first three are the masks, by [`crate::listing::Mask`].
+/// A shuffle may read this far past the slots that it shows.
+const SHUFFLE_REACH: u32 = 16;
+
+/// The cells that come before the listing's slots.
 pub(super) mod cell {
+    use std::ops::Range;
+
+    use crate::listing::Mask;
+
+    pub const CONDITION: usize = Mask::Condition as usize;
+    pub const LOOP: usize = Mask::Loop as usize;
+    pub const RETURN: usize = Mask::Return as usize;
+    pub const MASKS: Range<usize> = 0..ALIVE;
     /// The lanes that have not been discarded.
     pub const ALIVE: usize = 3;
     pub const DEMOTED: usize = 4;
@@ -19,52 +31,48 @@ pub(super) mod cell {
     pub const GOAL: usize = 5;
     /// How often each lane has been on at the head of a loop.
     pub const ROUNDS: usize = 6;
-    pub const SRC: usize = 7;
-    pub const DST: usize = 11;
-    pub const COUNT: usize = 15;
+    /// Skia's two colour registers.
+    pub const SRC: Range<usize> = 7..11;
+    pub const DST: Range<usize> = 11..15;
+    pub const COUNT: usize = DST.end;
 }
 
 /// Numbers the slots of all kinds as one run of cells.
 pub(super) struct Layout {
-    unnamed: usize,
-    variables: usize,
+    first_unnamed: usize,
+    first_variable: usize,
     /// For each cell, its word in the lane's own memory if it is kept there.
     words: Vec<Option<u32>>,
 }
 
 impl Layout {
     pub fn new(listing: &Listing) -> Self {
-        let mut ends = [0, 0, listing.variables.last().map_or(0, |last| last.start + last.shape.slots())];
-        let mut indirect = Vec::new();
+        let (mut stack_end, mut unnamed_end) = (0, 0);
+        let mut variables_end = listing.variables.last().map_or(0, |last| last.start + last.shape.slots());
         for instruction in &listing.instructions {
-            // A shuffle may read past the slots that it shows.
-            let beyond = if instruction.op() == Op::Move(MoveOp::Swizzle) { 16 } else { 0 };
+            let beyond = if instruction.op() == Op::Move(MoveOp::Swizzle) { SHUFFLE_REACH } else { 0 };
             for arg in instruction.args.iter().chain(instruction.options.iter().map(|(_, arg)| arg)) {
                 let Arg::Slots(slots) = arg else { continue };
-                let kind =
-                    [Space::Stack, Space::Unnamed, Space::Variable].iter().position(|space| *space == slots.space);
-                kind.into_iter().for_each(|kind| ends[kind] = ends[kind].max(slots.end() + beyond));
+                let end = match slots.space {
+                    Space::Stack => &mut stack_end,
+                    Space::Unnamed => &mut unnamed_end,
+                    Space::Variable => &mut variables_end,
+                    Space::Immutable | Space::Buffer(_) => continue,
+                };
+                *end = (slots.end() + beyond).max(*end);
             }
-            indirect.extend(match instruction.op() {
-                Op::Move(MoveOp::FromIndirect) => Some(slots(instruction, 1)),
-                Op::Move(MoveOp::ToIndirect | MoveOp::SwizzleToIndirect) => Some(slots(instruction, 0)),
-                _ => None,
-            });
         }
-        let unnamed = cell::COUNT + ends[0] as usize;
-        let variables = unnamed + ends[1] as usize;
-        let mut layout = Self { unnamed, variables, words: vec![None; variables + ends[2] as usize] };
-        let reached = indirect
-            .into_iter()
-            .filter(|base| base.space == Space::Variable)
-            .map(|base| Slots { len: listing.reach(base) - base.start, ..base });
-        let mut in_memory: Vec<Range<usize>> =
-            reached.filter(|it| it.len > MOST_SELECTED_SLOTS).map(|it| layout.cells(it)).collect();
-        in_memory.sort_by_key(|cells| cells.start);
-        let (mut done, mut words) = (0, 0..);
-        for cells in in_memory {
-            (cells.start.max(done)..cells.end).for_each(|cell| layout.words[cell] = words.next());
-            done = done.max(cells.end);
+        let first_unnamed = cell::COUNT + stack_end as usize;
+        let first_variable = first_unnamed + unnamed_end as usize;
+        let mut layout =
+            Self { first_unnamed, first_variable, words: vec![None; first_variable + variables_end as usize] };
+
+        let indexed =
+            listing.instructions.iter().filter_map(indirect_base).filter(|base| base.space == Space::Variable);
+        let large = indexed.map(|base| reached(listing, base)).filter(|slots| slots.len > MOST_SELECTED_SLOTS);
+        let in_memory = union(large.map(|slots| layout.cells(slots)).collect());
+        for (word, cell) in (0..).zip(in_memory) {
+            layout.words[cell] = Some(word);
         }
         layout
     }
@@ -79,9 +87,10 @@ impl Layout {
 
     pub fn cells(&self, slots: Slots) -> Range<usize> {
         let base = match slots.space {
-            Space::Unnamed => self.unnamed,
-            Space::Variable => self.variables,
-            _ => cell::COUNT,
+            Space::Stack => cell::COUNT,
+            Space::Unnamed => self.first_unnamed,
+            Space::Variable => self.first_variable,
+            Space::Immutable | Space::Buffer(_) => unreachable!("{slots:?} have no cells"),
         };
         base + slots.start as usize..base + slots.end() as usize
     }
@@ -89,6 +98,34 @@ impl Layout {
     pub fn word(&self, cell: usize) -> Option<u32> {
         self.words[cell]
     }
+}
+
+/// The slots from which an indirect access counts.
+fn indirect_base(instruction: &Instruction) -> Option<Slots> {
+    match instruction.op() {
+        Op::Move(MoveOp::FromIndirect) => {
+            let [_, base] = operands(instruction);
+            Some(slots(base))
+        }
+        Op::Move(MoveOp::ToIndirect | MoveOp::SwizzleToIndirect) => Some(target(instruction)),
+        _ => None,
+    }
+}
+
+/// All the slots that an indirect access from `base` may touch.
+pub(super) fn reached(listing: &Listing, base: Slots) -> Slots {
+    Slots { len: listing.reach(base) - base.start, ..base }
+}
+
+/// Each cell of the ranges once, in order.
+pub(super) fn union(mut ranges: Vec<Range<usize>>) -> Vec<usize> {
+    ranges.sort_unstable_by_key(|range| range.start);
+    let (mut cells, mut done) = (Vec::new(), 0);
+    for range in ranges {
+        cells.extend(range.start.max(done)..range.end);
+        done = done.max(range.end);
+    }
+    cells
 }
 
 const PAGE: usize = 128;
@@ -112,6 +149,17 @@ impl State {
         }
     }
 
+    pub fn get_all(&self, cells: &[usize]) -> Vec<ValueId> {
+        cells.iter().map(|&cell| self.get(cell)).collect()
+    }
+
+    pub fn set_all(&mut self, cells: &[usize], values: Vec<ValueId>) {
+        for (&cell, value) in cells.iter().zip(values) {
+            self.set(cell, value);
+        }
+    }
+
+    /// The cells in which the two differ.
     pub fn differences(&self, other: &Self) -> impl Iterator<Item = usize> {
         let pages = self.0.iter().zip(other.0.iter()).enumerate().filter(|(_, (a, b))| !Rc::ptr_eq(a, b));
         pages.flat_map(|(page, (a, b))| (0..PAGE).filter(|&at| a[at] != b[at]).map(move |at| page * PAGE + at))
@@ -138,7 +186,7 @@ impl<'b> Lift<'_, 'b> {
         if self.layout.word(cell).is_some() {
             return self.set_where(self.b.word(u32::MAX), cell, value);
         }
-        self.products.remove(&(cell as u32));
+        self.products.remove(&cell);
         self.state.set(cell, value.value);
     }
 
@@ -147,12 +195,22 @@ impl<'b> Lift<'_, 'b> {
             Space::Immutable => {
                 self.listing.immutables.range(slots.start..slots.end()).map(|(_, bits)| self.b.word(*bits)).collect()
             }
-            Space::Buffer(resource) => self.load(slots, self.setup.bound[resource as usize][0].memory, None).0,
-            _ => self.layout.cells(slots).map(|cell| self.get(cell)).collect(),
+            Space::Buffer(resource) => self.load(slots, self.first_memory(resource), None).values,
+            Space::Stack | Space::Unnamed | Space::Variable => self.get_all(self.layout.cells(slots)),
         }
     }
 
     pub(super) fn write(&mut self, slots: Slots, values: impl IntoIterator<Item = Word<'b>>) {
-        self.layout.cells(slots).zip(values).for_each(|(cell, value)| self.set(cell, value));
+        self.set_all(self.layout.cells(slots), values);
+    }
+
+    pub(super) fn get_all(&self, cells: Range<usize>) -> Vec<Word<'b>> {
+        cells.map(|cell| self.get(cell)).collect()
+    }
+
+    pub(super) fn set_all(&mut self, cells: Range<usize>, values: impl IntoIterator<Item = Word<'b>>) {
+        for (cell, value) in cells.zip(values) {
+            self.set(cell, value);
+        }
     }
 }

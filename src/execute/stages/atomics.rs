@@ -3,49 +3,68 @@
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
 
-use crate::execute::abi::{Request, row};
-use crate::execute::backend::machine::Memory;
+use super::exchange::Exchange;
+use crate::execute::abi::{Atomic, row};
 use crate::listing::{Combine, Type};
 
 /// Memory is accessed by words alone, so a 64-bit atomic is two of them under this lock.
 static WIDE: Mutex<()> = Mutex::new(());
 
-/// Serves each lane in turn, and leaves the old values in the first rows of values.
-pub(super) fn serve(request: Request, memory: Memory, rows: &mut [u32], lanes: usize) {
-    let Memory::Shared(words) = memory else { return };
-    let (masks, values) = rows.split_at_mut(row::VALUES as usize * lanes);
-    for lane in super::launch::requesters(masks, lanes) {
-        let value = |row: usize| values.get(row * lanes + lane).copied().unwrap_or(0);
-        let pair = |row: usize| u64::from(value(row)) | u64::from(value(row + 1)) << 32;
-        let old = match request {
-            Request::Atomic { combine, ty, compares, .. } => {
-                let width = u64::MAX >> (64 - 32 * ty.slots());
-                let change = |old| {
-                    if compares && old != pair(3) & width { old } else { combined(combine, ty, old, pair(0) & width) }
-                };
-                words
-                    .get(value(2) as usize..)
-                    .and_then(|rest| rest.get(..ty.slots() as usize))
-                    .map_or(0, |cells| update(cells, change))
-            }
-            _ => {
-                let change = |old: u64| u64::from(old as u32 & !value(2) | value(0) & value(2));
-                words.get(value(1) as usize).map_or(0, |cell| update(std::slice::from_ref(cell), change))
-            }
+/// Serves each lane in turn. One whose place is outside the memory changes nothing, and is answered with zero.
+pub(super) fn serve(atomic: Atomic, memory: &[AtomicU32], mut exchange: Exchange) {
+    let Atomic { combine, ty, compares, .. } = atomic;
+    let words = ty.slots() as usize;
+    for lane in 0..exchange.lanes {
+        if !exchange.asks_for(lane) {
+            continue;
+        }
+        let number = |[low, high]: [u32; 2]| {
+            join(exchange.get(low, lane), if words == 2 { exchange.get(high, lane) } else { 0 })
         };
-        (values[lane], values[lanes + lane]) = (old as u32, (old >> 32) as u32);
+        let (operand, expected) = (number(row::atomic::OPERAND), compares.then(|| number(row::atomic::EXPECTED)));
+        let change = |old| if expected.is_none_or(|it| it == old) { combined(combine, ty, old, operand) } else { old };
+        let index = exchange.get(row::atomic::INDEX, lane) as usize;
+        let old = match memory.get(index..).and_then(|rest| rest.get(..words)) {
+            Some([cell]) => update(cell, |old| change(old.into()) as u32).into(),
+            Some([low, high]) => update_wide(low, high, change),
+            _ => 0,
+        };
+        for (row, word) in row::atomic::OLD.into_iter().zip(split(old)) {
+            exchange.set(row, lane, word);
+        }
     }
 }
 
-fn update(cells: &[AtomicU32], change: impl Fn(u64) -> u64) -> u64 {
-    if let [low, high] = cells {
-        let _held = WIDE.lock().unwrap_or_else(PoisonError::into_inner);
-        let old = u64::from(low.load(SeqCst)) | u64::from(high.load(SeqCst)) << 32;
-        low.store(change(old) as u32, SeqCst);
-        high.store((change(old) >> 32) as u32, SeqCst);
-        return old;
+pub(super) fn store_bits(memory: &[AtomicU32], exchange: &Exchange) {
+    use row::store_bits::{BITS, CHANGED, INDEX};
+    for lane in (0..exchange.lanes).filter(|&lane| exchange.asks_for(lane)) {
+        let (bits, changed) = (exchange.get(BITS, lane), exchange.get(CHANGED, lane));
+        if let Some(cell) = memory.get(exchange.get(INDEX, lane) as usize) {
+            update(cell, |old| old & !changed | bits & changed);
+        }
     }
-    cells[0].fetch_update(SeqCst, SeqCst, |old| Some(change(old.into()) as u32)).unwrap_or_else(|old| old).into()
+}
+
+fn join(low: u32, high: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
+}
+
+fn split(number: u64) -> [u32; 2] {
+    [number as u32, (number >> 32) as u32]
+}
+
+/// Returns the old value.
+fn update(cell: &AtomicU32, change: impl Fn(u32) -> u32) -> u32 {
+    cell.fetch_update(SeqCst, SeqCst, |old| Some(change(old))).unwrap_or_else(|old| old)
+}
+
+fn update_wide(low: &AtomicU32, high: &AtomicU32, change: impl Fn(u64) -> u64) -> u64 {
+    let _held = WIDE.lock().unwrap_or_else(PoisonError::into_inner);
+    let old = join(low.load(SeqCst), high.load(SeqCst));
+    let [new_low, new_high] = split(change(old));
+    low.store(new_low, SeqCst);
+    high.store(new_high, SeqCst);
+    old
 }
 
 fn combined(combine: Combine, ty: Type, old: u64, operand: u64) -> u64 {

@@ -16,6 +16,12 @@ pub(super) struct Meter {
     fuel: u64,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Spender {
+    pub lane: usize,
+    pub rounds: u64,
+}
+
 impl Meter {
     pub fn new(budget: u64) -> Self {
         Self { budget, spent: Vec::new(), idle: 0, fuel: 0 }
@@ -41,13 +47,14 @@ impl Meter {
         if !has_grown {
             self.idle += self.fuel + 1;
         }
-        self.fuel = self.budget.checked_sub(self.busiest().1)?.min(FUEL);
+        self.fuel = self.budget.checked_sub(self.busiest().rounds)?.min(FUEL);
         (self.idle <= self.budget.max(FUEL)).then_some(self.fuel as i32)
     }
 
-    /// The first of the lanes that have spent the most, and how much that is.
-    pub fn busiest(&self) -> (usize, u64) {
-        self.spent.iter().copied().enumerate().rev().max_by_key(|&(_, spent)| spent).unwrap_or_default()
+    /// The first of the lanes that have spent the most.
+    pub fn busiest(&self) -> Spender {
+        let spenders = self.spent.iter().enumerate().map(|(lane, &rounds)| Spender { lane, rounds });
+        spenders.rev().max_by_key(|spender| spender.rounds).unwrap_or_default()
     }
 }
 
@@ -63,7 +70,7 @@ mod tests {
         assert_eq!(meter.read(&[60, 82, 60]), Some(18));
         assert_eq!(meter.read(&[60, 100, 61]), Some(0));
         assert_eq!(meter.read(&[60, 101, 61]), None);
-        assert_eq!(meter.busiest(), (1, 101));
+        assert_eq!(meter.busiest(), Spender { lane: 1, rounds: 101 });
     }
 
     #[test]

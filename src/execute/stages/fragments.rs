@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::launch::{Group, Halt, Launch, Ticket};
-use super::tile::Tile;
-use crate::execute::abi::{SWEEP, row};
+use super::group::Group;
+use super::launch::Launch;
+use super::queue::{Halt, Ticket};
+use super::tile::{QUAD_SIDE, SUBGROUP_SIZE, Tile};
+use crate::execute::abi::{SWEEP, mask_word, row};
 use crate::execute::kernel::SWEPT_TILES;
 
 /// A job with fewer pixels than this is done before another thread would have started.
@@ -12,6 +14,9 @@ const FEWEST_SHARED_PIXELS: usize = 1024;
 
 /// A sweep in which a pixel loops more than this goes on tile by tile, so that an endless loop can be named.
 const SWEEP_BUDGET: u64 = 1 << 14;
+
+const X: usize = 0;
+const Y: usize = 1;
 
 /// The part of a picture that is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,28 +46,32 @@ struct Band<'o> {
 pub(crate) fn run(launch: &Launch, size: [u32; 2], region: Region, out: &mut [u8]) -> Result<(), Halt> {
     let ([left, top], [width, height]) = (region.origin, region.size);
     let (end, pixels) = ([left + width, top + height], width as usize * height as usize);
-    // Quads and subgroups keep their places in the whole picture, so that a region has the same bits.
-    let (first, last) = match launch.lifted.needs.neighbours {
-        true => ([left & !3, top & !1], [0, 1].map(|axis| ((end[axis] - 1) | [3, 1][axis]).min((size[axis] - 1) | 1))),
-        false => (region.origin, end.map(|end| end - 1)),
-    };
+    let (mut first, mut last) = (region.origin, end.map(|end| end - 1));
+    if launch.lifted.needs.neighbours {
+        // Quads and subgroups keep their places in the whole picture, so that a region has the same bits.
+        for axis in [X, Y] {
+            first[axis] -= first[axis] % SUBGROUP_SIZE[axis];
+            last[axis] =
+                end[axis].next_multiple_of(SUBGROUP_SIZE[axis]).min(size[axis].next_multiple_of(QUAD_SIDE)) - 1;
+        }
+    }
     let (tile, pixel_bytes) = (Tile::new(launch.executable.lanes()), out.len() / pixels);
-    let tile_height = tile.size[1];
-    let drawing = Drawing { launch, tile, size, drawn: [left..end[0], top..end[1]], last, pixel_bytes };
+    let tile_height = tile.size[Y];
+    let drawing = Drawing { launch, tile, size, drawn: [left..end[X], top..end[Y]], last, pixel_bytes };
 
-    let all_rows = (last[1] - first[1] + 1).next_multiple_of(tile_height);
+    let all_rows = (last[Y] - first[Y] + 1).next_multiple_of(tile_height);
     let band_rows = if pixels >= FEWEST_SHARED_PIXELS { tile_height } else { all_rows };
     let mut rest = out;
-    let bands = (first[1]..last[1] + 1).step_by(band_rows as usize).map(|y| {
-        let rows = y.max(top)..(y + band_rows).min(end[1]);
+    let bands = (first[Y]..last[Y] + 1).step_by(band_rows as usize).map(|y| {
+        let rows = y.max(top)..(y + band_rows).min(end[Y]);
         let bytes = rest.split_off_mut(..rows.len() * width as usize * pixel_bytes).unwrap_or_default();
         (y, Band { rows, bytes })
     });
     launch.spread(bands, |queue| {
         let mut group = launch.group(launch.memories.clone());
         queue.drain(|(band_top, mut band), ticket| {
-            for y in (band_top..(band_top + band_rows).min(last[1] + 1)).step_by(tile_height as usize) {
-                drawing.row_of_tiles(&mut group, ticket, [first[0], y], &mut band)?;
+            for y in (band_top..(band_top + band_rows).min(last[Y] + 1)).step_by(tile_height as usize) {
+                drawing.row_of_tiles(&mut group, ticket, [first[X], y], &mut band)?;
             }
             Ok(())
         });
@@ -77,11 +86,11 @@ impl Drawing<'_> {
         [mut x, y]: [u32; 2],
         band: &mut Band,
     ) -> Result<(), Halt> {
-        let (width, mut most_tiles) = (self.tile.size[0], if self.launch.lifted.sweeps { SWEPT_TILES } else { 1 });
-        self.place(group, 1, y);
-        while x <= self.last[0] {
+        let (width, mut most_tiles) = (self.tile.size[X], if self.launch.lifted.sweeps { SWEPT_TILES } else { 1 });
+        self.place(group, Y, y);
+        while x <= self.last[X] {
             // A tile that crosses the edge goes alone, since a sweep doesn't keep its lanes inside.
-            let tiles = ((self.last[0] + 1 - x) / width).clamp(1, most_tiles);
+            let tiles = ((self.last[X] + 1 - x) / width).clamp(1, most_tiles);
             match self.shade(group, ticket, [x, y], tiles) {
                 // A kernel that sweeps has no effects, so it can try again one by one.
                 Err(Halt::Budget { .. }) if tiles > 1 => most_tiles = 1,
@@ -96,18 +105,18 @@ impl Drawing<'_> {
     }
 
     fn pixel_of(&self, [x, y]: [u32; 2], lane: usize) -> [u32; 2] {
-        [x + self.tile.offsets[0][lane], y + self.tile.offsets[1][lane]]
+        [x + self.tile.offsets[X][lane], y + self.tile.offsets[Y][lane]]
     }
 
     fn is_drawn(&self, [x, y]: [u32; 2]) -> bool {
-        self.drawn[0].contains(&x) && self.drawn[1].contains(&y)
+        self.drawn[X].contains(&x) && self.drawn[Y].contains(&y)
     }
 
     /// Tells the lanes where they are along one axis. Those past the edge repeat the work of the last pixel.
     #[inline]
     fn place(&self, group: &mut Group, axis: usize, corner: u32) {
-        let (lanes, offsets, last) = (self.tile.lanes(), &self.tile.offsets[axis], self.last[axis]);
-        let words = group.machine.rows().get_mut([row::X, row::Y][axis] as usize * lanes..).unwrap_or_default();
+        let (offsets, last) = (&self.tile.offsets[axis], self.last[axis]);
+        let words = group.exchange().row([row::X, row::Y][axis]);
         if corner + self.tile.size[axis] - 1 <= last {
             words.iter_mut().zip(offsets).for_each(|(word, offset)| *word = corner + offset);
         } else {
@@ -118,21 +127,20 @@ impl Drawing<'_> {
     /// Runs some tiles from a corner to the right: just one, unless the kernel sweeps.
     fn shade(&self, group: &mut Group, ticket: Ticket, corner: [u32; 2], tiles: u32) -> Result<(), Halt> {
         let (Self { launch, size, last, .. }, pixel) = (self, |lane| self.pixel_of(corner, lane));
-        self.place(group, 0, corner[0]);
+        self.place(group, X, corner[X]);
         if launch.lifted.sweeps {
-            group.fill(SWEEP.step, |_| self.tile.size[0]);
+            group.fill(SWEEP.step, |_| self.tile.size[X]);
             group.fill(SWEEP.tiles, |_| tiles);
         }
         if launch.lifted.needs.exact_lanes {
-            let mask = |is_set: bool| u32::from(is_set).wrapping_neg();
-            group.fill(row::IN_USE, |lane| mask(pixel(lane)[0] <= last[0] && pixel(lane)[1] <= last[1]));
-            group.fill(row::HELPER, |lane| mask(pixel(lane)[0] >= size[0] || pixel(lane)[1] >= size[1]));
-            group.fill(row::MUTED, |lane| mask(!self.is_drawn(pixel(lane))));
+            group.fill(row::IN_USE, |lane| mask_word(pixel(lane)[X] <= last[X] && pixel(lane)[Y] <= last[Y]));
+            group.fill(row::HELPER, |lane| mask_word(pixel(lane)[X] >= size[X] || pixel(lane)[Y] >= size[Y]));
+            group.fill(row::MUTED, |lane| mask_word(!self.is_drawn(pixel(lane))));
         }
         let invocation = |lane: usize| {
             let [x, y] = pixel(lane);
             // A helper past the edge goes by its neighbour's number in a message, and is never traced.
-            let number = u64::from(y.min(size[1] - 1)) * u64::from(size[0]) + u64::from(x.min(size[0] - 1));
+            let number = u64::from(y.min(size[Y] - 1)) * u64::from(size[X]) + u64::from(x.min(size[X] - 1));
             if launch.traced.is_some() && !self.is_drawn([x, y]) { u64::MAX } else { number }
         };
         group.meter.budget = if tiles > 1 { launch.budget.min(SWEEP_BUDGET) } else { launch.budget };
@@ -141,21 +149,22 @@ impl Drawing<'_> {
 
     /// Copies what has been shaded from a corner on, `width` pixels across, as far as it is in the band.
     fn keep(&self, group: &mut Group, corner @ [x, y]: [u32; 2], width: u32, band: &mut Band) {
-        let (columns, lanes) = (&self.drawn[0], self.tile.lanes());
-        let at = |[x, y]: [u32; 2]| (y - band.rows.start) as usize * columns.len() + (x - columns.start) as usize;
+        let (columns, lanes) = (&self.drawn[X], self.tile.lanes());
+        let place_in_band =
+            |[x, y]: [u32; 2]| (y - band.rows.start) as usize * columns.len() + (x - columns.start) as usize;
         if self.pixel_bytes != size_of::<u32>() {
             for lane in (0..lanes).filter(|&lane| self.is_drawn(self.pixel_of(corner, lane))) {
-                let start = at(self.pixel_of(corner, lane)) * self.pixel_bytes;
+                let start = place_in_band(self.pixel_of(corner, lane)) * self.pixel_bytes;
                 group.copy_values(lane, &mut band.bytes[start..][..self.pixel_bytes]);
             }
             return;
         }
         // A shader that never ends has no outputs.
-        let Some(words @ [_, ..]) = group.machine.rows().get(row::VALUES as usize * lanes..) else { return };
+        let words @ [_, ..] = group.exchange().rows_from(row::output::PIXEL) else { return };
         let kept = x.max(columns.start)..(x + width).min(columns.end);
-        let rows = y.max(band.rows.start)..(y + self.tile.size[1]).min(band.rows.end);
+        let rows = y.max(band.rows.start)..(y + self.tile.size[Y]).min(band.rows.end);
         for row in rows.filter(|_| !kept.is_empty()) {
-            let line = &mut band.bytes.as_chunks_mut().0[at([kept.start, row])..][..kept.len()];
+            let line = &mut band.bytes.as_chunks_mut().0[place_in_band([kept.start, row])..][..kept.len()];
             self.tile.copy_line(words, [kept.start - x, row - y], line);
         }
     }

@@ -2,14 +2,20 @@
 
 mod atomics;
 mod budget;
+mod events;
+mod exchange;
 pub(crate) mod fragments;
+mod group;
 mod launch;
+mod queue;
 mod scout;
 mod threads;
 mod tile;
 pub(crate) mod vertices;
 pub(crate) mod workgroups;
 
+pub(crate) use events::{Event, Events, MOST_MESSAGES};
 pub(crate) use fragments::Region;
-pub(crate) use launch::{Event, Events, Halt, Launch, MOST_MESSAGES, Progress};
+pub(crate) use launch::Launch;
+pub(crate) use queue::{Halt, Progress};
 pub(crate) use threads::cores;

@@ -1,7 +1,7 @@
 //! Finds an endless loop early, by running one vector of lanes ahead of its group.
 //!
 //! A wide group, or a workgroup with barriers, would have to take all its lanes through the whole budget first. The
-//! scout has eight, and only the code that decides when loops end.
+//! scout has one vector, and only the code that decides when loops end.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 

@@ -11,7 +11,9 @@ static POOL: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
 pub(super) fn on_each(threads: usize, work: impl Fn() + Sync) {
     let Some(pool) = (threads > 1).then(|| pool_of(threads - 1)).flatten() else { return work() };
     pool.in_place_scope(|scope| {
-        (1..threads).for_each(|_| scope.spawn(|_| work()));
+        for _ in 1..threads {
+            scope.spawn(|_| work());
+        }
         work();
     });
 }

@@ -1,9 +1,17 @@
 //! Where the lanes of a group lie in the picture, and how their pixels get back in order.
 
 use crate::execute::kernel::{VECTOR_LANES, Vector};
-use crate::listing::QUAD_LANES;
+use crate::listing::{QUAD_LANES, SUBGROUP_LANES};
 
-/// Each vector is two quads side by side.
+/// The pixels across and down of one subgroup, which is two quads side by side.
+pub(super) const SUBGROUP_SIZE: [u32; 2] = [2 * QUAD_SIDE, QUAD_SIDE];
+pub(super) const QUAD_SIDE: u32 = QUAD_LANES.isqrt();
+const WIDTH: usize = SUBGROUP_SIZE[0] as usize;
+
+const _: () = assert!(SUBGROUP_LANES == 2 * QUAD_LANES, "a subgroup is laid out as two quads");
+const _: () = assert!(VECTOR_LANES == SUBGROUP_LANES as usize, "a tile is laid out a vector at a time");
+
+/// The pixels of one group of lanes: rows of subgroups.
 pub(super) struct Tile {
     pub size: [u32; 2],
     /// Each lane's x, and each lane's y.
@@ -13,12 +21,17 @@ pub(super) struct Tile {
 impl Tile {
     /// As square as it can be, so that its lanes tend to branch alike.
     pub fn new(lanes: usize) -> Self {
-        let vectors = (lanes / VECTOR_LANES) as u32;
-        let across = 1 << (vectors.ilog2() / 2);
-        let x = |lane: u32| lane / 8 % across * 4 + lane % 8 / QUAD_LANES * 2 + lane % 2;
-        let y = |lane: u32| lane / 8 / across * 2 + lane % QUAD_LANES / 2;
-        let all = 0..lanes as u32;
-        Self { size: [4 * across, 2 * vectors / across], offsets: [all.clone().map(x).collect(), all.map(y).collect()] }
+        let (subgroups, [width, height]) = (lanes as u32 / SUBGROUP_LANES, SUBGROUP_SIZE);
+        let across = 1 << (subgroups.ilog2() / 2);
+        let pixel = |lane: u32| {
+            let (subgroup, quad, in_quad) =
+                (lane / SUBGROUP_LANES, lane % SUBGROUP_LANES / QUAD_LANES, lane % QUAD_LANES);
+            let x = subgroup % across * width + quad * QUAD_SIDE + in_quad % QUAD_SIDE;
+            let y = subgroup / across * height + in_quad / QUAD_SIDE;
+            (x, y)
+        };
+        let (xs, ys) = (0..lanes as u32).map(pixel).unzip();
+        Self { size: [width * across, height * subgroups / across], offsets: [xs, ys] }
     }
 
     pub fn lanes(&self) -> usize {
@@ -28,31 +41,37 @@ impl Tile {
     /// Fills `line` with the pixels from `[x, y]` to the right. `words` has one for each lane of a row of tiles.
     #[inline]
     pub fn copy_line(&self, words: &[u32], [x, y]: [u32; 2], line: &mut [[u8; 4]]) {
-        let (vectors, across) = (words.as_chunks::<VECTOR_LANES>().0, self.size[0] as usize / 4);
-        let (first, per_tile, tile_shift) = (y as usize / 2 * across, self.lanes() / VECTOR_LANES, across.ilog2());
-        let vector_at = |x: usize| &vectors[(x >> 2 >> tile_shift) * per_tile + first + (x >> 2 & (across - 1))];
-        let (mut x, mut line, is_lower) = (x as usize, line, y % 2 == 1);
+        let (vectors, across) = (words.as_chunks::<VECTOR_LANES>().0, self.size[0] as usize / WIDTH);
+        let (first_in_tile, per_tile) = ((y / QUAD_SIDE) as usize * across, self.lanes() / VECTOR_LANES);
+        // `across` is a power of two, which spares a division.
+        let tile_shift = across.ilog2();
+        let vector_at = |x: usize| {
+            let (tile, column) = ((x / WIDTH) >> tile_shift, (x / WIDTH) & (across - 1));
+            &vectors[tile * per_tile + first_in_tile + column]
+        };
+        let (mut x, mut line, is_lower) = (x as usize, line, y % QUAD_SIDE == 1);
         while !line.is_empty() {
-            if x % 4 == 0 && line.len() >= 4 {
-                let (fours, rest) = line.as_chunks_mut::<4>();
-                for four in fours {
-                    *four = line_of(vector_at(x), is_lower);
-                    x += 4;
+            if x % WIDTH == 0 && line.len() >= WIDTH {
+                let (whole, rest) = line.as_chunks_mut::<WIDTH>();
+                for pixels in whole {
+                    *pixels = line_of(vector_at(x), is_lower);
+                    x += WIDTH;
                 }
                 line = rest;
             } else {
-                line[0] = line_of(vector_at(x), is_lower)[x % 4];
+                line[0] = line_of(vector_at(x), is_lower)[x % WIDTH];
                 (x, line) = (x + 1, &mut line[1..]);
             }
         }
     }
 }
 
-/// The upper or the lower four pixels of two quads.
+/// The upper or the lower pixels of two quads.
 #[inline(always)]
-fn line_of(vector: &Vector, is_lower: bool) -> [[u8; 4]; 4] {
-    let words = &vector[2 * usize::from(is_lower)..];
-    [words[0].to_le_bytes(), words[1].to_le_bytes(), words[4].to_le_bytes(), words[5].to_le_bytes()]
+fn line_of(vector: &Vector, is_lower: bool) -> [[u8; 4]; WIDTH] {
+    let left = &vector[QUAD_SIDE as usize * usize::from(is_lower)..];
+    let right = &left[QUAD_LANES as usize..];
+    [left[0].to_le_bytes(), left[1].to_le_bytes(), right[0].to_le_bytes(), right[1].to_le_bytes()]
 }
 
 #[cfg(test)]

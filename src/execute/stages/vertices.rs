@@ -1,7 +1,8 @@
 //! Runs a list of vertices.
 
-use super::launch::{Halt, Launch};
-use crate::execute::abi::row;
+use super::launch::{Launch, Stop};
+use super::queue::Halt;
+use crate::execute::abi::{mask_word, row};
 
 const VERTICES_PER_TASK: usize = 1024;
 
@@ -14,12 +15,14 @@ pub(crate) fn run(launch: &Launch, count: u32, out: &mut [u8]) -> Result<(), Hal
             for (first, out) in (task * VERTICES_PER_TASK..).step_by(lanes).zip(out.chunks_mut(lanes * bytes)) {
                 let vertex = |lane: usize| (first + lane).min(count as usize - 1);
                 group.fill(row::X, |lane| vertex(lane) as u32);
-                group.fill(row::IN_USE, |lane| u32::from(first + lane < count as usize).wrapping_neg());
-                let mut waits = launch.start(&mut group, ticket, &|lane| vertex(lane) as u64)?;
-                while waits {
-                    waits = launch.resume(&mut group, ticket, &|lane| vertex(lane) as u64)?;
+                group.fill(row::IN_USE, |lane| mask_word(first + lane < count as usize));
+                let mut stop = launch.start(&mut group, ticket, &|lane| vertex(lane) as u64)?;
+                while stop == Stop::Barrier {
+                    stop = launch.resume(&mut group, ticket, &|lane| vertex(lane) as u64)?;
                 }
-                out.chunks_mut(bytes).enumerate().for_each(|(lane, out)| group.copy_values(lane, out));
+                for (lane, out) in out.chunks_mut(bytes).enumerate() {
+                    group.copy_values(lane, out);
+                }
             }
             Ok(())
         });

@@ -188,7 +188,8 @@ impl Shader {
         }
         let (budget, cancel, progress) = (job.max_iterations, job.cancel.clone(), job.progress.clone());
         let mut bindings = Bindings::new(listing, job).map_err(in_job)?;
-        let setup = Setup { bound: bindings.bound.clone(), inputs: bindings.feeds.clone(), target, watch };
+        let setup =
+            Setup { bound: bindings.bound.clone(), inputs: bindings.feeds.clone(), target, watch, optimizes: true };
         let compiled =
             self.compiled(setup, extent.count().clamp(VECTOR_LANES as u64, 1024).next_power_of_two() as usize)?;
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Extent;
 use crate::error::{Result, bail, printable};
-use crate::execute::abi::Fault;
+use crate::execute::abi::{Fault, StepValues};
 use crate::execute::stages::Event;
 use crate::listing::{
     Arg, Instruction, Listing, Math, MoveOp, Number, Op, Printer, Scalar, Slots, Space, Type, printf, without_subscript,
@@ -269,11 +269,12 @@ impl Trace {
             let target = target
                 .filter(|_| instruction.shown().is_some() && instruction.op() != Op::Printf)
                 .map(|first| instruction.written().next().unwrap_or(first));
+            let StepValues { masks, slots } = StepValues::new(&values);
             Step {
                 site: Site::new(listing, &printer, at),
-                masks: [0, 1, 2].map(|mask| values[mask] >> 31 == 1),
+                masks,
                 target: target.map(|slots| listing.slots_text(slots)).unwrap_or_default(),
-                values: types.read(listing, instruction, &values[3..]),
+                values: types.read(listing, instruction, slots),
             }
         };
         Self { steps: events.into_iter().map(step).collect(), complete }

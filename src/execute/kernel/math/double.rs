@@ -103,7 +103,8 @@ impl<'b> Double<'b> {
         let (low, high) = (builder.inst(self.low.value), builder.inst(self.high.value));
         let halves = [Half::Low, Half::High].map(|half| Op::Prim(Prim::Double(DoubleOp::ReplaceNan, half)));
         if [low.op, high.op] == halves && low.args == high.args {
-            return Self { low: builder.wrap(low.args[0]), high: builder.wrap(low.args[1]) };
+            let [computed_low, computed_high, ..] = low.args;
+            return Self { low: self.low.simplified_to(computed_low), high: self.high.simplified_to(computed_high) };
         }
         self
     }

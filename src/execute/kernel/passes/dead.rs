@@ -2,7 +2,7 @@
 
 use crate::execute::kernel::{Code, Op, ValueId};
 
-pub(super) fn needed(code: &Code) -> Vec<bool> {
+pub(crate) fn needed(code: &Code) -> Vec<bool> {
     needed_by(code, |op| !op.has_result())
 }
 

@@ -1,29 +1,52 @@
-//! Passes over finished kernel code, one a file.
+//! Passes over finished kernel code, one a file, and the order in which they run.
 
-mod dead;
-mod invariant;
-mod nans;
-mod rates;
-mod schedule;
+pub(super) mod compact;
+pub(super) mod dead;
+pub(super) mod invariant;
+pub(super) mod motion;
+pub(super) mod nans;
+mod reach;
+pub(super) mod replay;
 mod sweep;
+pub(super) mod uniformity;
 
-pub(crate) use nans::replace_nans_where_seen;
 pub(crate) use sweep::{SWEPT_TILES, Sweep};
 
-use super::{Code, Kernel, Op};
+use super::{Builder, Code, Kernel, Op};
+use motion::Schedule;
 
-pub(super) fn finish(code: Code, local_words: u32) -> Kernel {
-    let code = invariant::without_invariant_params(code);
-    scheduled(&code, &dead::needed(&code), local_words)
-}
+impl Kernel {
+    /// Runs all the passes, or if the builder doesn't optimise, those that back ends need. Only the former sweeps.
+    pub fn build(builder: Builder, local_words: u32, sweep: Option<Sweep>) -> Self {
+        if !builder.optimizes() {
+            debug_assert!(sweep.is_none());
+            let code = builder.finish();
+            return Self::scheduled(&code, motion::literals_first(&code, &dead::needed(&code)), local_words);
+        }
+        let (code, facts) = builder.finish_with_facts();
+        let mut code = nans::replace_where_seen(code, &facts).verified_after("sinking NaNs");
+        if let Some(sweep) = sweep {
+            code = sweep.around(code).verified_after("the sweep");
+        }
+        Self::new(code, local_words)
+    }
 
-pub(super) fn loops_alone(kernel: &Kernel) -> Kernel {
-    let is_seen_outside = |op| matches!(op, Op::Store(_) | Op::Put(_) | Op::PutAt { .. } | Op::Yield(_));
-    let needed = dead::needed_by(&kernel.code, |op| !op.has_result() && !is_seen_outside(op));
-    scheduled(&kernel.code, &needed, kernel.local_words)
-}
+    /// Runs the passes that ask nothing of the code but that it is well formed.
+    pub fn new(code: Code, local_words: u32) -> Self {
+        let code = invariant::without_invariant_params(code);
+        Self::scheduled(&code, motion::invariants_first(&code, &dead::needed(&code)), local_words)
+    }
 
-fn scheduled(code: &Code, needed: &[bool], local_words: u32) -> Kernel {
-    let (code, job_len) = schedule::hoisted(code, needed);
-    Kernel { same_in_all_lanes: rates::same_in_all_lanes(&code), code, job_len, local_words }
+    /// Just the part that decides how often loops turn. It stores nothing, and yields only for fuel.
+    pub fn loops_alone(&self) -> Self {
+        let is_seen_outside = |op| matches!(op, Op::Store(_) | Op::Put(_) | Op::PutAt { .. } | Op::Yield(_));
+        let needed = dead::needed_by(&self.code, |op| !op.has_result() && !is_seen_outside(op));
+        Self::scheduled(&self.code, motion::invariants_first(&self.code, &needed), self.local_words)
+    }
+
+    fn scheduled(code: &Code, Schedule { order, job_len }: Schedule, local_words: u32) -> Self {
+        let code = compact::in_order(code, &order);
+        let same_in_all_lanes = uniformity::same_in_all_lanes(&code);
+        Self { code, job_len, same_in_all_lanes, local_words }.verified_after("code motion")
+    }
 }

@@ -3,10 +3,10 @@
 //! Most results only go into more arithmetic, to which all NaNs are alike. So does a sum that a loop carries, and it is
 //! enough to replace its NaN once, where it is stored.
 
-use crate::execute::kernel::simplify::Facts;
-use crate::execute::kernel::{Builder, COMPUTED_NAN, Code, DoubleOp, Inst, Op, Prim, ValueId};
+use super::reach::Graph;
+use crate::execute::kernel::facts::{Facts, SIGN};
+use crate::execute::kernel::{COMPUTED_NAN, Code, DoubleOp, Inst, Op, Prim, ValueId};
 
-const SIGN: u32 = 1 << 31;
 const REPLACE: Op = Op::Prim(Prim::ReplaceNan);
 
 /// What an instruction does with a NaN in one of its operands.
@@ -17,32 +17,34 @@ enum Use {
     /// The result is that NaN, or doesn't depend on it.
     Copy,
     /// The result is a NaN, whose bits follow from that one's.
-    Resigned,
+    SignChange,
+    /// It may tell one NaN from another, which is safe to assume of any op.
     Bits,
 }
 
 fn use_of(inst: &Inst, operand: usize, code: &Code, facts: &[Facts]) -> Use {
     use Prim::*;
-    let other = inst.args[usize::from(operand == 0)];
+    let [first, second, ..] = inst.args;
+    let other = if operand == 0 { second } else { first };
     match (inst.op, operand) {
         (Op::Prim(FAdd | FSub | FMul | FDiv | Sqrt | Floor | Ceil | Trunc | RoundEven | Fma | Fms | Fnma), _)
         | (Op::Prim(FEq | FNe | FLt | FLe | FloatToInt | Double(DoubleOp::FromFloat, _)), _)
         | (Op::Prim(FMin | FMax | ReplaceNan), 0) => Use::Number,
         (Op::Prim(FMin | FMax), 1) | (Op::Prim(Select), 1 | 2) | (Op::Quad(_) | Op::Shuffle, 0) => Use::Copy,
         (Op::Prim(And), _) | (Op::Prim(AndNot), 0) if facts[other.index()].is_mask => Use::Copy,
-        (Op::Prim(Xor), 0) if code[other].op == Op::Const(SIGN) => Use::Resigned,
-        (Op::Prim(And), 0) if code[other].op == Op::Const(!SIGN) => Use::Resigned,
+        (Op::Prim(Xor), 0) if code[other].op == Op::Const(SIGN) => Use::SignChange,
+        (Op::Prim(And), 0) if code[other].op == Op::Const(!SIGN) => Use::SignChange,
         _ => Use::Bits,
     }
 }
 
-pub(crate) fn replace_nans_where_seen(builder: Builder) -> Code {
-    let (code, facts) = builder.finish_with_facts();
+/// Every replacement in the code must be by [`COMPUTED_NAN`].
+pub(in crate::execute::kernel) fn replace_where_seen(code: Code, facts: &[Facts]) -> Code {
     if !code.insts.iter().any(|inst| inst.op == REPLACE) {
         return code;
     }
     let uses: Vec<[Use; 4]> =
-        code.insts.iter().map(|inst| std::array::from_fn(|at| use_of(inst, at, &code, &facts))).collect();
+        code.insts.iter().map(|inst| std::array::from_fn(|operand| use_of(inst, operand, &code, facts))).collect();
     let analysis = Analysis::new(&code, &uses);
     rewritten(code, &uses, &analysis)
 }
@@ -57,54 +59,43 @@ struct Analysis {
 impl Analysis {
     fn new(code: &Code, uses: &[[Use; 4]]) -> Self {
         // Each `(from, to)`.
-        let (mut copies, mut resigned, mut looked_at) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut copies, mut sign_changes, mut looked_at) = (Vec::new(), Vec::new(), Vec::new());
         for user in code.values() {
             for (&operand, how) in code[user].operands().iter().zip(uses[user.index()]) {
                 match how {
                     Use::Number => {}
                     Use::Copy => copies.push((operand, user)),
-                    Use::Resigned => resigned.push((operand, user)),
+                    Use::SignChange => sign_changes.push((operand, user)),
                     Use::Bits => looked_at.push(operand),
                 }
             }
-            if let Some(edge) = code[user].op.edge().map(|edge| &code[edge]) {
-                copies.extend(edge.args.iter().copied().zip(code[edge.target].iter().copied()));
-            }
         }
-        copies.sort_unstable();
+        copies.extend(code.all_bindings());
+        let copies = Graph::new(code.insts.len(), copies);
         let mut is_copy = vec![false; code.insts.len()];
-        copies.iter().for_each(|(_, to)| is_copy[to.index()] = true);
+        for (_, to) in copies.arcs() {
+            is_copy[to.index()] = true;
+        }
         let has_own_bits = |value: &ValueId| match code[*value].op {
             REPLACE => false,
             Op::Const(bits) => f32::from_bits(bits).is_nan() && bits != COMPUTED_NAN,
             _ => !is_copy[value.index()],
         };
-        let is_exact = reached(code, &copies, code.values().filter(has_own_bits).collect());
-        let mut is_loose = reached(code, &copies, code.values().filter(|&value| code[value].op == REPLACE).collect());
-        is_loose.iter_mut().zip(is_exact).for_each(|(is_loose, is_exact)| *is_loose &= !is_exact);
+        let may_keep_bits = copies.reached_from(code.values().filter(has_own_bits));
+        let may_be_computed = copies.reached_from(code.values().filter(|&value| code[value].op == REPLACE));
+        let is_loose: Vec<bool> =
+            may_be_computed.into_iter().zip(may_keep_bits).map(|(computed, kept)| computed && !kept).collect();
 
-        let passed_on = copies.into_iter().chain(resigned).filter(|(_, to)| !is_loose[to.index()]);
-        let mut backward: Vec<_> = passed_on.map(|(from, to)| (to, from)).collect();
-        backward.sort_unstable();
-        Self { is_seen: reached(code, &backward, looked_at), is_loose }
+        // A loose value gets its NaN replaced when it is seen, so what it was copied from is not seen through it.
+        let passed_on = copies.arcs().chain(sign_changes).filter(|(_, to)| !is_loose[to.index()]);
+        let backward = Graph::new(code.insts.len(), passed_on.map(|(from, to)| (to, from)).collect());
+        Self { is_seen: backward.reached_from(looked_at), is_loose }
     }
 
     /// Whether a value needs its NaN replaced on the way into a copy.
     fn is_last_chance(&self, from: ValueId, to: ValueId) -> bool {
         self.is_loose[from.index()] && self.is_seen[to.index()] && !self.is_loose[to.index()]
     }
-}
-
-/// `edges` are sorted.
-fn reached(code: &Code, edges: &[(ValueId, ValueId)], mut work: Vec<ValueId>) -> Vec<bool> {
-    let mut reached = vec![false; code.insts.len()];
-    while let Some(value) = work.pop() {
-        if !std::mem::replace(&mut reached[value.index()], true) {
-            let first = edges.partition_point(|&(from, _)| from < value);
-            work.extend(edges[first..].iter().take_while(|&&(from, _)| from == value).map(|&(_, to)| to));
-        }
-    }
-    reached
 }
 
 struct Rewriter {
@@ -151,7 +142,7 @@ fn rewritten(mut code: Code, uses: &[[Use; 4]], analysis: &Analysis) -> Code {
         for (operand, how) in inst.args[..inst.op.arity()].iter_mut().zip(uses[value.index()]) {
             let needs_replacing = match how {
                 Use::Number => false,
-                Use::Copy | Use::Resigned => analysis.is_last_chance(*operand, value),
+                Use::Copy | Use::SignChange => analysis.is_last_chance(*operand, value),
                 Use::Bits => analysis.is_loose[operand.index()],
             };
             *operand = out.operand(*operand, needs_replacing);
@@ -167,6 +158,8 @@ fn rewritten(mut code: Code, uses: &[[Use; 4]], analysis: &Analysis) -> Code {
             out.last_label = out.new[value.index()];
         }
     }
-    code.params.iter_mut().flatten().for_each(|param| *param = out.new[param.index()]);
+    for param in code.params.iter_mut().flatten() {
+        *param = out.new[param.index()];
+    }
     Code { insts: out.insts, ..code }
 }

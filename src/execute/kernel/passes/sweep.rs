@@ -19,40 +19,51 @@ pub(crate) struct Sweep {
 }
 
 impl Sweep {
-    /// The code must not yield but for fuel, nor use its lanes' own memory. Each tile writes one row further on than the one before.
+    /// The code must not yield but for fuel, nor use its lanes' own memory. Each tile writes one row further on than the
+    /// one before.
     pub fn around(self, mut code: Code) -> Code {
         let body = std::mem::take(&mut code.insts);
-        let (head, exit) = (LabelId(code.params.len() as u32), LabelId(code.params.len() as u32 + 1));
-        let [enter, leave, repeat] = [0, 1, 2].map(|at| EdgeId(code.edges.len() as u32 + at));
-        let mut emit = |op, operands: &[ValueId]| {
-            code.insts.push(Inst::new(op, operands));
-            ValueId(code.insts.len() as u32 - 1)
-        };
+        // These come after the body's own labels and edges.
+        let [head, exit] = [0, 1].map(|number| LabelId(code.params.len() as u32 + number));
+        let [enter, leave, repeat] = [0, 1, 2].map(|number| EdgeId(code.edges.len() as u32 + number));
+        let mut emit = |op, operands: &[ValueId]| code.push(Inst::new(op, operands));
+
         let [zero, one] = [0, 1].map(|bits| emit(Op::Const(bits), &[]));
         let [start, fixed] = [self.moving, self.fixed].map(|row| emit(Op::Get(row), &[]));
         let [step, tiles] = [self.step, self.tiles].map(|row| emit(Op::GetFirst(row), &[]));
-        let [_, _, tile, position] = [Op::Jump(enter), Op::Loop(head), Op::Param, Op::Param].map(|op| emit(op, &[]));
+        emit(Op::Jump(enter), &[]);
+        emit(Op::Loop(head), &[]);
+        let (tile, position) = (emit(Op::Param, &[]), emit(Op::Param, &[]));
 
-        let mut new: Vec<ValueId> = Vec::with_capacity(body.len());
+        let mut copies: Vec<ValueId> = Vec::with_capacity(body.len());
         for inst in body {
-            let operands = inst.args.map(|operand| new.get(operand.index()).copied().unwrap_or_default());
-            new.push(match inst.op {
+            let inst = inst.map_operands(|operand| copies[operand.index()]);
+            copies.push(match inst.op {
                 Op::Get(row) if row == self.moving => position,
                 Op::Get(row) if row == self.fixed => fixed,
-                Op::Put(first) => emit(Op::PutAt { first, count: SWEPT_TILES as u16 }, &[operands[0], tile]),
-                op => emit(op, &operands[..op.arity()]),
+                Op::Put(first) => emit(Op::PutAt { first, count: SWEPT_TILES as u16 }, &[inst.operands()[0], tile]),
+                op => emit(op, inst.operands()),
             });
         }
 
-        let next = [[tile, one], [position, step]].map(|terms| emit(Op::Prim(Prim::IAdd), &terms));
-        let goes_on = emit(Op::Prim(Prim::SLt), &[next[0], tiles]);
+        let next_tile = emit(Op::Prim(Prim::IAdd), &[tile, one]);
+        let next_position = emit(Op::Prim(Prim::IAdd), &[position, step]);
+        let goes_on = emit(Op::Prim(Prim::SLt), &[next_tile, tiles]);
         emit(Op::BranchIfNone(leave), &[goes_on]);
-        [Op::Jump(repeat), Op::EndLoop, Op::Label(exit)].into_iter().for_each(|op| _ = emit(op, &[]));
-        let values = code.edges.iter_mut().flat_map(|edge| &mut edge.args).chain(code.params.iter_mut().flatten());
-        values.for_each(|value| *value = new[value.index()]);
+        emit(Op::Jump(repeat), &[]);
+        emit(Op::EndLoop, &[]);
+        emit(Op::Label(exit), &[]);
+
+        let args = code.edges.iter_mut().flat_map(|edge| &mut edge.args);
+        for value in args.chain(code.params.iter_mut().flatten()) {
+            *value = copies[value.index()];
+        }
         code.params.extend([vec![tile, position], Vec::new()]);
-        let edges = [(head, vec![zero, start]), (exit, Vec::new()), (head, next.to_vec())];
-        code.edges.extend(edges.map(|(target, args)| Edge { target, args }));
+        code.edges.extend([
+            Edge { target: head, args: vec![zero, start] },
+            Edge { target: exit, args: Vec::new() },
+            Edge { target: head, args: vec![next_tile, next_position] },
+        ]);
         code
     }
 }

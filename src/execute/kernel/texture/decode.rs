@@ -87,6 +87,10 @@ impl Texture<'_> {
                 Pick::One => return unpacked[0].builder.word(self.absent(3)),
             };
             let (value, unit) = (unpacked[component].float(), units[component]);
+            // Integers and floats must keep their bits, which a product with one does not if they look like a NaN.
+            if unit == 1.0 {
+                return value.bits();
+            }
             let rest = (f64::from(unit).recip() - f64::from(unit.recip())) as f32;
             if rest == 0.0 || one_part_will_do(unit) {
                 (value * unit.recip()).bits()
@@ -108,6 +112,6 @@ fn unit(channel: Channel) -> f32 {
         Numeric::Unorm if stays_in_place(channel) => (channel.mask() << channel.shift) as f32,
         Numeric::Unorm => channel.mask() as f32,
         Numeric::Snorm => (channel.mask() / 2) as f32,
-        _ => 1.0,
+        Numeric::Uint | Numeric::Sint | Numeric::Float | Numeric::Srgb | Numeric::SharedExponent => 1.0,
     }
 }

@@ -35,7 +35,7 @@ fn channel_bits(channel: Channel, value: Word<'_>) -> Word<'_> {
         (Numeric::Srgb, _) => quantize(to_srgb(x.clamp(0.0, 1.0)), largest),
         (Numeric::Float, 16) => x.eq(x).select(float_to_half(x), HALF_NAN),
         (Numeric::Float, bits) => small_float(x, bits - 5),
-        _ => quantize(x.clamp(0.0, 1.0), largest),
+        (Numeric::Unorm | Numeric::SharedExponent, _) => quantize(x.clamp(0.0, 1.0), largest),
     }
 }
 

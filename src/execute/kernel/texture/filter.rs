@@ -169,7 +169,9 @@ impl<'a, 'b> Sampling<'a, 'b> {
             None => self.flat_footprint(level, filter, offset),
         };
         if let Some(reference) = self.lookup.reference {
-            footprint.texels.iter_mut().for_each(|texel| *texel = self.compare(reference, *texel));
+            for texel in &mut footprint.texels {
+                *texel = self.compare(reference, *texel);
+            }
         }
         footprint
     }
@@ -245,7 +247,7 @@ impl<'a, 'b> Sampling<'a, 'b> {
         let may_be_nan = self.texture.layout.format().numeric() == Numeric::Float;
         std::array::from_fn(|at| {
             let (from, to) = (a[at].float(), b[at].float());
-            if a[at].value == b[at].value {
+            if a[at].is_same_as(b[at]) {
                 return a[at];
             }
             let blend = (to - from).mul_add(weight, from);

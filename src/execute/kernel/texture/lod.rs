@@ -2,7 +2,7 @@
 
 use super::cube::Projection;
 use super::{Lod, Lookup, Texture};
-use crate::execute::kernel::{Float, Prim};
+use crate::execute::kernel::Float;
 use crate::resource::{Dim, Filter, Sampler};
 
 /// The value, from the lane of each quad that `to` names, less that from its first lane.
@@ -24,7 +24,7 @@ pub(super) fn padded<'b>(vector: &[Float<'b>]) -> [Float<'b>; 3] {
 
 /// A half rounds down.
 pub(super) fn nearest_level(level: Float<'_>) -> Float<'_> {
-    (level - 0.5).bits().unary(Prim::Ceil).float().max(0.0)
+    (level - 0.5).ceil().max(0.0)
 }
 
 impl Texture<'_> {
@@ -77,7 +77,7 @@ impl Texture<'_> {
     fn gradient_lod<'b>(&self, coords: &[Float<'b>], gradients: [[Float<'b>; 3]; 2]) -> Float<'b> {
         let [along_x, along_y] = gradients.map(|gradient| match self.ty.dim {
             Dim::Cube => self.squared_texels(&Projection::new(padded(coords)).gradient(gradient)),
-            _ => self.squared_texels(&gradient[..self.axes()]),
+            Dim::D1 | Dim::D2 | Dim::D3 | Dim::Buffer | Dim::Subpass => self.squared_texels(&gradient[..self.axes()]),
         });
         rough_log2(along_x.max(along_y)) * 0.5
     }

@@ -60,7 +60,6 @@ pub(crate) struct TexelAt<'b> {
 pub(crate) struct WordWrite<'b> {
     pub index: Word<'b>,
     pub bits: Word<'b>,
-
     pub inside: Word<'b>,
 }
 
