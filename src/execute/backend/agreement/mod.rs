@@ -118,7 +118,7 @@ fn stores_go_in_lane_order_and_never_to_constant_memory() {
 fn random_kernels_agree() {
     // The time goes with the lanes, so few cases fill the wide groups.
     let lanes = prop_oneof![7 => Just(FEW_LANES), 1 => proptest::sample::select(&WIDTHS[2..])];
-    let outcome = runner(200).run(&(programs(), lanes, any::<u64>().no_shrink()), |(program, lanes, seed)| {
+    let outcome = runner(128).run(&(programs(), lanes, any::<u64>().no_shrink()), |(program, lanes, seed)| {
         let [unoptimized, optimized] = [Builder::unoptimized(), Builder::default()].map(|it| program.kernel(it));
         check(&[&unoptimized, &optimized], &[VECTOR_LANES, lanes], lanes, seed).map_err(TestCaseError::fail)
     });

@@ -162,9 +162,10 @@ impl<'b> Long<'b> {
         for step in 0..4 {
             let estimate = rest.estimate() * reciprocal;
             // After two steps, what is left of the quotient fits a word.
-            let part = match step {
-                0 | 1 => Self::from_float(estimate.abs()),
-                _ => Self { low: estimate.to_int(), high: builder.word(0) },
+            let part = if step < 2 {
+                Self::from_float(estimate.abs())
+            } else {
+                Self { low: estimate.to_int(), high: builder.word(0) }
             };
             quotient = if step == 0 { part } else { quotient + part };
             rest = rest - part * divisor;

@@ -16,9 +16,8 @@ pub(crate) mod trigonometric;
 #[cfg(test)]
 mod tests;
 
+use super::facts::SIGN;
 use super::{Float, Word};
-
-const SIGN: u32 = 1 << 31;
 
 /// Added to a float below 2²², this rounds it to an integer and leaves that in the low bits of the sum.
 const ROUNDER: f32 = (3 << 22) as f32;

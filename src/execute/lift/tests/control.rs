@@ -143,6 +143,55 @@ fn a_loop_of_many_rounds_or_a_high_cost_stays_one_optimised_or_not() {
 }
 
 #[test]
+fn a_counted_loop_stays_one_if_lanes_leave_it_apart_or_it_holds_another() {
+    let leaves = from_input(&counted_loop(&rounds(3), "merge_loop_mask LoopMask &= in(1)"));
+    assert_eq!(count(&lifted(&leaves), "tick"), 1);
+    let nested = "label                         label 0
+                  label                         label 1
+                  mul_int                       in(0) *= in(0)
+                  branch_if_no_active_lanes_eq  branch -2 (label 1 at #2) if no lanes of in(0) == 0
+                  add_imm_int                   count += 0x00000001
+                  branch_if_no_active_lanes_eq  branch -5 (label 0 at #1) if no lanes of count == 0x00000003";
+    assert_eq!(lifted(nested).requests, [Request::Fuel { head: 0, last: 5 }, Request::Fuel { head: 1, last: 3 }]);
+}
+
+#[test]
+fn a_loop_carries_all_that_an_indirect_store_can_reach() {
+    let store = "copy_to_indirect_masked Indirect(small[0] + count) = Mask(in(0))";
+    let ops = counted_loop("copy_slot_unmasked $1 = in(1)", store) + "\ncopy_slot_unmasked out = small[3]";
+    let code = lifted(&ops).kernel.code;
+    let carried: usize = code.params.iter().map(Vec::len).sum();
+    assert_eq!(carried, 3, "the rounds, `count` and `small[3]`, in\n{code}");
+}
+
+#[test]
+fn a_loop_has_a_lane_on_only_if_every_way_to_its_head_shows_that() {
+    let tests_left = |back: &str| {
+        let ops = format!(
+            "label                      label 0
+             branch_if_no_lanes_active  branch_if_no_lanes_active +4 (label 1 at #6)
+             mul_int                    in(0) *= in(0)
+             merge_loop_mask            LoopMask &= in(0)
+             {back}                     {back} -4 (label 0 at #1)
+             label                      label 1"
+        );
+        count(&lifted(&ops), "branch_if_none")
+    };
+    // The first keeps its test at the top, and the second only the one at the bottom.
+    assert_eq!(["jump", "branch_if_any_lanes_active"].map(tests_left), [1, 1]);
+}
+
+#[test]
+fn some_lane_being_off_does_not_show_that_another_is_on() {
+    let ops = "load_condition_mask         CondMask = in(0)
+               branch_if_all_lanes_active  branch_if_all_lanes_active +3 (label 0 at #5)
+               branch_if_no_lanes_active   branch_if_no_lanes_active +2 (label 0 at #5)
+               copy_slot_unmasked          out = in(1)
+               label                       label 0";
+    assert_eq!(count(&lifted(ops), "branch_if_none"), 2);
+}
+
+#[test]
 fn an_exponent_that_only_an_identity_makes_constant_is_so_unoptimised_too() {
     let ops = "copy_slot_unmasked   $0 = in(1)
                bitwise_xor_int      $0 ^= in(1)

@@ -82,3 +82,9 @@ fn a_product_is_rounded_where_edges_meet() {
     let skip = "branch_if_no_active_lanes_eq branch +1 (label 0 at #4) if no lanes of $2 == 0";
     assert_eq!(arithmetic(&[SECOND, skip, "label label 0", ADD]), ["fmul", "fadd"]);
 }
+
+#[test]
+fn a_product_from_before_a_loop_is_rounded_inside_it() {
+    let repeat = "branch_if_no_active_lanes_eq branch -2 (label 0 at #3) if no lanes of $0 == 0";
+    assert_eq!(arithmetic(&[SECOND, "label label 0", ADD, repeat]), ["fmul", "fadd"]);
+}

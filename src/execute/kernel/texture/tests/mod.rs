@@ -74,7 +74,9 @@ impl<'a> Program<'a> {
     fn cost(&self) -> (usize, usize) {
         let code = &self.code;
         let (mut live, mut cost) = (vec![false; code.insts.len()], (0, 0));
-        self.results.iter().for_each(|&result| live[result] = true);
+        for &result in &self.results {
+            live[result] = true;
+        }
         for (at, inst) in code.insts.iter().enumerate().rev() {
             if let Some(edge) = inst.op.edge() {
                 for (param, arg) in code[code[edge].target].iter().zip(&code[edge].args) {
@@ -83,7 +85,9 @@ impl<'a> Program<'a> {
             } else if !live[at] {
                 continue;
             }
-            inst.operands().iter().for_each(|operand| live[operand.index()] = true);
+            for operand in inst.operands() {
+                live[operand.index()] = true;
+            }
             cost.0 += usize::from(matches!(inst.op, Op::Prim(_) | Op::Quad(_) | Op::Shuffle));
             cost.1 += usize::from(matches!(inst.op, Op::Load(_) | Op::LoadPair(_, Half::Low)));
         }
