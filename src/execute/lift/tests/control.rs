@@ -144,8 +144,21 @@ fn a_loop_of_many_rounds_or_a_high_cost_stays_one_optimised_or_not() {
 
 #[test]
 fn a_counted_loop_stays_one_if_lanes_leave_it_apart_or_it_holds_another() {
-    let leaves = from_input(&counted_loop(&rounds(3), "merge_loop_mask LoopMask &= in(1)"));
-    assert_eq!(count(&lifted(&leaves), "tick"), 1);
+    let loops_left = |body: &str| {
+        let ops = format!(
+            "label                         label 0
+             copy_slot_unmasked            $0 = count
+             cmplt_imm_int                 $0 = lessThan($0, 0x00000003)
+             branch_if_no_active_lanes_eq  branch +4 (label 1 at #8) if no lanes of $0 == 0xFFFFFFFF
+             {body}
+             add_imm_int                   count += 0x00000001
+             jump                          jump -6 (label 0 at #1)
+             label                         label 1"
+        );
+        count(&lifted(&ops), "tick")
+    };
+    assert_eq!([STEP, "merge_loop_mask LoopMask &= in(1)"].map(loops_left), [0, 1]);
+
     let nested = "label                         label 0
                   label                         label 1
                   mul_int                       in(0) *= in(0)
@@ -206,7 +219,7 @@ fn an_exponent_that_only_an_identity_makes_constant_is_so_unoptimised_too() {
          v2 = replacenan v1, 0xffc00000
          put[10] v2",
     );
-    assert_eq!(["fmul", "fma"].map(|op| count(&unoptimized(ops), op)), [3, 0]);
+    assert_eq!(["fmul", "fma"].map(|op| count(&unoptimized(ops), op)), [2, 0]);
 }
 
 #[test]

@@ -85,6 +85,7 @@ fn a_product_is_rounded_where_edges_meet() {
 
 #[test]
 fn a_product_from_before_a_loop_is_rounded_inside_it() {
-    let repeat = "branch_if_no_active_lanes_eq branch -2 (label 0 at #3) if no lanes of $0 == 0";
-    assert_eq!(arithmetic(&[SECOND, "label label 0", ADD, repeat]), ["fmul", "fadd"]);
+    let leave = "merge_loop_mask LoopMask &= $0";
+    let repeat = "branch_if_any_lanes_active branch_if_any_lanes_active -3 (label 0 at #3)";
+    assert_eq!(arithmetic(&[SECOND, "label label 0", ADD, leave, repeat]), ["fmul", "fadd"]);
 }
