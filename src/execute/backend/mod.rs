@@ -3,8 +3,8 @@
 #[cfg(test)]
 mod agreement;
 pub(crate) mod machine;
+mod moves;
 #[cfg(target_arch = "x86_64")]
-#[allow(unsafe_code)]
 mod native;
 mod portable;
 
@@ -34,5 +34,17 @@ impl Backend {
             return (Box::new(native), Backend::Native);
         }
         (Box::new(portable::Plan::new(kernel, wanted_lanes)), Backend::Portable)
+    }
+
+    /// The code that [`Self::compile`] makes, as text: assembly, or the interpreter's steps.
+    #[allow(dead_code)]
+    pub(crate) fn dump(self, kernel: &Kernel, wanted_lanes: usize) -> String {
+        #[cfg(target_arch = "x86_64")]
+        if self == Backend::Native
+            && let Some(assembly) = native::dump(kernel, wanted_lanes)
+        {
+            return assembly;
+        }
+        portable::Plan::new(kernel, wanted_lanes).to_string()
     }
 }

@@ -1,26 +1,15 @@
-//! The layout of the memory that generated code works in, and how it is addressed.
+//! The layout of the memory that generated code works in.
 //!
 //! From low addresses to high: locals, exchange rows, the memories' addresses, the header, the pool, and from the
 //! origin up the spilled values. So the pool's busiest vectors and the first spills are all near the origin.
 
-use super::assembler::{Address, Gpr};
-use super::lifetimes::Lifetimes;
-use super::program::{Fixed, Pooled, Program, Temp};
-use crate::execute::kernel::{Kernel, Op};
+use std::cmp::Reverse;
 
-/// A vector of the frame, counted from the origin.
-pub(super) type Slot = i32;
+use super::location::{RegisterFile, Slot};
+use super::mir::{Dimensions, Fixed, Pooled, Program, Temp};
 
-pub(super) const SLOT_BYTES: i32 = 32;
 /// On either side of the origin, so that offsets fit 32 bits.
-pub(super) const MOST_SLOTS: usize = 1 << 25;
-
-/// Each of these registers points into the middle of eight slots, which it reaches with an offset of one byte.
-/// Any other slot takes an offset of four. The registers with the shortest encodings are nearest the origin.
-pub(super) const WINDOWS: [Gpr; 11] = [12, 13, 14, 8, 5, 3, 7, 6, 9, 10, 11];
-/// The window that starts at the origin. Its register is also that of the first argument.
-pub(super) const ORIGIN_WINDOW: usize = 6;
-pub(super) const WINDOW_SLOTS: i32 = 8;
+const MOST_BYTES: usize = 1 << 30;
 
 /// The parts of the header, in slots from its start.
 #[derive(Clone, Copy)]
@@ -29,16 +18,14 @@ pub(super) enum Header {
     ResumeAddress = 1,
     /// For breaking a cycle of moves.
     Spare = 2,
-    /// The vector registers of a suspended kernel.
+    /// A slot for each register of a suspended kernel.
     Saved = 3,
 }
 
-const HEADER_SLOTS: usize = Header::Saved as usize + 16;
-
 pub(super) struct Frame {
-    pub vectors: usize,
+    pub dimensions: Dimensions,
     /// From the origin down.
-    pub pool: Vec<(Temp, Pooled)>,
+    pool: Vec<(Temp, Pooled)>,
     header: Slot,
     /// A slot for each memory, which starts with its address.
     pub memories: Slot,
@@ -48,33 +35,48 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    /// Gives None if it would be too large to address.
-    pub fn new(kernel: &Kernel, vectors: usize, program: &Program, lifetimes: &Lifetimes) -> Option<Self> {
-        let mut pool: Vec<_> = program.pool.iter().copied().filter(|&(temp, _)| lifetimes.weight(temp) > 0).collect();
-        pool.sort_by_key(|&(temp, _)| std::cmp::Reverse(lifetimes.weight(temp)));
-        let memory_count = |&(_, pooled): &(Temp, Pooled)| match pooled {
+    /// `weight` says how much a pooled vector is used. Gives None if the frame would be too large to address.
+    pub fn new<S>(program: &Program<S>, registers: RegisterFile, weight: impl Fn(Temp) -> u32) -> Option<Self> {
+        let dimensions = program.dimensions;
+        let mut pool: Vec<_> = program.pool.iter().copied().filter(|&(temp, _)| weight(temp) > 0).collect();
+        pool.sort_by_key(|&(temp, _)| Reverse(weight(temp)));
+        // Every access to a memory has a guard, and so a limit in the pool.
+        let memories_needed = |&(_, pooled): &(Temp, Pooled)| match pooled {
             Pooled::LastIndex(memory) | Pooled::LastPairIndex(memory) | Pooled::WritableLength(memory) => {
                 usize::from(memory) + 1
             }
-            _ => 0,
+            Pooled::Job { .. } | Pooled::Word(_) | Pooled::CountingFrom(_) => 0,
         };
-        let has_locals = kernel.code.insts.iter().any(|inst| matches!(inst.op, Op::LoadLocal | Op::StoreLocal));
-        let header = pool.len() + HEADER_SLOTS;
-        let memories = header + pool.iter().map(memory_count).max().unwrap_or(0);
-        let exchange = memories + kernel.rows() * vectors;
-        let locals = exchange + if has_locals { kernel.local_words.max(1) as usize * vectors } else { 0 };
-        (locals < MOST_SLOTS).then(|| {
-            let [header, memories, exchange, locals] = [header, memories, exchange, locals].map(|it| -(it as Slot));
-            Self { vectors, pool, header, memories, exchange, locals, spills: 0 }
+        let header = pool.len() + Header::Saved as usize + registers.vectors.len() + registers.masks.len();
+        let memories = header + pool.iter().map(memories_needed).max().unwrap_or(0);
+        let exchange = memories + dimensions.exchange_rows * dimensions.vectors;
+        let locals = exchange + dimensions.local_rows * dimensions.vectors;
+        is_addressable(locals, dimensions).then(|| {
+            let [header, memories, exchange, locals] =
+                [header, memories, exchange, locals].map(|depth| -(depth as Slot));
+            Self { dimensions, pool, header, memories, exchange, locals, spills: 0 }
         })
     }
 
+    pub fn with_spills(self, spills: usize) -> Option<Self> {
+        is_addressable(spills, self.dimensions).then_some(Self { spills, ..self })
+    }
+
     pub fn pool_slots(&self) -> impl Iterator<Item = (Slot, Temp, Pooled)> {
-        self.pool.iter().zip(1..).map(|(&(temp, pooled), depth): (_, Slot)| (-depth, temp, pooled))
+        self.pool.iter().enumerate().map(|(index, &(temp, pooled))| (-1 - index as Slot, temp, pooled))
+    }
+
+    pub fn pooled_at(&self, slot: Slot) -> Option<Temp> {
+        let index = usize::try_from(-1 - slot).ok()?;
+        self.pool.get(index).map(|&(temp, _)| temp)
     }
 
     pub fn header(&self, part: Header) -> Slot {
         self.header + part as Slot
+    }
+
+    pub fn memory(&self, memory: u16) -> Slot {
+        self.memories + Slot::from(memory)
     }
 
     pub fn fixed(&self, fixed: Fixed) -> Slot {
@@ -85,12 +87,6 @@ impl Frame {
     }
 }
 
-pub(super) fn address(slot: Slot) -> Address {
-    let window = slot.div_euclid(WINDOW_SLOTS);
-    let (base, first) = match WINDOWS.get((window + ORIGIN_WINDOW as i32) as usize) {
-        Some(&base) => (base, window * WINDOW_SLOTS),
-        None => (WINDOWS[ORIGIN_WINDOW], 0),
-    };
-    // Only a frame that will be refused for its size can wrap.
-    Address::new(base, (slot - first - WINDOW_SLOTS / 2).wrapping_mul(SLOT_BYTES))
+fn is_addressable(slots: usize, dimensions: Dimensions) -> bool {
+    slots < MOST_BYTES / (dimensions.lanes * size_of::<u32>())
 }

@@ -1,43 +1,65 @@
-//! The native back end: a kernel becomes x86-64 code with AVX2 and FMA.
+//! The native back end: a kernel becomes machine code.
 //!
-//! [`widen`] and [`select`] make a [`program`] of vector instructions over temporaries, [`lifetimes`] finds where each
-//! is needed, and [`emit`] gives out [`registers`] and encodes in one forward pass. [`run`] calls the result.
+//! 1. [`widen`] makes the machine IR, [`mir`], for a group of several vectors. [`guard`] makes each index safe on the
+//!    way, and the [`target`] selects its own instructions for what it cannot do in one.
+//! 2. [`frame`] lays out the memory that the code works in.
+//! 3. [`allocate`] gives each temporary its [`location`]s.
+//! 4. [`emit`] orders the code, which the target encodes.
+//! 5. [`run`] calls it.
 //!
-//! The code is memory-safe for any kernel. It touches its [`frame`] at offsets that are fixed when it is compiled, and
-//! anything else through an index that [`widen`] has just clamped or checked.
+//! Only [`x64`] knows an instruction set.
+//!
+//! The code is memory-safe for any kernel. It touches its frame at offsets that are fixed when it is compiled, and
+//! anything else through a guarded index. Debug builds check both, with [`mir::verify`] and [`allocate::check`].
 
-mod access;
-mod assembler;
-mod control;
+mod allocate;
 mod emit;
-mod entry;
 mod frame;
-mod lifetimes;
-mod opcode;
+mod guard;
+mod location;
+mod mir;
 mod pages;
-mod program;
-mod registers;
+#[allow(unsafe_code)]
 mod run;
-mod select;
+mod target;
+#[cfg(test)]
+mod tests;
 mod widen;
+mod x64;
 
-pub(crate) use run::Native;
+use allocate::allocation::Allocation;
+use allocate::liveness::Liveness;
+use frame::Frame;
+use mir::{MOST_VECTORS, Program};
+use run::Native;
+use target::{Encodable, Encoder, MachineCode, Target};
+use x64::Avx2 as Host;
 
-use crate::execute::kernel::{Kernel, Op, VECTOR_LANES};
-
-/// The most vectors in a group of lanes.
-const MOST_VECTORS: usize = 4;
+use crate::execute::kernel::{Kernel, Op};
 
 /// `wanted_lanes` is the most that the job can use in one group.
 ///
-/// Gives None if the CPU lacks AVX2 or FMA, or if the system denies executable memory.
+/// Gives None if the CPU lacks the instructions, the kernel is too large, or the system denies executable memory.
 pub(crate) fn compile(kernel: &Kernel, wanted_lanes: usize) -> Option<Native> {
-    let useful = wanted_lanes.div_ceil(VECTOR_LANES).next_power_of_two();
-    compile_for_vectors(kernel, best_vectors(kernel).min(useful))
+    compile_for_vectors(kernel, best_vectors(kernel, wanted_lanes))
+}
+
+/// `vectors` is 1, 2 or 4.
+pub(super) fn compile_for_vectors(kernel: &Kernel, vectors: usize) -> Option<Native> {
+    let (code, frame) = generate(kernel, vectors, false)?;
+    Native::new(&code, frame)
+}
+
+/// The code that [`compile`] makes, as assembly. Gives None where that does.
+pub(crate) fn dump(kernel: &Kernel, wanted_lanes: usize) -> Option<String> {
+    let (code, frame) = generate(kernel, best_vectors(kernel, wanted_lanes), true)?;
+    let title = format!("; {}, {} lanes, {} bytes\n", Host::NAME, frame.dimensions.group_lanes(), code.bytes.len());
+    Native::new(&code, frame)?;
+    Some(code.lines.iter().fold(title, |text, line| text + line + "\n"))
 }
 
 /// More vectors hide more latency. But they make the code longer, and it is rarer that all their lanes skip a region.
-fn best_vectors(kernel: &Kernel) -> usize {
+fn best_vectors(kernel: &Kernel, wanted_lanes: usize) -> usize {
     /// Four copies of this many instructions fill a CPU's cache of decoded ones.
     const SHORT: usize = 1_000;
     const LONG: usize = 8_000;
@@ -46,21 +68,37 @@ fn best_vectors(kernel: &Kernel) -> usize {
     let count = |is_wanted: fn(Op) -> bool| kernel.body().filter(|&value| is_wanted(kernel.code[value].op)).count();
     // One label follows each loop.
     let regions = count(|op| matches!(op, Op::Label(_))).saturating_sub(count(|op| op == Op::EndLoop));
-    match count(|_| true) {
+    let best = match kernel.body().count() {
         LONG.. => 1,
         len if len > SHORT || len < regions * PER_REGION => 2,
         _ => MOST_VECTORS,
-    }
+    };
+    let useful = wanted_lanes.div_ceil(Host::LANES).next_power_of_two();
+    best.min(useful).max(widen::vectors_per_subgroup::<Host>())
 }
 
-/// `vectors` is 1, 2 or 4.
-pub(super) fn compile_for_vectors(kernel: &Kernel, vectors: usize) -> Option<Native> {
-    if !is_x86_feature_detected!("avx2") || !is_x86_feature_detected!("fma") {
+fn generate(kernel: &Kernel, vectors: usize, with_text: bool) -> Option<(MachineCode, Frame)> {
+    if !Host::is_available() {
         return None;
     }
-    let program = widen::widen(kernel, vectors);
-    let lifetimes = lifetimes::Lifetimes::new(&program);
-    let mut frame = frame::Frame::new(kernel, vectors, &program, &lifetimes)?;
-    let (code, entries) = emit::emit(&program, lifetimes, &mut frame)?;
-    Some(Native { pages: pages::Pages::new(&code)?, entries, frame })
+    let program = widen::widen::<Host>(kernel, vectors);
+    let (allocation, frame) = lay_out::<Host>(&program)?;
+    let code = emit::emit::<Host>(&program, &allocation, &frame, Encoder::new(&frame, with_text))?;
+    Some((code, frame))
+}
+
+/// Decides where everything is. Gives None if the frame would be too large to address.
+fn lay_out<T: Target>(program: &Program<T::Special>) -> Option<(Allocation, Frame)> {
+    let liveness = Liveness::new(program);
+    let frame = Frame::new(program, T::REGISTERS, |temp| liveness.weight(temp))?;
+    if cfg!(debug_assertions) {
+        mir::verify::verify(program).unwrap_or_else(|flaw| panic!("{flaw}, in\n{program}"));
+    }
+    let allocation = allocate::allocate::<T>(program, liveness, &frame);
+    let frame = frame.with_spills(allocation.spill_slots)?;
+    if cfg!(debug_assertions) {
+        allocate::check::check::<T>(program, &allocation, &frame)
+            .unwrap_or_else(|flaw| panic!("{flaw}, in\n{}", allocation.text(program)));
+    }
+    Some((allocation, frame))
 }

@@ -3,19 +3,31 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::entry::{Entries, FINISHED};
-use super::frame::{Frame, Header, SLOT_BYTES, Slot};
+use super::frame::{Frame, Header};
+use super::location::Slot;
+use super::mir::Pooled;
 use super::pages::Pages;
-use super::program::Pooled;
+use super::target::{Entries, FINISHED, MachineCode};
+use super::x64::Entry;
 use crate::execute::backend::machine::{Executable, Machine, Memory};
 use crate::execute::kernel::{VECTOR_LANES, Vector};
 
 /// A kernel as machine code.
 pub(crate) struct Native {
-    pub(super) pages: Pages,
-    pub(super) entries: Entries,
-    pub(super) frame: Frame,
+    pages: Pages,
+    entries: Entries,
+    frame: Frame,
 }
+
+impl Native {
+    /// The code must be for this frame and this CPU. Gives None if the system denies executable memory.
+    pub(super) fn new(code: &MachineCode, frame: Frame) -> Option<Self> {
+        Some(Self { pages: Pages::new(&code.bytes)?, entries: code.entries, frame })
+    }
+}
+
+/// Gathers take their indices as signed, so longer memories are cut to this.
+const MOST_WORDS: usize = 1 << 30;
 
 struct Group<'a> {
     native: &'a Native,
@@ -34,29 +46,39 @@ fn last_index(length: u32, words: u32) -> u32 {
 
 impl Executable for Native {
     fn lanes(&self) -> usize {
-        self.frame.vectors * VECTOR_LANES
+        self.frame.dimensions.group_lanes()
     }
 
     fn machine<'a>(&'a self, job_values: &[Vector], memories: &[Memory<'a>]) -> Box<dyn Machine + 'a> {
-        let frame = &self.frame;
+        let (frame, lanes) = (&self.frame, self.frame.dimensions.lanes);
         let below_origin = frame.locals.unsigned_abs() as usize;
-        let words = vec![0u32; (below_origin + frame.spills + 1) * VECTOR_LANES];
-        let padding = words.as_ptr().addr().wrapping_neg() % SLOT_BYTES as usize / size_of::<u32>();
-        let origin = padding + below_origin * VECTOR_LANES;
+        // One slot more leaves room to align them.
+        let words = vec![0u32; (below_origin + frame.spills + 1) * lanes];
+        let padding = words.as_ptr().addr().wrapping_neg() / size_of::<u32>() % lanes;
+        let origin = padding + below_origin * lanes;
         let mut group = Group { native: self, words, origin, is_suspended: false, memories: PhantomData };
         for (slot, _, pooled) in frame.pool_slots() {
-            let vector = match pooled {
-                Pooled::Job(value) => job_values[value.index()],
-                Pooled::Word(word) => [word; VECTOR_LANES],
-                Pooled::CountingFrom(first) => std::array::from_fn(|lane| first + lane as u32),
-                Pooled::LastIndex(memory) => [last_index(group.bind(memories, memory), 1); VECTOR_LANES],
-                Pooled::LastPairIndex(memory) => [last_index(group.bind(memories, memory), 2); VECTOR_LANES],
-                Pooled::WritableLength(memory) => match (group.bind(memories, memory), memories[usize::from(memory)]) {
-                    (length, Memory::Shared(_)) => [length; VECTOR_LANES],
-                    (_, Memory::Constant(_)) => [0; VECTOR_LANES],
-                },
-            };
-            group.slot(slot).copy_from_slice(&vector);
+            match pooled {
+                Pooled::Job { value, first_lane } => {
+                    let vector = &job_values[value.index()];
+                    group.fill(slot, |lane| vector[(usize::from(first_lane) + lane) % VECTOR_LANES]);
+                }
+                Pooled::Word(word) => group.fill(slot, |_| word),
+                Pooled::CountingFrom(first) => group.fill(slot, |lane| first + lane as u32),
+                Pooled::LastIndex(memory) => {
+                    let last = last_index(group.bind(memories, memory), 1);
+                    group.fill(slot, |_| last);
+                }
+                Pooled::LastPairIndex(memory) => {
+                    let last = last_index(group.bind(memories, memory), 2);
+                    group.fill(slot, |_| last);
+                }
+                Pooled::WritableLength(memory) => {
+                    let length = group.bind(memories, memory);
+                    let is_writable = matches!(memories[usize::from(memory)], Memory::Shared(_));
+                    group.fill(slot, |_| if is_writable { length } else { 0 });
+                }
+            }
         }
         Box::new(group)
     }
@@ -69,13 +91,14 @@ impl<'a> Group<'a> {
             Memory::Constant(words) => (words.as_ptr().expose_provenance() as u64, words.len()),
             Memory::Shared(words) => (words.as_ptr().expose_provenance() as u64, words.len()),
         };
-        let entry = self.slot(self.native.frame.memories + Slot::from(memory));
+        let entry = self.slot(self.native.frame.memory(memory));
         entry[..2].copy_from_slice(&[address as u32, (address >> 32) as u32]);
-        length.min(1 << 30) as u32
+        length.min(MOST_WORDS) as u32
     }
 
     fn slots(&mut self, slots: Range<Slot>) -> &mut [u32] {
-        let index = |slot: Slot| self.origin.wrapping_add_signed(slot as isize * VECTOR_LANES as isize);
+        let lanes = self.native.frame.dimensions.lanes as isize;
+        let index = |slot: Slot| self.origin.wrapping_add_signed(slot as isize * lanes);
         let range = index(slots.start)..index(slots.end);
         &mut self.words[range]
     }
@@ -84,13 +107,21 @@ impl<'a> Group<'a> {
         self.slots(slot..slot + 1)
     }
 
+    fn fill(&mut self, slot: Slot, word_of: impl Fn(usize) -> u32) {
+        for (lane, word) in self.slot(slot).iter_mut().enumerate() {
+            *word = word_of(lane);
+        }
+    }
+
     fn call(&mut self, entry: usize) -> Option<u32> {
-        type Entry = unsafe extern "sysv64" fn(*mut u32) -> u64;
-        // SAFETY: `entry` is one of the code's two entries, which follow this convention, and it is the one for resuming
-        // only if the frame holds an address to resume at. The CPU's features were checked before compiling. The code
-        // stays within the frame, which has the size that it was compiled for, and within the memories, whose true
-        // extents are in a part of the frame that neither it nor the driver writes, and which outlive `self`. It
-        // stores only to memories of atomics, a whole word at a time.
+        // SAFETY:
+        // - `entry` is one of the code's two entries, which follow the convention of `Entry`. `resume` checks that the
+        //   frame holds an address to resume at, and `generate` checked the CPU's features.
+        // - The frame has the size that the code was compiled for. `mir::verify` proves that each access stays in its
+        //   part of the frame or is guarded by its memory's limit, and `allocate::check` that the guarded index is what
+        //   reaches it and that no move writes outside the spills. Debug builds run both on every kernel.
+        // - `bind` took the limits from the memories, which outlive `self`, and `rows` doesn't let the driver at them.
+        // - Only memories of atomics have a writable length, and the code stores a whole word at a time.
         let outcome = unsafe {
             let entry = std::mem::transmute::<*const u8, Entry>(self.native.pages.address(entry));
             entry(self.words.as_mut_ptr().add(self.origin))

@@ -1,234 +1,282 @@
-//! Turns a kernel into a program for a group of several vectors, and makes every index safe on the way.
+//! Turns a kernel into machine IR for a group of several vectors.
 //!
-//! The vectors' instructions take turns, so that one's latency is hidden by the others' work.
+//! The vectors' instructions take turns, so that one's latency is hidden by the others' work. A value that is the same
+//! in all lanes is computed once.
 
-use rustc_hash::FxHashMap;
-
-use super::MOST_VECTORS;
-use super::opcode::{PADDD, PANDN, PCMPEQD, PERMD, PMINUD, POR, PSHUFD, Shift};
-use super::program::{Action, Array, Edge, Fixed, Pooled, Program, Temp};
-use crate::execute::kernel::{Half, Inst, Kernel, MemoryId, Op, VECTOR_LANES, ValueId};
+use super::guard::{Guards, fixed_local};
+use super::mir::{
+    Access, Action, Array, Class, Control, Dimensions, Edge, Fixed, MOST_VECTORS, MachineOp, Pooled, Program, Temp,
+};
+use super::target::Target;
+use crate::execute::kernel::{EdgeId, Half, Inst, Kernel, MemoryId, Op, Prim, VECTOR_LANES, ValueId};
+use crate::listing::SUBGROUP_LANES;
 
 const LOCALS: Array = Array::Frame(Fixed::Local(0));
 
-struct Widener<'k> {
+struct Widener<'k, T: Target> {
     kernel: &'k Kernel,
     vectors: usize,
-    program: Program,
+    program: Program<T::Special>,
+    guards: Guards,
     /// Each value's temporary for each vector.
     temps: Vec<[Temp; MOST_VECTORS]>,
-    pool: FxHashMap<Pooled, Temp>,
 }
 
-pub(super) fn widen(kernel: &Kernel, vectors: usize) -> Program {
+pub(super) fn vectors_per_subgroup<T: Target>() -> usize {
+    (SUBGROUP_LANES as usize).div_ceil(T::LANES)
+}
+
+pub(super) fn widen<T: Target>(kernel: &Kernel, vectors: usize) -> Program<T::Special> {
+    assert!(vectors.is_power_of_two() && (vectors_per_subgroup::<T>()..=MOST_VECTORS).contains(&vectors));
     let code = &kernel.code;
+    let has_locals = code.insts.iter().any(|inst| matches!(inst.op, Op::LoadLocal | Op::StoreLocal));
+    let local_rows = if has_locals { kernel.local_words.max(1) as usize } else { 0 };
+    let dimensions = Dimensions { lanes: T::LANES, vectors, exchange_rows: kernel.rows(), local_rows };
+    let mask_class = if T::REGISTERS.masks.len() > 0 { Class::Mask } else { Class::Vector };
+    let mut program = Program::new(dimensions, mask_class);
+    program.insts.reserve(code.insts.len() * vectors);
+    program.edges.extend(code.edges.iter().map(|edge| Edge { target: edge.target, args: Vec::new() }));
+
     let temps = vec![Default::default(); code.insts.len()];
-    let mut widener = Widener { kernel, vectors, program: Program::default(), temps, pool: FxHashMap::default() };
-    widener.program.steps.reserve(code.insts.len() * vectors);
+    let mut widener = Widener::<T> { kernel, vectors, program, guards: Guards::default(), temps };
     for value in code.values().take(kernel.job_len) {
-        widener.temps[value.index()] = [widener.program.new_temp(); MOST_VECTORS];
-        widener.program.pool.push((widener.temps[value.index()][0], Pooled::Job(value)));
+        widener.define(value, |widener, vector| {
+            widener.program.add_to_pool(Pooled::Job { value, first_lane: (vector * T::LANES) as u8 })
+        });
     }
     for params in &code.params {
         let mut temps = Vec::new();
         for &param in params {
-            widener.define(param, |widener, _| widener.program.new_temp());
+            widener.define(param, |widener, _| widener.program.new_temp(Class::Vector));
             temps.extend(widener.distinct_temps(param));
         }
         widener.program.params.push(temps);
     }
-    kernel.body().for_each(|value| widener.instruction(value));
-    for edge in &code.edges {
-        let pairs = code[edge.target].iter().zip(&edge.args);
-        let args = pairs.flat_map(|(&param, arg)| &widener.temps[arg.index()][..widener.copies(param)]);
-        widener.program.edges.push(Edge { target: edge.target, args: args.copied().collect() });
+    for value in kernel.body() {
+        widener.instruction(value);
     }
     widener.program
 }
 
-impl Widener<'_> {
+impl<T: Target> Widener<'_, T> {
     fn is_uniform(&self, value: ValueId) -> bool {
         self.kernel.same_in_all_lanes[value.index()]
     }
 
+    /// How many of the group's vectors differ in a value.
     fn copies(&self, value: ValueId) -> usize {
-        if self.is_uniform(value) || value.index() < self.kernel.job_len { 1 } else { self.vectors }
+        if self.is_uniform(value) {
+            1
+        } else if value.index() < self.kernel.job_len {
+            VECTOR_LANES.div_ceil(T::LANES)
+        } else {
+            self.vectors
+        }
     }
 
-    fn distinct_temps(&self, value: ValueId) -> Vec<Temp> {
-        self.temps[value.index()][..self.copies(value)].to_vec()
+    fn distinct_temps(&self, value: ValueId) -> &[Temp] {
+        &self.temps[value.index()][..self.copies(value)]
+    }
+
+    fn temp(&self, value: ValueId, vector: usize) -> Temp {
+        self.temps[value.index()][vector]
+    }
+
+    fn operands(&self, inst: &Inst, vector: usize) -> [Temp; 4] {
+        inst.args.map(|operand| self.temp(operand, vector))
+    }
+
+    /// A value's temporaries for all the lanes that share a subgroup with a vector.
+    fn subgroup(&self, value: ValueId, vector: usize) -> Vec<Temp> {
+        let count = vectors_per_subgroup::<T>();
+        self.temps[value.index()][vector / count * count..][..count].to_vec()
     }
 
     fn constant(&self, value: ValueId) -> Option<u32> {
         if let Op::Const(bits) = self.kernel.code[value].op { Some(bits) } else { None }
     }
 
-    fn pooled(&mut self, pooled: Pooled) -> Temp {
-        *self.pool.entry(pooled).or_insert_with(|| {
-            let temp = self.program.new_temp();
-            self.program.pool.push((temp, pooled));
-            temp
-        })
-    }
-
-    fn define(&mut self, value: ValueId, mut make: impl FnMut(&mut Self, usize) -> Temp) {
-        self.temps[value.index()] = [make(self, 0); MOST_VECTORS];
-        for vector in 1..self.copies(value) {
-            self.temps[value.index()][vector] = make(self, vector);
-        }
-    }
-
-    fn operands(&self, inst: &Inst, vector: usize) -> [Temp; 4] {
-        inst.args.map(|operand| self.temps[operand.index()][vector])
-    }
-
-    fn instruction(&mut self, value: ValueId) {
-        let inst = &self.kernel.code[value];
-        match inst.op {
-            Op::Param => {}
-            Op::Label(label) => self.program.perform(Action::Label(label), &[]),
-            Op::Loop(label) => self.program.perform(Action::Loop(label), &[]),
-            Op::EndLoop => self.program.perform(Action::EndLoop, &[]),
-            Op::Jump(edge) => self.program.perform(Action::Jump(edge), &[]),
-            Op::Yield(request) => self.program.perform(Action::Yield(request), &[]),
-            Op::Tick(request) => {
-                self.program.perform(Action::Tick(request), &self.temps[inst.args[0].index()][..self.vectors]);
-            }
-            Op::BranchIfNone(edge) => {
-                let mut masks = self.distinct_temps(inst.args[0]);
-                while masks.len() > 1 {
-                    masks = masks.chunks(2).map(|pair| self.program.commuting(POR, pair[0], pair[1])).collect();
-                }
-                self.program.perform(Action::BranchIfNone(edge), &masks);
-            }
-            Op::PutAt { first, count } => {
-                let last = self.pooled(Pooled::Word(count.saturating_sub(1).into()));
-                let row = self.program.commuting(PMINUD, self.temps[inst.args[1].index()][0], last);
-                let index = self.program.shift(Shift::Left, row, (self.vectors * VECTOR_LANES).ilog2());
-                for vector in 0..self.vectors {
-                    let (start, value) = (Array::Frame(self.exchange(first, vector)), self.operands(inst, vector)[0]);
-                    self.program.perform(Action::WriteRun(start), &[index, value]);
-                }
-            }
-            Op::LoadPair(memory, half) => {
-                let previous = ValueId(value.0.saturating_sub(1));
-                let is_fetched = previous.index() >= self.kernel.job_len
-                    && half == Half::High
-                    && self.kernel.code[previous] == Inst { op: Op::LoadPair(memory, Half::Low), ..*inst };
-                if !is_fetched {
-                    self.load_pairs(value, memory, half);
-                }
-            }
-            op if op.has_result() => self.define(value, |widener, vector| widener.result(inst, vector)),
-            _ => (0..self.vectors).for_each(|vector| self.effect(inst, vector)),
-        }
-    }
-
-    /// Also defines the next value, if that is the high half of the same pairs.
-    fn load_pairs(&mut self, value: ValueId, memory: MemoryId, half: Half) {
-        let (code, next) = (&self.kernel.code, ValueId(value.0 + 1));
-        let high = Inst { op: Op::LoadPair(memory, Half::High), ..code[value] };
-        let has_partner = half == Half::Low && code.insts.get(next.index()) == Some(&high);
-        let (last, mut highs) = (self.pooled(Pooled::LastPairIndex(memory.index)), Vec::new());
-        self.define(value, |widener, vector| {
-            let index = widener.operands(&code[value], vector)[0];
-            let program = &mut widener.program;
-            let index = program.commuting(PMINUD, index, last);
-            let pairs =
-                [0, 2].map(|lane| program.compute(Action::GatherPairs(Array::Bound(memory.index), lane), &[index]));
-            highs.extend(has_partner.then(|| program.half_of_pairs(Half::High, pairs)));
-            program.half_of_pairs(half, pairs)
-        });
-        if has_partner {
-            self.define(next, |_, vector| highs[vector]);
-        }
-    }
-
-    fn result(&mut self, inst: &Inst, vector: usize) -> Temp {
-        let operands @ [a, b, ..] = self.operands(inst, vector);
-        match inst.op {
-            Op::Prim(prim) => self.program.primitive(prim, operands, self.constant(inst.args[1])),
-            Op::Quad(from) => self.program.unary(PSHUFD.with(from), a),
-            Op::Shuffle => self.program.ordered(PERMD, b, a),
-            Op::Ballot => self.program.compute(Action::Ballot, &[a]),
-            Op::Get(row) => self.program.compute(Action::Read(self.exchange(row, vector)), &[]),
-            Op::GetFirst(row) => {
-                let (start, zero) = (Array::Frame(self.exchange(row, 0)), self.pooled(Pooled::Word(0)));
-                self.program.compute(Action::Broadcast(start), &[zero])
-            }
-            Op::Load(MemoryId { index: memory, .. }) => {
-                let last = self.pooled(Pooled::LastIndex(memory));
-                let index = self.program.commuting(PMINUD, a, last);
-                let load = if self.is_uniform(inst.args[0]) { Action::Broadcast } else { Action::Gather };
-                self.program.compute(load(Array::Bound(memory)), &[index])
-            }
-            Op::LoadLocal => match self.fixed_local(inst.args[0], vector) {
-                Some(fixed) => self.program.compute(Action::Read(fixed), &[]),
-                None => {
-                    let index = self.local_index(a, vector);
-                    let load = if self.is_uniform(inst.args[0]) { Action::ReadRun } else { Action::Gather };
-                    self.program.compute(load(LOCALS), &[index])
-                }
-            },
-            op => unreachable!("{op:?} is a value of the whole job, or has none"),
-        }
-    }
-
-    fn effect(&mut self, inst: &Inst, vector: usize) {
-        let [a, value, mask, _] = self.operands(inst, vector);
-        match inst.op {
-            Op::Put(row) => self.program.perform(Action::Write(self.exchange(row, vector)), &[a]),
-            Op::Store(MemoryId { index: memory, .. }) => {
-                let length = self.pooled(Pooled::WritableLength(memory));
-                let index = self.program.commuting(PMINUD, a, length);
-                let is_outside = self.program.commuting(PCMPEQD, index, length);
-                let mask = self.program.ordered(PANDN, is_outside, mask);
-                self.program.perform(Action::Scatter(Array::Bound(memory)), &[index, value, mask]);
-            }
-            Op::StoreLocal => {
-                if let Some(fixed) = self.fixed_local(inst.args[0], vector) {
-                    let merged = self.merged(inst, vector, Action::Read(fixed), &[]);
-                    return self.program.perform(Action::Write(fixed), &[merged]);
-                }
-                let index = self.local_index(a, vector);
-                if self.is_uniform(inst.args[0]) {
-                    let merged = self.merged(inst, vector, Action::ReadRun(LOCALS), &[index]);
-                    return self.program.perform(Action::WriteRun(LOCALS), &[index, merged]);
-                }
-                self.program.perform(Action::Scatter(LOCALS), &[index, value, mask]);
-            }
-            op => unreachable!("{op:?} is no store"),
-        }
-    }
-
-    /// What a masked store leaves in a vector that `read` reads.
-    fn merged(&mut self, store: &Inst, vector: usize, read: Action, operands: &[Temp]) -> Temp {
-        let [_, value, mask, _] = self.operands(store, vector);
-        if self.constant(store.args[2]).is_some_and(|mask| mask >> 31 == 1) {
-            return value;
-        }
-        let old = self.program.compute(read, operands);
-        self.program.compute(Action::Blend, &[mask, value, old])
-    }
-
     fn exchange(&self, row: u32, vector: usize) -> Fixed {
         Fixed::Exchange(row as usize * self.vectors + vector)
     }
 
-    fn last_local(&self) -> u32 {
-        self.kernel.local_words.saturating_sub(1)
+    fn define(&mut self, value: ValueId, mut make: impl FnMut(&mut Self, usize) -> Temp) {
+        let copies = self.copies(value);
+        let mut temps = [Temp::default(); MOST_VECTORS];
+        for vector in 0..MOST_VECTORS {
+            temps[vector] = if vector < copies { make(self, vector) } else { temps[vector - copies] };
+        }
+        self.temps[value.index()] = temps;
     }
 
-    fn fixed_local(&self, index: ValueId, vector: usize) -> Option<Fixed> {
-        Some(Fixed::Local(self.constant(index)?.min(self.last_local()) as usize * self.vectors + vector))
+    fn read(&mut self, access: Access, array: Array, index: Temp) -> Temp {
+        self.program.compute(MachineOp::Indexed(access, array), &[index])
     }
 
-    /// Locals lie word by word, each for all the lanes.
-    fn local_index(&mut self, index: Temp, vector: usize) -> Temp {
-        let last = self.pooled(Pooled::Word(self.last_local()));
-        let lanes = self.pooled(Pooled::CountingFrom((vector * VECTOR_LANES) as u32));
-        let clamped = self.program.commuting(PMINUD, index, last);
-        let first = self.program.shift(Shift::Left, clamped, (self.vectors * VECTOR_LANES).ilog2());
-        self.program.commuting(PADDD, first, lanes)
+    fn write(&mut self, op: MachineOp<T::Special>, operands: &[Temp]) {
+        self.program.perform(Action::Op(op), operands);
+    }
+
+    fn control(&mut self, control: Control, operands: &[Temp]) {
+        self.program.perform(Action::Control(control), operands);
+    }
+
+    fn instruction(&mut self, value: ValueId) {
+        let inst = &self.kernel.code[value];
+        let [first, second, ..] = inst.args;
+        match inst.op {
+            Op::Const(_) | Op::Pattern(_) => unreachable!("constants are values of the whole job"),
+            Op::Prim(prim) => self.define(value, |this, vector| {
+                let (operands, constant) = (this.operands(inst, vector), this.constant(second));
+                T::select(&mut this.program, prim, operands, constant)
+            }),
+            Op::Quad(from) => self
+                .define(value, |this, vector| this.program.compute(MachineOp::Quad(from), &[this.temp(first, vector)])),
+            Op::Shuffle => self.define(value, |this, vector| {
+                let mut operands = this.subgroup(first, vector);
+                operands.push(this.temp(second, vector));
+                this.program.compute(MachineOp::Shuffle, &operands)
+            }),
+            Op::Ballot => {
+                self.define(value, |this, vector| {
+                    this.program.compute(MachineOp::Ballot, &this.subgroup(first, vector))
+                });
+            }
+            Op::Load(memory) => self.define(value, |this, vector| this.load(memory, first, vector)),
+            Op::LoadPair(memory, half) => self.load_pair(value, memory, half),
+            Op::Store(memory) => (0..self.vectors).for_each(|vector| self.store(memory, inst, vector)),
+            Op::LoadLocal => self.define(value, |this, vector| this.load_local(first, vector)),
+            Op::StoreLocal => (0..self.vectors).for_each(|vector| self.store_local(inst, vector)),
+            Op::Get(row) => {
+                self.define(value, |this, vector| {
+                    this.program.compute(MachineOp::Read(this.exchange(row, vector)), &[])
+                });
+            }
+            Op::GetFirst(row) => self.define(value, |this, _| {
+                let index = this.guards.first_word(&mut this.program);
+                this.read(Access::Broadcast, Array::Frame(this.exchange(row, 0)), index)
+            }),
+            Op::Put(row) => {
+                for vector in 0..self.vectors {
+                    self.write(MachineOp::Write(self.exchange(row, vector)), &[self.temp(first, vector)]);
+                }
+            }
+            Op::PutAt { first: first_row, count } => {
+                let row = self.temp(second, 0);
+                let index = self.guards.row(&mut self.program, row, count.into());
+                for vector in 0..self.vectors {
+                    let rows = Array::Frame(self.exchange(first_row, vector));
+                    self.write(MachineOp::Indexed(Access::WriteRun, rows), &[index, self.temp(first, vector)]);
+                }
+            }
+            Op::Yield(request) => self.control(Control::Yield(request), &[]),
+            Op::Tick(request) => {
+                let values = self.temps[first.index()];
+                self.control(Control::Tick(request), &values[..self.vectors]);
+            }
+            Op::Label(label) => self.control(Control::Label(label), &[]),
+            Op::Loop(label) => self.control(Control::Loop(label), &[]),
+            Op::EndLoop => self.control(Control::EndLoop, &[]),
+            Op::Param => {}
+            Op::Jump(edge) => {
+                self.pass_arguments(edge);
+                self.control(Control::Jump(edge), &[]);
+            }
+            Op::BranchIfNone(edge) => {
+                let mut masks = self.distinct_temps(first).to_vec();
+                while masks.len() > 1 {
+                    masks = masks.chunks(2).map(|pair| self.program.prim(Prim::Or, pair)).collect();
+                }
+                self.pass_arguments(edge);
+                self.control(Control::BranchIfNone(edge), &masks);
+            }
+        }
+    }
+
+    fn pass_arguments(&mut self, edge: EdgeId) {
+        let code = &self.kernel.code;
+        let mut args = Vec::with_capacity(self.program.params(code[edge].target).len());
+        for (&param, &arg) in code[code[edge].target].iter().zip(&code[edge].args) {
+            for vector in 0..self.copies(param) {
+                args.push(self.program.converted(self.temp(arg, vector), Class::Vector));
+            }
+        }
+        self.program.edges[edge.0 as usize].args = args;
+    }
+
+    fn load(&mut self, memory: MemoryId, index: ValueId, vector: usize) -> Temp {
+        let access = if self.is_uniform(index) { Access::Broadcast } else { Access::Gather };
+        let index = self.temp(index, vector);
+        let index = self.guards.load(&mut self.program, memory.index, index);
+        self.read(access, Array::Bound(memory.index), index)
+    }
+
+    /// A low half that the high half directly follows defines both.
+    fn load_pair(&mut self, value: ValueId, memory: MemoryId, half: Half) {
+        let kernel = self.kernel;
+        let inst = kernel.code[value];
+        let is_half = |at: usize, half| {
+            at >= kernel.job_len && kernel.code.insts.get(at) == Some(&Inst { op: Op::LoadPair(memory, half), ..inst })
+        };
+        if half == Half::High && is_half(value.index().saturating_sub(1), Half::Low) {
+            return;
+        }
+        let high_follows = half == Half::Low && is_half(value.index() + 1, Half::High);
+        let mut highs = Vec::new();
+        self.define(value, |this, vector| {
+            let index = this.temp(inst.args[0], vector);
+            let index = this.guards.load_pair(&mut this.program, memory.index, index);
+            let pairs = [Half::Low, Half::High]
+                .map(|lanes| this.read(Access::GatherPairs(lanes), Array::Bound(memory.index), index));
+            if high_follows {
+                highs.push(this.program.compute(MachineOp::Unzip(Half::High), &pairs));
+            }
+            this.program.compute(MachineOp::Unzip(half), &pairs)
+        });
+        if high_follows {
+            self.define(ValueId(value.0 + 1), |_, vector| highs[vector]);
+        }
+    }
+
+    fn store(&mut self, memory: MemoryId, store: &Inst, vector: usize) {
+        let [index, value, mask, _] = self.operands(store, vector);
+        let (index, mask) = self.guards.store(&mut self.program, memory.index, index, mask);
+        self.write(MachineOp::Indexed(Access::Scatter, Array::Bound(memory.index)), &[index, value, mask]);
+    }
+
+    fn load_local(&mut self, word: ValueId, vector: usize) -> Temp {
+        if let Some(word) = self.constant(word) {
+            return self.program.compute(MachineOp::Read(fixed_local(&self.program, word, vector)), &[]);
+        }
+        let access = if self.is_uniform(word) { Access::ReadRun } else { Access::Gather };
+        let word = self.temp(word, vector);
+        let index = self.guards.local(&mut self.program, word, vector);
+        self.read(access, LOCALS, index)
+    }
+
+    fn store_local(&mut self, store: &Inst, vector: usize) {
+        if let Some(word) = self.constant(store.args[0]) {
+            let fixed = fixed_local(&self.program, word, vector);
+            let merged = self.merged(store, vector, MachineOp::Read(fixed), &[]);
+            return self.write(MachineOp::Write(fixed), &[merged]);
+        }
+        let [word, value, mask, _] = self.operands(store, vector);
+        let index = self.guards.local(&mut self.program, word, vector);
+        if self.is_uniform(store.args[0]) {
+            let merged = self.merged(store, vector, MachineOp::Indexed(Access::ReadRun, LOCALS), &[index]);
+            self.write(MachineOp::Indexed(Access::WriteRun, LOCALS), &[index, merged]);
+        } else {
+            self.write(MachineOp::Indexed(Access::Scatter, LOCALS), &[index, value, mask]);
+        }
+    }
+
+    /// What a masked store leaves in a vector that `read` reads.
+    fn merged(&mut self, store: &Inst, vector: usize, read: MachineOp<T::Special>, operands: &[Temp]) -> Temp {
+        let [_, value, mask, _] = self.operands(store, vector);
+        if self.constant(store.args[2]).is_some_and(|mask| mask.cast_signed() < 0) {
+            return value;
+        }
+        let old = self.program.compute(read, operands);
+        self.program.prim(Prim::Select, &[mask, value, old])
     }
 }

@@ -7,9 +7,9 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::{Action, Chunk, Step};
+use super::code::{Action, Chunk, PlanInst};
 use crate::execute::backend::machine::Memory;
-use crate::execute::kernel::{Op, Prim, VECTOR_LANES};
+use crate::execute::kernel::{Prim, VECTOR_LANES};
 
 /// Shows that the CPU has both features.
 #[derive(Clone, Copy)]
@@ -23,21 +23,21 @@ impl Avx2 {
     /// Runs from step `next` on, and returns the first that it leaves to the plain interpreter.
     pub fn run<const LANES: usize>(
         self,
-        steps: &[Step],
+        steps: &[PlanInst],
         next: usize,
         frame: &mut [Chunk<LANES>],
         chunks: usize,
         memories: &[Memory],
         fuel: &mut i32,
     ) -> usize {
-        // SAFETY: `self` was made by `detect`.
+        // SAFETY: only `detect` makes a `self`, and it has checked that the CPU has the features that `run` enables.
         unsafe { run(steps, next, frame, chunks, memories, fuel) }
     }
 }
 
 #[target_feature(enable = "avx2,fma")]
 fn run<const LANES: usize>(
-    steps: &[Step],
+    steps: &[PlanInst],
     mut next: usize,
     frame: &mut [Chunk<LANES>],
     chunks: usize,
@@ -49,7 +49,7 @@ fn run<const LANES: usize>(
         macro_rules! each {
             ($type:ty, |$($name:ident $at:literal),*| $result:expr) => {{
                 let mut to = step.result.first as usize;
-                let end = to + if LANES == VECTOR_LANES || step.result.stride == 0 { 1 } else { chunks };
+                let end = to + if LANES == VECTOR_LANES { 1 } else { step.result.distinct_chunks(chunks) };
                 $(let mut $name = step.operands[$at].first as usize;)*
                 while to < end {
                     let mut result = [0; LANES];
@@ -67,7 +67,7 @@ fn run<const LANES: usize>(
             }};
         }
         match step.action {
-            Action::Op(Op::Prim(prim)) => match prim {
+            Action::Prim(prim) => match prim {
                 Prim::FAdd => each!(__m256, |a 0, b 1| _mm256_add_ps(a, b)),
                 Prim::FSub => each!(__m256, |a 0, b 1| _mm256_sub_ps(a, b)),
                 Prim::FMul => each!(__m256, |a 0, b 1| _mm256_mul_ps(a, b)),
@@ -111,24 +111,26 @@ fn run<const LANES: usize>(
                 Prim::Select => each!(__m256, |mask 0, yes 1, no 2| _mm256_blendv_ps(no, yes, mask)),
                 Prim::IntToFloat => each!(__m256i, |a 0| _mm256_cvtepi32_ps(a)),
                 Prim::FloatToInt => each!(__m256, |a 0| _mm256_cvttps_epi32(a)),
-                _ => break,
+                Prim::Double(..) => break,
             },
             Action::Copy => each!(__m256i, |a 0| a),
-            Action::Op(Op::Quad(from)) => {
+            Action::Quad(from) => {
                 let lanes =
                     _mm256_srlv_epi32(_mm256_set1_epi32(from.into()), _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6));
                 each!(__m256, |a 0| _mm256_permutevar_ps(a, lanes));
             }
-            Action::Op(Op::Shuffle) => each!(__m256i, |a 0, lane 1| _mm256_permutevar8x32_epi32(a, lane)),
-            Action::Op(Op::Load(memory)) => {
-                let Memory::Constant(words) = memories[usize::from(memory.index)] else { break };
+            Action::Shuffle => each!(__m256i, |a 0, lane 1| _mm256_permutevar8x32_epi32(a, lane)),
+            Action::Load(memory) => {
+                let Memory::Constant(words) = memories[usize::from(memory)] else { break };
                 match step.result.stride {
-                    0 => each!([u32; 8], |at 0| [words[(at[0] as usize).min(words.len() - 1)]; 8]),
+                    0 => {
+                        each!([u32; VECTOR_LANES], |at 0| [words[(at[0] as usize).min(words.len() - 1)]; VECTOR_LANES])
+                    }
                     _ => each!(__m256i, |at 0| gather(words, at)),
                 }
             }
-            Action::Op(Op::LoadPair(memory, half)) => {
-                let Memory::Constant(words) = memories[usize::from(memory.index)] else { break };
+            Action::LoadPair(memory, half) => {
+                let Memory::Constant(words) = memories[usize::from(memory)] else { break };
                 each!(__m256i, |at 0| gather(words, _mm256_add_epi32(at, _mm256_set1_epi32(half as i32))));
             }
             Action::Goto(target) => {
@@ -140,8 +142,10 @@ fn run<const LANES: usize>(
                 continue;
             }
             Action::GotoIfNone(_) => {}
-            Action::Op(Op::Tick(_)) if *fuel > 0 => *fuel -= 1,
-            Action::Op(_) => break,
+            Action::Tick(_) if *fuel > 0 => *fuel -= 1,
+            Action::Ballot | Action::Store(_) | Action::LoadLocal | Action::StoreLocal => break,
+            Action::Get(_) | Action::GetFirst(_) | Action::Put(_) | Action::PutAt { .. } => break,
+            Action::Yield(_) | Action::Tick(_) | Action::End => break,
         }
         next += 1;
     }
@@ -150,9 +154,9 @@ fn run<const LANES: usize>(
 
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-fn is_empty<const LANES: usize>(frame: &[Chunk<LANES>], step: &Step, chunks: usize) -> bool {
+fn is_empty<const LANES: usize>(frame: &[Chunk<LANES>], step: &PlanInst, chunks: usize) -> bool {
     let mut chunk = step.operands[0].first as usize;
-    let end = chunk + if step.operands[0].stride == 0 { 1 } else { chunks };
+    let end = chunk + if LANES == VECTOR_LANES { 1 } else { step.operands[0].distinct_chunks(chunks) };
     let mut any = _mm256_setzero_ps();
     while chunk < end {
         for vector in frame[chunk].0.as_chunks::<VECTOR_LANES>().0 {
@@ -168,7 +172,7 @@ fn is_empty<const LANES: usize>(frame: &[Chunk<LANES>], step: &Step, chunks: usi
 fn gather(words: &[u32], indices: __m256i) -> __m256i {
     assert!(!words.is_empty() && words.len() <= i32::MAX as usize);
     let clamped = _mm256_min_epu32(indices, _mm256_set1_epi32(words.len() as i32 - 1));
-    // SAFETY: every index is below the length, and so not negative either.
+    // SAFETY: every index was just clamped below the length, which the assertion keeps within 1 to `i32::MAX`.
     unsafe { _mm256_i32gather_epi32::<4>(words.as_ptr().cast(), clamped) }
 }
 

@@ -1,17 +1,19 @@
-//! Turns a kernel into steps, and gives each value a place in the frame.
+//! Turns a kernel into the interpreter's steps.
 
-use rustc_hash::FxHashMap;
-
-use super::{Action, CHUNK_LANES, Home, Step};
-use crate::execute::backend::machine::sequence_moves;
-use crate::execute::kernel::{EdgeId, Kernel, Op, VECTOR_LANES, ValueId};
+use super::code::{Action, CHUNK_LANES, Home, PlanInst};
+use super::homes::Homes;
+use crate::execute::backend::moves::sequence_moves;
+use crate::execute::kernel::{Code, EdgeId, Kernel, LabelId, Op, VECTOR_LANES, ValueId};
 
 /// Wider groups spread the cost of a step: 4 chunks took half as long again. In a loop they wait longer for their
 /// last lane, so there half as many do best.
 const MOST_CHUNKS: usize = 16;
 
+/// The target of a goto until its label is known.
+const UNRESOLVED: u32 = u32::MAX;
+
 pub(crate) struct Plan {
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<PlanInst>,
     /// Of a group.
     pub(super) chunks: usize,
     pub(super) chunk_lanes: usize,
@@ -32,68 +34,27 @@ impl Plan {
         let has_loops = code.insts.iter().any(|inst| matches!(inst.op, Op::Tick(_)));
         let most_chunks = if has_loops { MOST_CHUNKS / 2 } else { MOST_CHUNKS };
         let chunks = wanted_lanes.div_ceil(CHUNK_LANES).next_power_of_two().min(most_chunks);
-        let last_uses = kernel.last_uses();
-        let pooled: Vec<ValueId> =
-            code.values().take(kernel.job_len).filter(|it| last_uses[it.index()] != it.0).collect();
-        let (homes, end) = allocate(kernel, &last_uses, &pooled, chunks as u32);
-        let spare = Home { first: end, stride: 1 };
-
-        let mut steps = Vec::with_capacity(code.insts.len());
-        let mut labels = vec![0; code.params.len()];
-        let copies = |edge: EdgeId| {
-            let pairs = code[code[edge].target].iter().zip(&code[edge].args);
-            let moves: Vec<_> = pairs.map(|(param, arg)| (homes[param.index()], homes[arg.index()])).collect();
-            let copy = |(result, from)| Step { action: Action::Copy, result, operands: [from; 4] };
-            sequence_moves(&moves, spare).into_iter().map(copy).collect::<Vec<_>>()
+        let homes = Homes::new(kernel, chunks as u32);
+        let mut planner = Planner {
+            code,
+            homes: &homes,
+            steps: Vec::with_capacity(code.insts.len()),
+            labels: vec![UNRESOLVED; code.params.len()],
+            gotos: Vec::new(),
+            split_edges: Vec::new(),
         };
-        let control = |action| Step { action, result: spare, operands: [spare; 4] };
-        // Edges of conditional branches that have copies to make get a detour, after the end.
-        let (mut gotos, mut detours) = (Vec::new(), Vec::new());
         for value in kernel.body() {
-            let (result, operands) = (homes[value.index()], code[value].args.map(|operand| homes[operand.index()]));
-            match code[value].op {
-                Op::Label(label) | Op::Loop(label) => labels[label.0 as usize] = steps.len() as u32,
-                Op::EndLoop | Op::Param => {}
-                Op::Jump(edge) => {
-                    steps.extend(copies(edge));
-                    let (next, target) = (code.insts.get(value.index() + 1).map(|inst| inst.op), code[edge].target);
-                    if next != Some(Op::Label(target)) && next != Some(Op::Loop(target)) {
-                        gotos.push((steps.len(), target));
-                        steps.push(control(Action::Goto(0)));
-                    }
-                }
-                Op::BranchIfNone(edge) => {
-                    match copies(edge) {
-                        none if none.is_empty() => gotos.push((steps.len(), code[edge].target)),
-                        some => detours.push((steps.len(), some, code[edge].target)),
-                    }
-                    steps.push(Step { action: Action::GotoIfNone(0), result, operands });
-                }
-                op => steps.push(Step { action: Action::Op(op), result, operands }),
-            }
+            planner.instruction(value);
         }
-        steps.push(control(Action::Goto(u32::MAX)));
-        for (branch, copies, target) in detours {
-            steps[branch].action = Action::GotoIfNone(steps.len() as u32);
-            steps.extend(copies);
-            gotos.push((steps.len(), target));
-            steps.push(control(Action::Goto(0)));
-        }
-        for (at, label) in gotos {
-            if let Action::Goto(target) | Action::GotoIfNone(target) = &mut steps[at].action {
-                *target = labels[label.0 as usize];
-            }
-        }
-        let (frame_chunks, local_words) = (end as usize + chunks, kernel.local_words as usize);
-        let chunk_lanes = if wanted_lanes <= VECTOR_LANES { VECTOR_LANES } else { CHUNK_LANES };
         Self {
-            steps,
+            steps: planner.finish(),
             chunks,
-            chunk_lanes,
-            frame_chunks,
-            pooled,
+            chunk_lanes: if wanted_lanes <= VECTOR_LANES { VECTOR_LANES } else { CHUNK_LANES },
+            // A spare home follows the others, for breaking cycles of copies.
+            frame_chunks: homes.end as usize + chunks,
+            pooled: homes.pooled,
             rows: kernel.rows(),
-            local_words,
+            local_words: kernel.local_words as usize,
             uses_extensions: true,
         }
     }
@@ -104,36 +65,102 @@ impl Plan {
     }
 }
 
-/// Returns each value's home and the end of the frame. A parameter and its arguments share one where they can.
-fn allocate(kernel: &Kernel, last_uses: &[u32], pooled: &[ValueId], chunks: u32) -> (Vec<Home>, u32) {
-    let code = &kernel.code;
-    let mut homes = vec![Home::default(); code.insts.len()];
-    pooled.iter().zip(0..).for_each(|(value, first)| homes[value.index()] = Home { first, stride: 0 });
-    let mut partners: FxHashMap<ValueId, ValueId> = FxHashMap::default();
-    for (&param, &arg) in code.edges.iter().flat_map(|edge| code[edge.target].iter().zip(&edge.args)) {
-        partners.extend((arg.index() >= kernel.job_len).then_some((param.max(arg), param.min(arg))));
-    }
-    let mut deaths: Vec<ValueId> = kernel.body().filter(|&value| code[value].op.has_result()).collect();
-    deaths.sort_by_key(|value| (last_uses[value.index()], *value));
-    let mut deaths = deaths.into_iter().peekable();
-    let (mut free, mut end): ([Vec<Home>; 2], u32) = (Default::default(), pooled.len() as u32);
-    for value in kernel.body().filter(|&value| code[value].op.has_result()) {
-        // A step reads a chunk before it writes it, so its result may take the place of an operand.
-        while let Some(dead) = deaths.next_if(|&dead| last_uses[dead.index()] <= value.0 && dead < value) {
-            free[homes[dead.index()].stride as usize].push(homes[dead.index()]);
-        }
-        let stride = u32::from(!kernel.same_in_all_lanes[value.index()]);
-        let free = &mut free[stride as usize];
-        let wished =
-            partners.get(&value).and_then(|it| free.iter().rev().take(64).position(|home| *home == homes[it.index()]));
-        homes[value.index()] = match wished.map(|back| free.remove(free.len() - 1 - back)).or_else(|| free.pop()) {
-            Some(home) => home,
-            None => {
-                let first = end;
-                end += if stride == 0 { 1 } else { chunks };
-                Home { first, stride }
+/// A conditional branch whose copies go after the end.
+struct SplitEdge {
+    branch: usize,
+    copies: Vec<PlanInst>,
+    target: LabelId,
+}
+
+struct Planner<'a> {
+    code: &'a Code,
+    homes: &'a Homes,
+    steps: Vec<PlanInst>,
+    /// The step at each label.
+    labels: Vec<u32>,
+    /// The steps that are to point at labels.
+    gotos: Vec<(usize, LabelId)>,
+    split_edges: Vec<SplitEdge>,
+}
+
+impl Planner<'_> {
+    fn instruction(&mut self, value: ValueId) {
+        let inst = &self.code[value];
+        let action = match inst.op {
+            Op::Const(_) | Op::Pattern(_) => unreachable!("constants are values of the whole job"),
+            Op::Prim(prim) => Action::Prim(prim),
+            Op::Quad(from) => Action::Quad(from),
+            Op::Shuffle => Action::Shuffle,
+            Op::Ballot => Action::Ballot,
+            Op::Load(memory) => Action::Load(memory.index),
+            Op::LoadPair(memory, half) => Action::LoadPair(memory.index, half),
+            Op::Store(memory) => Action::Store(memory.index),
+            Op::LoadLocal => Action::LoadLocal,
+            Op::StoreLocal => Action::StoreLocal,
+            Op::Get(row) => Action::Get(row),
+            Op::GetFirst(row) => Action::GetFirst(row),
+            Op::Put(row) => Action::Put(row),
+            Op::PutAt { first, count } => Action::PutAt { first, count },
+            Op::Yield(request) => Action::Yield(request),
+            Op::Tick(request) => Action::Tick(request),
+            Op::Label(label) | Op::Loop(label) => {
+                self.labels[label.0 as usize] = self.steps.len() as u32;
+                return;
+            }
+            Op::EndLoop | Op::Param => return,
+            Op::Jump(edge) => return self.jump(value, edge),
+            Op::BranchIfNone(edge) => {
+                let (branch, copies, target) = (self.steps.len(), self.copies(edge), self.code[edge].target);
+                if copies.is_empty() {
+                    self.gotos.push((branch, target));
+                } else {
+                    self.split_edges.push(SplitEdge { branch, copies, target });
+                }
+                Action::GotoIfNone(UNRESOLVED)
             }
         };
+        let operands = inst.args.map(|operand| self.homes.of(operand));
+        self.steps.push(PlanInst { action, result: self.homes.of(value), operands });
     }
-    (homes, end)
+
+    fn copies(&self, edge: EdgeId) -> Vec<PlanInst> {
+        let edge = &self.code[edge];
+        let pairs = self.code[edge.target].iter().zip(&edge.args);
+        let moves: Vec<_> = pairs.map(|(&param, &arg)| (self.homes.of(param), self.homes.of(arg))).collect();
+        let spare = Home { first: self.homes.end, stride: 1 };
+        let copy = |(result, from)| PlanInst { action: Action::Copy, result, operands: [from; 4] };
+        sequence_moves(&moves, spare).into_iter().map(copy).collect()
+    }
+
+    fn jump(&mut self, jump: ValueId, edge: EdgeId) {
+        self.steps.extend(self.copies(edge));
+        let (next, target) = (self.code.insts.get(jump.index() + 1).map(|inst| inst.op), self.code[edge].target);
+        if next != Some(Op::Label(target)) && next != Some(Op::Loop(target)) {
+            self.goto(target);
+        }
+    }
+
+    fn goto(&mut self, target: LabelId) {
+        self.gotos.push((self.steps.len(), target));
+        self.push_without_operands(Action::Goto(UNRESOLVED));
+    }
+
+    fn push_without_operands(&mut self, action: Action) {
+        self.steps.push(PlanInst { action, result: Home::default(), operands: Default::default() });
+    }
+
+    fn finish(mut self) -> Vec<PlanInst> {
+        self.push_without_operands(Action::End);
+        for SplitEdge { branch, copies, target } in std::mem::take(&mut self.split_edges) {
+            self.steps[branch].action = Action::GotoIfNone(self.steps.len() as u32);
+            self.steps.extend(copies);
+            self.goto(target);
+        }
+        for (at, label) in self.gotos {
+            if let Action::Goto(target) | Action::GotoIfNone(target) = &mut self.steps[at].action {
+                *target = self.labels[label.0 as usize];
+            }
+        }
+        self.steps
+    }
 }

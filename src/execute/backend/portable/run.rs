@@ -2,7 +2,8 @@
 
 use std::array::from_fn;
 
-use super::{Action, CHUNK_LANES, Chunk, Home, Plan, Step};
+use super::code::{Action, CHUNK_LANES, Chunk, Home, PlanInst};
+use super::plan::Plan;
 use crate::execute::backend::machine::{Executable, Machine, Memory};
 use crate::execute::kernel::{Op, Prim, VECTOR_LANES, Vector};
 
@@ -13,7 +14,8 @@ struct Interpreter<'a, const LANES: usize> {
     rows: Vec<[u32; LANES]>,
     /// Word by word, each for all the lanes.
     locals: Vec<[u32; LANES]>,
-    next: usize,
+    /// The step to go on at, while it is suspended.
+    resume_at: Option<usize>,
     fuel: i32,
 }
 
@@ -41,19 +43,13 @@ impl<const LANES: usize> Machine for Interpreter<'_, LANES> {
 
     fn start(&mut self) -> Option<u32> {
         self.locals.fill([0; LANES]);
-        self.next = 0;
-        self.resume()
+        self.resume_at = None;
+        self.run_from(0)
     }
 
     fn resume(&mut self) -> Option<u32> {
-        self.run()
-    }
-}
-
-impl Home {
-    #[inline(always)]
-    fn chunk(self, index: usize) -> usize {
-        self.first as usize + index * self.stride as usize
+        let next = self.resume_at.take()?;
+        self.run_from(next)
     }
 }
 
@@ -65,146 +61,145 @@ impl<'a, const LANES: usize> Interpreter<'a, LANES> {
         }
         let zeros = |count: usize| vec![[0; LANES]; count * plan.chunks];
         let (rows, locals) = (zeros(plan.rows), zeros(plan.local_words));
-        Self { plan, memories: memories.to_vec(), frame, rows, locals, next: usize::MAX, fuel: 0 }
+        Self { plan, memories: memories.to_vec(), frame, rows, locals, resume_at: None, fuel: 0 }
     }
 
-    fn run(&mut self) -> Option<u32> {
-        let Plan { steps, chunks, local_words, .. } = self.plan;
-        let (frame, chunks, last_local) = (&mut self.frame[..], *chunks, local_words.saturating_sub(1));
-        let mut next = std::mem::replace(&mut self.next, usize::MAX);
+    /// Of a group. For a single vector it is a constant, which takes the loop out of every step.
+    fn chunks(&self) -> usize {
+        if LANES == VECTOR_LANES { 1 } else { self.plan.chunks }
+    }
+
+    fn run_from(&mut self, mut next: usize) -> Option<u32> {
+        let (plan, chunks) = (self.plan, self.chunks());
         #[cfg(target_arch = "x86_64")]
-        let avx2 = super::avx2::Avx2::detect().filter(|_| self.plan.uses_extensions);
-        loop {
+        let avx2 = super::avx2::Avx2::detect().filter(|_| plan.uses_extensions);
+        let request = loop {
             #[cfg(target_arch = "x86_64")]
             if let Some(avx2) = avx2 {
-                next = avx2.run(steps, next, frame, chunks, &self.memories, &mut self.fuel);
+                next = avx2.run(&plan.steps, next, &mut self.frame, chunks, &self.memories, &mut self.fuel);
             }
-            let Some(step) = steps.get(next) else { break };
+            let step = &plan.steps[next];
             next += 1;
-            let [first, second, third, _] = step.operands;
+            let frame = &mut self.frame[..];
+            let [first, second, ..] = step.operands;
             match step.action {
-                Action::Op(Op::Prim(prim)) => primitive(prim, frame, step, chunks),
-                Action::Copy => each(
-                    frame,
-                    step,
-                    chunks,
-                    #[inline(always)]
-                    |[a]| *a,
-                ),
+                Action::Prim(prim) => primitive(prim, frame, step, chunks),
+                Action::Quad(from) => each(frame, step, chunks, |[a]| across(Op::Quad(from), a, a)),
+                Action::Shuffle => each(frame, step, chunks, |[a, b]| across(Op::Shuffle, a, b)),
+                Action::Ballot => each(frame, step, chunks, |[a]| across(Op::Ballot, a, a)),
+                Action::Load(memory) => load(self.memories[usize::from(memory)], frame, step, chunks),
+                Action::LoadPair(memory, half) => {
+                    let memory = self.memories[usize::from(memory)];
+                    each(frame, step, chunks, |[at]| lanes(|lane| memory.load(at[lane].wrapping_add(half as u32))));
+                }
+                Action::Store(memory) => store(self.memories[usize::from(memory)], frame, step, chunks),
+                Action::LoadLocal => self.load_local(step),
+                Action::StoreLocal => self.store_local(step),
+                Action::Get(row) => {
+                    for chunk in 0..chunks {
+                        frame[step.result.chunk(chunk)].0 = self.rows[row as usize * chunks + chunk];
+                    }
+                }
+                Action::GetFirst(row) => frame[step.result.chunk(0)].0 = [self.rows[row as usize * chunks][0]; LANES],
+                Action::Put(row) => self.put(row, first),
+                Action::PutAt { first: first_row, count } => {
+                    let picked = frame[second.chunk(0)].0[0].min(count.saturating_sub(1).into());
+                    self.put(first_row + picked, first);
+                }
+                Action::Yield(request) => break request,
+                Action::Tick(request) => {
+                    self.fuel -= 1;
+                    if self.fuel < 0 {
+                        self.put(0, first);
+                        break request;
+                    }
+                }
+                Action::Copy => each(frame, step, chunks, |[a]| *a),
                 Action::Goto(target) => next = target as usize,
                 Action::GotoIfNone(target) => {
-                    let mut any = [0; LANES];
-                    for chunk in 0..chunks {
-                        any.iter_mut().zip(frame[first.chunk(chunk)].0).for_each(|(any, lane)| *any |= lane);
-                    }
-                    if any.iter().fold(0, |any, lane| any | lane) >> 31 == 0 {
+                    if is_empty(frame, first, chunks) {
                         next = target as usize;
                     }
                 }
-                Action::Op(Op::Load(memory)) => match self.memories[usize::from(memory.index)] {
-                    memory if first.stride == 0 && step.result.stride == 0 => {
-                        frame[step.result.chunk(0)].0 = [memory.load(frame[first.chunk(0)].0[0]); LANES];
-                    }
-                    Memory::Constant(words @ [.., _]) => each(
-                        frame,
-                        step,
-                        chunks,
-                        #[inline(always)]
-                        |[at]| {
-                            lanes(
-                                #[inline(always)]
-                                |lane| words[(at[lane] as usize).min(words.len() - 1)],
-                            )
-                        },
-                    ),
-                    memory => each(frame, step, chunks, |[at]| at.map(|index| memory.load(index))),
-                },
-                Action::Op(Op::LoadPair(memory, half)) => {
-                    let memory = self.memories[usize::from(memory.index)];
-                    each(frame, step, chunks, |[at]| lanes(|lane| memory.load(at[lane].wrapping_add(half as u32))));
+                Action::End => return None,
+            }
+        };
+        self.resume_at = Some(next);
+        Some(request)
+    }
+
+    fn put(&mut self, row: u32, value: Home) {
+        let chunks = self.chunks();
+        for chunk in 0..chunks {
+            self.rows[row as usize * chunks + chunk] = self.frame[value.chunk(chunk)].0;
+        }
+    }
+
+    /// Where a chunk's lanes have a word of their own memory. The word is clamped.
+    fn local(&self, word: u32, chunk: usize) -> usize {
+        (word as usize).min(self.plan.local_words.saturating_sub(1)) * self.chunks() + chunk
+    }
+
+    fn load_local(&mut self, step: &PlanInst) {
+        for chunk in 0..self.chunks() {
+            let words = self.frame[step.operands[0].chunk(chunk)].0;
+            self.frame[step.result.chunk(chunk)].0 = if words == [words[0]; LANES] {
+                self.locals[self.local(words[0], chunk)]
+            } else {
+                lanes(|lane| self.locals[self.local(words[lane], chunk)][lane])
+            };
+        }
+    }
+
+    fn store_local(&mut self, step: &PlanInst) {
+        for chunk in 0..self.chunks() {
+            let [words, value, mask] = operands(&self.frame, step, chunk);
+            if *words == [words[0]; LANES] {
+                let at = self.local(words[0], chunk);
+                let old = &mut self.locals[at];
+                *old = lanes(|lane| if is_on(mask[lane]) { value[lane] } else { old[lane] });
+            } else {
+                for lane in (0..LANES).filter(|&lane| is_on(mask[lane])) {
+                    let at = self.local(words[lane], chunk);
+                    self.locals[at][lane] = value[lane];
                 }
-                Action::Op(Op::Store(memory)) => {
-                    let memory = self.memories[usize::from(memory.index)];
-                    for chunk in 0..chunks {
-                        let [at, value, mask] = [first, second, third].map(|home| &frame[home.chunk(chunk)].0);
-                        (0..LANES)
-                            .filter(|&lane| mask[lane] >> 31 == 1)
-                            .for_each(|lane| memory.store(at[lane], value[lane]));
-                    }
-                }
-                Action::Op(Op::LoadLocal) => {
-                    for chunk in 0..chunks {
-                        let at = frame[first.chunk(chunk)].0;
-                        let word = |lane: usize| &self.locals[(at[lane] as usize).min(last_local) * chunks + chunk];
-                        frame[step.result.chunk(chunk)].0 =
-                            if at == [at[0]; LANES] { *word(0) } else { from_fn(|lane| word(lane)[lane]) };
-                    }
-                }
-                Action::Op(Op::StoreLocal) => {
-                    for chunk in 0..chunks {
-                        let [at, value, mask] = [first, second, third].map(|home| &frame[home.chunk(chunk)].0);
-                        let word = |lane: usize| (at[lane] as usize).min(last_local) * chunks + chunk;
-                        if *at == [at[0]; LANES] {
-                            let old = &mut self.locals[word(0)];
-                            *old = lanes(
-                                #[inline(always)]
-                                |lane| Prim::Select.eval([mask[lane], value[lane], old[lane], 0]),
-                            );
-                        } else {
-                            (0..LANES)
-                                .filter(|&lane| mask[lane] >> 31 == 1)
-                                .for_each(|lane| self.locals[word(lane)][lane] = value[lane]);
-                        }
-                    }
-                }
-                Action::Op(Op::Get(row)) => {
-                    (0..chunks)
-                        .for_each(|chunk| frame[step.result.chunk(chunk)].0 = self.rows[row as usize * chunks + chunk]);
-                }
-                Action::Op(Op::Put(row)) => {
-                    (0..chunks)
-                        .for_each(|chunk| self.rows[row as usize * chunks + chunk] = frame[first.chunk(chunk)].0);
-                }
-                Action::Op(Op::GetFirst(row)) => {
-                    frame[step.result.chunk(0)].0 = [self.rows[row as usize * chunks][0]; LANES];
-                }
-                Action::Op(Op::PutAt { first: row, count }) => {
-                    let row = row as usize + frame[second.chunk(0)].0[0].min(count.saturating_sub(1).into()) as usize;
-                    (0..chunks).for_each(|chunk| self.rows[row * chunks + chunk] = frame[first.chunk(chunk)].0);
-                }
-                Action::Op(Op::Tick(_)) if self.fuel > 0 => self.fuel -= 1,
-                Action::Op(op @ (Op::Tick(request) | Op::Yield(request))) => {
-                    if let Op::Tick(_) = op {
-                        self.fuel -= 1;
-                        (0..chunks).for_each(|chunk| self.rows[chunk] = frame[first.chunk(chunk)].0);
-                    }
-                    self.next = next;
-                    return Some(request);
-                }
-                Action::Op(op @ Op::Quad(_)) => each(
-                    frame,
-                    step,
-                    chunks,
-                    #[inline(always)]
-                    |[a]| across(op, a, a),
-                ),
-                Action::Op(Op::Shuffle) => each(
-                    frame,
-                    step,
-                    chunks,
-                    #[inline(always)]
-                    |[a, b]| across(Op::Shuffle, a, b),
-                ),
-                Action::Op(_) => each(
-                    frame,
-                    step,
-                    chunks,
-                    #[inline(always)]
-                    |[a]| across(Op::Ballot, a, a),
-                ),
             }
         }
-        None
+    }
+}
+
+fn is_on(mask: u32) -> bool {
+    mask.cast_signed() < 0
+}
+
+fn is_empty<const LANES: usize>(frame: &[Chunk<LANES>], mask: Home, chunks: usize) -> bool {
+    let mut any = [0; LANES];
+    for chunk in 0..mask.distinct_chunks(chunks) {
+        let mask = &frame[mask.chunk(chunk)].0;
+        any = lanes(|lane| any[lane] | mask[lane]);
+    }
+    !is_on(any.iter().fold(0, |any, lane| any | lane))
+}
+
+fn load<const LANES: usize>(memory: Memory, frame: &mut [Chunk<LANES>], step: &PlanInst, chunks: usize) {
+    match memory {
+        _ if step.result.is_shared() => each(frame, step, chunks, |[at]| [memory.load(at[0]); LANES]),
+        // Knowing that there is a last word takes the bounds check out of the loop.
+        Memory::Constant(words @ [.., _]) => {
+            each(frame, step, chunks, |[at]| lanes(|lane| words[(at[lane] as usize).min(words.len() - 1)]));
+        }
+        Memory::Constant(_) | Memory::Shared(_) => {
+            each(frame, step, chunks, |[at]| lanes(|lane| memory.load(at[lane])))
+        }
+    }
+}
+
+fn store<const LANES: usize>(memory: Memory, frame: &[Chunk<LANES>], step: &PlanInst, chunks: usize) {
+    for chunk in 0..chunks {
+        let [at, value, mask] = operands(frame, step, chunk);
+        for lane in (0..LANES).filter(|&lane| is_on(mask[lane])) {
+            memory.store(at[lane], value[lane]);
+        }
     }
 }
 
@@ -218,55 +213,57 @@ fn lanes<const LANES: usize>(lane: impl Fn(usize) -> u32) -> [u32; LANES] {
     result
 }
 
+/// Inlined, so that `op` is a constant in the loop.
 #[inline(always)]
 fn across<const LANES: usize>(op: Op, a: &[u32; LANES], b: &[u32; LANES]) -> [u32; LANES] {
     let (a, b) = (a.as_chunks().0, b.as_chunks().0);
-    lanes(
-        #[inline(always)]
-        |lane| op.across_lanes(&a[lane / VECTOR_LANES], &b[lane / VECTOR_LANES], lane % VECTOR_LANES),
-    )
+    lanes(|lane| op.across_lanes(&a[lane / VECTOR_LANES], &b[lane / VECTOR_LANES], lane % VECTOR_LANES))
 }
 
+#[inline(always)]
+fn operands<'f, const N: usize, const LANES: usize>(
+    frame: &'f [Chunk<LANES>],
+    step: &PlanInst,
+    chunk: usize,
+) -> [&'f [u32; LANES]; N] {
+    let mut operands = [&[0; LANES]; N];
+    for (operand, home) in operands.iter_mut().zip(&step.operands) {
+        *operand = &frame[home.chunk(chunk)].0;
+    }
+    operands
+}
+
+/// Computes each chunk of the result from the same chunk of the first `N` operands.
 #[inline(always)]
 fn each<const N: usize, const LANES: usize>(
     frame: &mut [Chunk<LANES>],
-    step: &Step,
+    step: &PlanInst,
     chunks: usize,
     compute: impl Fn([&[u32; LANES]; N]) -> [u32; LANES],
 ) {
-    for chunk in 0..if step.result.stride == 0 { 1 } else { chunks } {
-        let mut operands = [&[0; LANES]; N];
-        for (operand, home) in operands.iter_mut().zip(&step.operands) {
-            *operand = &frame[home.chunk(chunk)].0;
-        }
-        frame[step.result.chunk(chunk)].0 = compute(operands);
+    for chunk in 0..step.result.distinct_chunks(chunks) {
+        frame[step.result.chunk(chunk)].0 = compute(operands(frame, step, chunk));
     }
 }
 
+/// Each arm has a closure of its own, in which the primitive is a constant. That lets its loop be vectorized.
 #[inline(always)]
-fn lane_wise<const N: usize, const LANES: usize>(prim: Prim, frame: &mut [Chunk<LANES>], step: &Step, chunks: usize) {
-    each::<N, LANES>(
-        frame,
-        step,
-        chunks,
-        #[inline(always)]
-        |from| {
-            lanes(
-                #[inline(always)]
-                |lane| prim.eval([from[0][lane], from[1 % N][lane], from[2 % N][lane], from[3 % N][lane]]),
-            )
-        },
-    );
-}
-
-/// Gives each primitive a loop of its own, in which it is a constant.
-#[inline(always)]
-fn primitive<const LANES: usize>(prim: Prim, frame: &mut [Chunk<LANES>], step: &Step, chunks: usize) {
+fn primitive<const LANES: usize>(prim: Prim, frame: &mut [Chunk<LANES>], step: &PlanInst, chunks: usize) {
+    macro_rules! lane_wise {
+        ($prim:expr, $arity:literal) => {
+            each::<$arity, LANES>(frame, step, chunks, |from| {
+                lanes(|lane| {
+                    let operand = |at: usize| if at < $arity { from[at][lane] } else { 0 };
+                    $prim.eval([operand(0), operand(1), operand(2), operand(3)])
+                })
+            })
+        };
+    }
     macro_rules! by_arity {
         ($($arity:literal: $($name:ident)*;)*) => {
             match prim {
-                $($(Prim::$name => lane_wise::<$arity, LANES>(Prim::$name, frame, step, chunks),)*)*
-                Prim::Double(..) => lane_wise::<4, LANES>(prim, frame, step, chunks),
+                $($(Prim::$name => lane_wise!(Prim::$name, $arity),)*)*
+                Prim::Double(..) => lane_wise!(prim, 4),
             }
         };
     }

@@ -1,0 +1,283 @@
+//! The machine IR: a kernel in SSA form in which each temporary fits one register.
+//!
+//! Its control flow is the kernel's. It is generic over `S`, the instructions that only one target has.
+
+mod bounds;
+mod dominance;
+mod print;
+pub(super) mod verify;
+
+use crate::execute::kernel::{EdgeId, Half, LabelId, Prim, ValueId};
+
+/// The most vectors in a group of lanes, and the most operands of an instruction.
+pub(super) const MOST_VECTORS: usize = 4;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Temp(pub u32);
+
+impl Temp {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The kind of register that a temporary needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Class {
+    Vector,
+    /// A bit for each lane. A target without such registers uses the sign bits of a vector.
+    Mask,
+}
+
+/// A vector that is put in the frame before a run, and that the code never writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Pooled {
+    Job {
+        value: ValueId,
+        first_lane: u8,
+    },
+    Word(u32),
+    /// This number plus the lane's place in its vector.
+    CountingFrom(u32),
+    LastIndex(u16),
+    /// The last index that another follows.
+    LastPairIndex(u16),
+    /// The length of a memory, or zero if it is constant.
+    WritableLength(u16),
+}
+
+/// A vector of the frame whose place is known when compiling.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Fixed {
+    Exchange(usize),
+    Local(usize),
+}
+
+/// Words that are indexed at run time. The index must be in range by then.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Array {
+    Bound(u16),
+    /// The frame, from this vector on.
+    Frame(Fixed),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Shift {
+    Left,
+    Right,
+    Arithmetic,
+}
+
+/// What is done through an index, which is the first operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Access {
+    /// The word at the first lane's index, in every lane.
+    Broadcast,
+    /// A vector of words, from the first lane's index on.
+    ReadRun,
+    /// `(index, value)`
+    WriteRun,
+    Gather,
+    /// In each quad, the two words at the indices of its low or high two lanes.
+    GatherPairs(Half),
+    /// `(index, value, mask)`, in lane order.
+    Scatter,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum MachineOp<S> {
+    Prim(Prim),
+    /// The count is 32 at most.
+    ShiftBy(Shift, u8),
+    Quad(u8),
+    /// Takes the vectors of a subgroup, and then the lanes to pick.
+    Shuffle,
+    /// Takes the vectors of a subgroup.
+    Ballot,
+    /// In each quad, the low or high words of the first operand's two pairs, and then of the second's.
+    Unzip(Half),
+    /// The sign bits of a vector.
+    ToMask,
+    /// All ones or zero.
+    FromMask,
+    Special(S),
+    Read(Fixed),
+    Write(Fixed),
+    Indexed(Access, Array),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Control {
+    Yield(u32),
+    /// Takes the value of each vector.
+    Tick(u32),
+    Label(LabelId),
+    Loop(LabelId),
+    EndLoop,
+    Jump(EdgeId),
+    /// `(mask)`
+    BranchIfNone(EdgeId),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Action<S> {
+    Op(MachineOp<S>),
+    Control(Control),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct MachineInst<S> {
+    pub action: Action<S>,
+    pub result: Option<Temp>,
+    arity: u8,
+    args: [Temp; MOST_VECTORS],
+}
+
+impl<S> MachineInst<S> {
+    pub fn new(action: Action<S>, result: Option<Temp>, operands: &[Temp]) -> Self {
+        let args = std::array::from_fn(|at| operands.get(at).copied().unwrap_or_default());
+        Self { action, result, arity: operands.len() as u8, args }
+    }
+
+    pub fn operands(&self) -> &[Temp] {
+        &self.args[..usize::from(self.arity)]
+    }
+
+    pub fn control(&self) -> Option<Control> {
+        match self.action {
+            Action::Op(_) => None,
+            Action::Control(control) => Some(control),
+        }
+    }
+}
+
+pub(super) struct Edge {
+    pub target: LabelId,
+    pub args: Vec<Temp>,
+}
+
+/// The sizes that a program was made for.
+#[derive(Clone, Copy)]
+pub(super) struct Dimensions {
+    /// Of one vector.
+    pub lanes: usize,
+    /// Of a group.
+    pub vectors: usize,
+    /// A row has a word for each lane of the group.
+    pub exchange_rows: usize,
+    pub local_rows: usize,
+}
+
+impl Dimensions {
+    pub fn group_lanes(self) -> usize {
+        self.lanes * self.vectors
+    }
+}
+
+pub(super) struct Program<S> {
+    pub dimensions: Dimensions,
+    /// The class of comparisons' results.
+    mask_class: Class,
+    pub insts: Vec<MachineInst<S>>,
+    pub edges: Vec<Edge>,
+    /// The parameters of each label. They are vectors.
+    pub params: Vec<Vec<Temp>>,
+    pub pool: Vec<(Temp, Pooled)>,
+    /// The class of each temporary.
+    pub classes: Vec<Class>,
+}
+
+/// The classes that an instruction takes and gives.
+struct Signature {
+    operands: [Class; MOST_VECTORS],
+    result: Class,
+}
+
+impl<S: Copy> Program<S> {
+    pub fn new(dimensions: Dimensions, mask_class: Class) -> Self {
+        let (insts, edges, params, pool, classes) = Default::default();
+        Self { dimensions, mask_class, insts, edges, params, pool, classes }
+    }
+
+    pub fn new_temp(&mut self, class: Class) -> Temp {
+        self.classes.push(class);
+        Temp(self.classes.len() as u32 - 1)
+    }
+
+    pub fn add_to_pool(&mut self, pooled: Pooled) -> Temp {
+        let temp = self.new_temp(Class::Vector);
+        self.pool.push((temp, pooled));
+        temp
+    }
+
+    pub fn class(&self, temp: Temp) -> Class {
+        self.classes[temp.index()]
+    }
+
+    pub fn edge(&self, edge: EdgeId) -> &Edge {
+        &self.edges[edge.0 as usize]
+    }
+
+    pub fn params(&self, label: LabelId) -> &[Temp] {
+        &self.params[label.0 as usize]
+    }
+
+    pub fn prim(&mut self, prim: Prim, operands: &[Temp]) -> Temp {
+        self.compute(MachineOp::Prim(prim), operands)
+    }
+
+    pub fn compute(&mut self, op: MachineOp<S>, operands: &[Temp]) -> Temp {
+        let (mut inst, class) = self.with_converted_operands(Action::Op(op), operands);
+        let result = self.new_temp(class);
+        inst.result = Some(result);
+        self.insts.push(inst);
+        result
+    }
+
+    /// Appends an instruction that has no result.
+    pub fn perform(&mut self, action: Action<S>, operands: &[Temp]) {
+        let (inst, _) = self.with_converted_operands(action, operands);
+        self.insts.push(inst);
+    }
+
+    pub fn as_mask(&mut self, temp: Temp) -> Temp {
+        self.converted(temp, self.mask_class)
+    }
+
+    pub fn converted(&mut self, temp: Temp, class: Class) -> Temp {
+        match (self.class(temp), class) {
+            (Class::Vector, Class::Mask) => self.compute(MachineOp::ToMask, &[temp]),
+            (Class::Mask, Class::Vector) => self.compute(MachineOp::FromMask, &[temp]),
+            (Class::Vector, Class::Vector) | (Class::Mask, Class::Mask) => temp,
+        }
+    }
+
+    /// Also gives the class of the result.
+    fn with_converted_operands(&mut self, action: Action<S>, operands: &[Temp]) -> (MachineInst<S>, Class) {
+        let mut inst = MachineInst::new(action, None, operands);
+        if self.mask_class == Class::Vector {
+            return (inst, Class::Vector);
+        }
+        let signature = self.signature(&inst);
+        for (arg, class) in inst.args[..operands.len()].iter_mut().zip(signature.operands) {
+            *arg = self.converted(*arg, class);
+        }
+        (inst, signature.result)
+    }
+
+    fn signature(&self, inst: &MachineInst<S>) -> Signature {
+        use Prim::{And, AndNot, FEq, FLe, FLt, FNe, IEq, Or, SLt, Select, Xor};
+        let (vector, mask) = (Class::Vector, self.mask_class);
+        let takes_masks = inst.operands().iter().all(|&operand| self.class(operand) == Class::Mask);
+        let (operands, result) = match inst.action {
+            Action::Op(MachineOp::Prim(FEq | FNe | FLt | FLe | IEq | SLt) | MachineOp::ToMask) => ([vector; 4], mask),
+            Action::Op(MachineOp::Prim(And | AndNot | Or | Xor)) if takes_masks => ([mask; 4], mask),
+            Action::Op(MachineOp::Prim(Select) | MachineOp::FromMask) | Action::Control(Control::BranchIfNone(_)) => {
+                ([mask, vector, vector, vector], vector)
+            }
+            Action::Op(MachineOp::Indexed(Access::Scatter, _)) => ([vector, vector, mask, vector], vector),
+            _ => ([vector; 4], vector),
+        };
+        Signature { operands, result }
+    }
+}

@@ -1,0 +1,241 @@
+//! Encodes x86-64 instructions, and writes each as text too if that is asked for.
+
+use super::opcode::{Field, Map, Mnemonic, Opcode};
+use super::operand::{Address, Gpr, Operand, RSP, Width, Ymm};
+use crate::execute::backend::native::target::CodeLabel;
+
+/// Instructions on general registers.
+#[derive(Clone, Copy)]
+pub(super) enum Scalar {
+    Load,
+    Store,
+    Lea,
+    And,
+    Test,
+    /// TZCNT, which an older CPU runs as BSF. Its prefix must come before any REX, so it takes the first 8 registers.
+    LowestSetBit,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum When {
+    Always,
+    Zero,
+    NotZero,
+    Less,
+}
+
+const REX: u8 = 0x40;
+
+pub(super) struct Assembler {
+    bytes: Vec<u8>,
+    /// The offset of each label that is bound.
+    labels: Vec<Option<usize>>,
+    /// The end of each instruction whose last four bytes are to point at a label.
+    references: Vec<(usize, CodeLabel)>,
+    lines: Option<Vec<String>>,
+}
+
+impl Assembler {
+    pub fn new(with_text: bool) -> Self {
+        Self { bytes: Vec::new(), labels: Vec::new(), references: Vec::new(), lines: with_text.then(Vec::new) }
+    }
+
+    /// Returns the bytes and the lines, or None if a jump cannot reach its label.
+    pub fn finish(mut self) -> Option<(Vec<u8>, Vec<String>)> {
+        for (end, label) in self.references {
+            let target = self.labels[label.0 as usize].expect("every label is bound");
+            let distance = i32::try_from(target as i64 - end as i64).ok()?;
+            self.bytes[end - 4..end].copy_from_slice(&distance.to_le_bytes());
+        }
+        Some((self.bytes, self.lines.unwrap_or_default()))
+    }
+
+    pub fn here(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Adds a line to the text alone.
+    pub fn note(&mut self, line: impl FnOnce() -> String) {
+        if let Some(lines) = &mut self.lines {
+            lines.push(line());
+        }
+    }
+
+    fn put(&mut self, bytes: &[u8], text: impl FnOnce() -> String) {
+        self.bytes.extend_from_slice(bytes);
+        self.note(|| format!("    {}", text()));
+    }
+
+    pub fn new_label(&mut self) -> CodeLabel {
+        self.labels.push(None);
+        CodeLabel(self.labels.len() as u32 - 1)
+    }
+
+    pub fn bind(&mut self, label: CodeLabel) {
+        self.labels[label.0 as usize] = Some(self.here());
+        self.note(|| format!("L{}:", label.0));
+    }
+
+    fn refer_to(&mut self, label: CodeLabel) {
+        self.bytes.extend([0; 4]);
+        self.references.push((self.here(), label));
+    }
+
+    /// The ModRM byte, and the SIB byte and displacement that it calls for.
+    fn mod_rm(&mut self, reg: u8, rm: Operand) {
+        const DIRECT: u8 = 0b11;
+        const SHORT_OFFSET: u8 = 0b01;
+        const LONG_OFFSET: u8 = 0b10;
+        const TIMES_FOUR: u8 = 0b10;
+        // RSP's number means "a SIB byte follows" in ModRM, and "no index" in that.
+        const ESCAPE: u8 = RSP;
+        let pack = |high: u8, middle: u8, low: u8| high << 6 | (middle & 7) << 3 | low & 7;
+        let Address { base, index, offset } = match rm {
+            Operand::Register(register) => return self.bytes.push(pack(DIRECT, reg, register)),
+            Operand::Memory(address) => address,
+        };
+        let short = i8::try_from(offset);
+        let mode = if short.is_ok() { SHORT_OFFSET } else { LONG_OFFSET };
+        match index {
+            Some(index) => self.bytes.extend([pack(mode, reg, ESCAPE), pack(TIMES_FOUR, index, base)]),
+            None if base & 7 == ESCAPE => self.bytes.extend([pack(mode, reg, ESCAPE), pack(0, ESCAPE, base)]),
+            None => self.bytes.push(pack(mode, reg, base)),
+        }
+        match short {
+            Ok(offset) => self.bytes.push(offset as u8),
+            Err(_) => self.bytes.extend(offset.to_le_bytes()),
+        }
+    }
+
+    /// Takes the operands by their fields. One that the instruction lacks is 0.
+    pub fn vector(&mut self, opcode: impl Into<Opcode>, reg: u8, vvvv: Ymm, rm: impl Into<Operand>) {
+        self.vex(opcode.into(), reg, vvvv, rm.into());
+    }
+
+    fn vex(&mut self, opcode: Opcode, reg: u8, vvvv: Ymm, rm: Operand) {
+        let (mnemonic, encoding) = (opcode.mnemonic, opcode.mnemonic.encoding());
+        let reg = mnemonic.extension().unwrap_or(reg);
+        // VEX holds the high bits and vvvv inverted.
+        let inverted_rxb = !high_bits(reg, rm) << 5;
+        let tail = (!vvvv & 15) << 3 | u8::from(mnemonic.is_long()) << 2 | encoding.prefix as u8;
+        if encoding.map == Map::M0F && !mnemonic.is_wide() && high_bits(0, rm) == 0 {
+            self.bytes.extend([0xC5, inverted_rxb & 0x80 | tail, encoding.byte]);
+        } else {
+            let w = u8::from(mnemonic.is_wide()) << 7;
+            self.bytes.extend([0xC4, inverted_rxb | encoding.map as u8, w | tail, encoding.byte]);
+        }
+        self.mod_rm(reg, rm);
+        if let Some(immediate) = opcode.immediate {
+            self.bytes.push(immediate);
+        }
+        self.note(|| vector_text(opcode, reg, vvvv, rm));
+    }
+
+    pub fn load(&mut self, to: Ymm, from: impl Into<Operand>) {
+        self.vector(Mnemonic::Vmovups, to, 0, from);
+    }
+
+    pub fn store(&mut self, to: Address, from: Ymm) {
+        self.vector(Mnemonic::VmovupsStore, from, 0, to);
+    }
+
+    pub fn scalar(&mut self, instruction: Scalar, width: Width, reg: Gpr, rm: impl Into<Operand>) {
+        let rm = rm.into();
+        let rex = u8::from(width == Width::Qword) << 3 | high_bits(reg, rm);
+        if rex != 0 {
+            self.bytes.push(REX | rex);
+        }
+        let (name, opcode): (_, &[u8]) = match instruction {
+            Scalar::Load => ("mov", &[0x8B]),
+            Scalar::Store => ("mov", &[0x89]),
+            Scalar::Lea => ("lea", &[0x8D]),
+            Scalar::And => ("and", &[0x23]),
+            Scalar::Test => ("test", &[0x85]),
+            Scalar::LowestSetBit => ("tzcnt", &[0xF3, 0x0F, 0xBC]),
+        };
+        self.put(opcode, || match instruction {
+            Scalar::Store | Scalar::Test => format!("{name} {}, {}", rm.text(width), width.name(reg)),
+            Scalar::Load | Scalar::Lea | Scalar::And | Scalar::LowestSetBit => {
+                format!("{name} {}, {}", width.name(reg), rm.text(width))
+            }
+        });
+        self.mod_rm(reg, rm);
+    }
+
+    pub fn set_eax(&mut self, word: u32) {
+        self.put(&[0xB8], || format!("mov eax, {word:#x}"));
+        self.bytes.extend(word.to_le_bytes());
+    }
+
+    pub fn fill_rax(&mut self) {
+        self.put(&[0x48, 0x83, 0xC8, 0xFF], || format!("or rax, {:#x}", u64::MAX));
+    }
+
+    pub fn decrement(&mut self, register: Gpr) {
+        let bytes = [REX | register >> 3, 0x83, 0xE8 | register & 7, 1];
+        self.put(&bytes, || format!("sub {}, 0x1", Width::Dword.name(register)));
+    }
+
+    pub fn push(&mut self, register: Gpr) {
+        self.put(&[REX | register >> 3, 0x50 | register & 7], || format!("push {}", Width::Qword.name(register)));
+    }
+
+    pub fn pop(&mut self, register: Gpr) {
+        self.put(&[REX | register >> 3, 0x58 | register & 7], || format!("pop {}", Width::Qword.name(register)));
+    }
+
+    pub fn return_to_caller(&mut self) {
+        // Without it the caller's SSE code would be slow.
+        self.put(&[0xC5, 0xF8, 0x77], || "vzeroupper".into());
+        self.put(&[0xC3], || "ret".into());
+    }
+
+    pub fn jump_through(&mut self, address: Address) {
+        const JUMP_EXTENSION: u8 = 4;
+        self.put(&[REX | high_bits(0, address.into()), 0xFF], || format!("jmp {}", address.text(Width::Qword)));
+        self.mod_rm(JUMP_EXTENSION, address.into());
+    }
+
+    pub fn jump(&mut self, when: When, target: CodeLabel) {
+        let (name, opcode): (_, &[u8]) = match when {
+            When::Always => ("jmp", &[0xE9]),
+            When::Zero => ("je", &[0x0F, 0x84]),
+            When::NotZero => ("jne", &[0x0F, 0x85]),
+            When::Less => ("jl", &[0x0F, 0x8C]),
+        };
+        self.put(opcode, || format!("{name} L{}", target.0));
+        self.refer_to(target);
+    }
+
+    pub fn address_to_rcx(&mut self, label: CodeLabel) {
+        self.put(&[0x48, 0x8D, 0x0D], || format!("lea rcx, [L{}]", label.0));
+        self.refer_to(label);
+    }
+}
+
+/// The R, X and B bits of a prefix: the fourth bit of the number of each register.
+fn high_bits(reg: u8, rm: Operand) -> u8 {
+    let (index, base) = match rm {
+        Operand::Register(register) => (0, register),
+        Operand::Memory(address) => (address.index.unwrap_or(0), address.base),
+    };
+    (reg >> 3) << 2 | (index >> 3) << 1 | base >> 3
+}
+
+#[cold]
+fn vector_text(opcode: Opcode, reg: u8, vvvv: Ymm, rm: Operand) -> String {
+    let mut immediate = opcode.immediate;
+    let mut operands = Vec::new();
+    for field in opcode.mnemonic.encoding().fields {
+        operands.push(match (field, rm) {
+            (Field::Reg(width), _) => width.name(reg),
+            (Field::Vvvv, _) => Width::Ymm.name(vvvv),
+            (Field::Rm(width), _) => rm.text(*width),
+            (Field::Vsib, Operand::Memory(address)) => address.text(Width::Ymm),
+            (Field::Vsib, Operand::Register(_)) => unreachable!("a gather reads memory"),
+            (Field::Is4, _) => Width::Ymm.name(immediate.take().expect("a blend names its mask") >> 4),
+        });
+    }
+    operands.extend(immediate.map(|immediate| format!("{immediate:#x}")));
+    format!("    {} {}", opcode.mnemonic, operands.join(", "))
+}

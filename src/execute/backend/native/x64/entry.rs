@@ -1,0 +1,68 @@
+//! The ways into generated code and out of it.
+
+use super::assembler::{Assembler, Scalar, When};
+use super::operand::Width::{Dword, Qword};
+use super::operand::{Address, Gpr, RBP, RBX, RCX};
+use super::registers::{FILE, FUEL, HALF_WINDOW_BYTES, ORIGIN, address, other_windows};
+use crate::execute::backend::native::frame::{Frame, Header};
+use crate::execute::backend::native::location::{Register, Slot};
+use crate::execute::backend::native::target::{CodeLabel, Entries};
+
+const CALLEE_SAVED: [Gpr; 6] = [RBX, RBP, 12, 13, 14, 15];
+
+/// Emits the code that all suspensions share, at `suspend`, and the entries. The program must follow.
+pub(super) fn prologue(asm: &mut Assembler, frame: &Frame, suspend: CodeLabel) -> Entries {
+    let saved = |register: Register| address(frame.header(Header::Saved) + Slot::from(register.0));
+    let resume_address = address(frame.header(Header::ResumeAddress));
+
+    asm.note(|| "; suspend, with the request in eax and the address to resume at in rcx".into());
+    asm.bind(suspend);
+    asm.scalar(Scalar::Store, Qword, RCX, resume_address);
+    for register in FILE.vectors.iter() {
+        asm.store(saved(register), register.0);
+    }
+    leave(asm, frame);
+
+    asm.note(|| "resume:".into());
+    let resume = asm.here();
+    enter(asm, frame);
+    for register in FILE.vectors.iter() {
+        asm.load(register.0, saved(register));
+    }
+    asm.jump_through(resume_address);
+
+    asm.note(|| "start:".into());
+    let start = asm.here();
+    enter(asm, frame);
+    Entries { start, resume }
+}
+
+pub(super) fn suspend(asm: &mut Assembler, shared_code: CodeLabel, request: u32, resume_at: CodeLabel) {
+    asm.set_eax(request);
+    asm.address_to_rcx(resume_at);
+    asm.jump(When::Always, shared_code);
+}
+
+pub(super) fn epilogue(asm: &mut Assembler, frame: &Frame) {
+    asm.fill_rax();
+    leave(asm, frame);
+}
+
+fn enter(asm: &mut Assembler, frame: &Frame) {
+    for register in CALLEE_SAVED {
+        asm.push(register);
+    }
+    asm.scalar(Scalar::Lea, Qword, ORIGIN, Address::new(ORIGIN, HALF_WINDOW_BYTES));
+    for (register, distance) in other_windows() {
+        asm.scalar(Scalar::Lea, Qword, register, Address::new(ORIGIN, distance));
+    }
+    asm.scalar(Scalar::Load, Dword, FUEL, address(frame.header(Header::Fuel)));
+}
+
+fn leave(asm: &mut Assembler, frame: &Frame) {
+    asm.scalar(Scalar::Store, Dword, FUEL, address(frame.header(Header::Fuel)));
+    for register in CALLEE_SAVED.into_iter().rev() {
+        asm.pop(register);
+    }
+    asm.return_to_caller();
+}

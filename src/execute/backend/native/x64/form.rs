@@ -1,0 +1,126 @@
+//! How each op is encoded, which also decides where its operands may be.
+
+use super::opcode::Mnemonic::{self, *};
+use super::opcode::{Opcode, compare, round};
+use crate::execute::backend::native::mir::{Access, Array, Fixed, MachineOp, Shift};
+use crate::execute::backend::native::target::{Constraints, Operands, ResultRule};
+use crate::execute::kernel::{Half, Prim};
+
+/// Immediates of `vshufps`, which take these words of both operands.
+const EVEN_WORDS: u8 = 0b10_00_10_00;
+const ODD_WORDS: u8 = 0b11_01_11_01;
+
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    Unary(Opcode),
+    Binary(Opcode),
+    /// The instruction takes the operands in the other order.
+    Reversed(Opcode),
+    /// `swapped` does the same with the operands in the other order.
+    Either {
+        opcode: Opcode,
+        swapped: Opcode,
+    },
+    Shift(Opcode),
+    /// The forms 132, 213 and 231.
+    MultiplyAdd([Mnemonic; 3]),
+    Blend,
+    Ballot,
+    Read(Fixed),
+    Write(Fixed),
+    Indexed(Access, Array),
+}
+
+impl Form {
+    pub fn of(op: MachineOp<Opcode>, arity: usize) -> Self {
+        match op {
+            MachineOp::Prim(prim) => Self::of_prim(prim),
+            MachineOp::ShiftBy(Shift::Left, count) => Form::Shift(Vpslld.with(count)),
+            MachineOp::ShiftBy(Shift::Right, count) => Form::Shift(Vpsrld.with(count)),
+            MachineOp::ShiftBy(Shift::Arithmetic, count) => Form::Shift(Vpsrad.with(count)),
+            MachineOp::Quad(from) => Form::Unary(Vpshufd.with(from)),
+            MachineOp::Shuffle => Form::Reversed(Vpermd.into()),
+            MachineOp::Ballot => Form::Ballot,
+            MachineOp::Unzip(Half::Low) => Form::Binary(Vshufps.with(EVEN_WORDS)),
+            MachineOp::Unzip(Half::High) => Form::Binary(Vshufps.with(ODD_WORDS)),
+            MachineOp::ToMask | MachineOp::FromMask => unreachable!("AVX2 has no mask registers"),
+            MachineOp::Special(opcode) if arity == 1 => Form::Unary(opcode),
+            MachineOp::Special(opcode) if opcode.mnemonic == Vpmuludq => Form::Either { opcode, swapped: opcode },
+            MachineOp::Special(opcode) => Form::Binary(opcode),
+            MachineOp::Read(fixed) => Form::Read(fixed),
+            MachineOp::Write(fixed) => Form::Write(fixed),
+            MachineOp::Indexed(access, array) => Form::Indexed(access, array),
+        }
+    }
+
+    fn of_prim(prim: Prim) -> Self {
+        let unary = |mnemonic: Mnemonic| Form::Unary(mnemonic.into());
+        let binary = |mnemonic: Mnemonic| Form::Binary(mnemonic.into());
+        let commuting = |mnemonic: Mnemonic| Form::Either { opcode: mnemonic.into(), swapped: mnemonic.into() };
+        let comparison =
+            |relation, converse| Form::Either { opcode: Vcmpps.with(relation), swapped: Vcmpps.with(converse) };
+        match prim {
+            Prim::FAdd => commuting(Vaddps),
+            Prim::FSub => binary(Vsubps),
+            Prim::FMul => commuting(Vmulps),
+            Prim::FDiv => binary(Vdivps),
+            Prim::FMin => binary(Vminps),
+            Prim::FMax => binary(Vmaxps),
+            Prim::Sqrt => unary(Vsqrtps),
+            Prim::Floor => Form::Unary(Vroundps.with(round::DOWN)),
+            Prim::Ceil => Form::Unary(Vroundps.with(round::UP)),
+            Prim::Trunc => Form::Unary(Vroundps.with(round::TO_ZERO)),
+            Prim::RoundEven => Form::Unary(Vroundps.with(round::EVEN)),
+            Prim::Fma => Form::MultiplyAdd([Vfmadd132ps, Vfmadd213ps, Vfmadd231ps]),
+            Prim::Fms => Form::MultiplyAdd([Vfmsub132ps, Vfmsub213ps, Vfmsub231ps]),
+            Prim::Fnma => Form::MultiplyAdd([Vfnmadd132ps, Vfnmadd213ps, Vfnmadd231ps]),
+            Prim::FEq => comparison(compare::EQ, compare::EQ),
+            Prim::FNe => comparison(compare::NE, compare::NE),
+            Prim::FLt => comparison(compare::LT, compare::GT),
+            Prim::FLe => comparison(compare::LE, compare::GE),
+            Prim::IAdd => commuting(Vpaddd),
+            Prim::ISub => binary(Vpsubd),
+            Prim::IMul => commuting(Vpmulld),
+            Prim::SMin => commuting(Vpminsd),
+            Prim::SMax => commuting(Vpmaxsd),
+            Prim::UMin => commuting(Vpminud),
+            Prim::UMax => commuting(Vpmaxud),
+            Prim::IAbs => unary(Vpabsd),
+            Prim::IEq => commuting(Vpcmpeqd),
+            Prim::SLt => Form::Reversed(Vpcmpgtd.into()),
+            Prim::And => commuting(Vpand),
+            Prim::AndNot => Form::Reversed(Vpandn.into()),
+            Prim::Or => commuting(Vpor),
+            Prim::Xor => commuting(Vpxor),
+            Prim::Shl => binary(Vpsllvd),
+            Prim::Shr => binary(Vpsrlvd),
+            Prim::Sar => binary(Vpsravd),
+            Prim::Select => Form::Blend,
+            Prim::IntToFloat => unary(Vcvtdq2ps),
+            Prim::FloatToInt => unary(Vcvttps2dq),
+            Prim::ReplaceNan | Prim::UMulHigh | Prim::SDiv | Prim::Double(..) => {
+                unreachable!("selection expands {prim:?}")
+            }
+        }
+    }
+
+    pub fn constraints(self) -> Constraints {
+        const ANY: Operands = Operands::at([0, 1, 2]);
+        let registers = Constraints::REGISTERS;
+        let memory_operand = |may_be_in_frame| Constraints { may_be_in_frame, ..registers };
+        let lane_by_lane = |must_be_in_frame| Constraints { must_be_in_frame, ..registers };
+        match self {
+            Form::Unary(_) | Form::Reversed(_) => memory_operand(Operands::at([0])),
+            Form::Binary(_) | Form::Blend => memory_operand(Operands::at([1])),
+            Form::Either { .. } => memory_operand(Operands::at([0, 1])),
+            Form::MultiplyAdd(_) => Constraints { result: ResultRule::Overwrites(ANY), ..memory_operand(ANY) },
+            Form::Shift(_) | Form::Ballot | Form::Read(_) | Form::Write(_) => registers,
+            Form::Indexed(access, _) => match access {
+                Access::Broadcast | Access::ReadRun | Access::WriteRun => memory_operand(Operands::at([0])),
+                Access::Gather => Constraints { result: ResultRule::EarlyClobber, ..registers },
+                Access::GatherPairs(_) => lane_by_lane(Operands::at([0])),
+                Access::Scatter => lane_by_lane(Operands::at([0, 1])),
+            },
+        }
+    }
+}

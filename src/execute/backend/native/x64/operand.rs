@@ -1,0 +1,98 @@
+//! The operands of x86-64 instructions, and their names in Intel's syntax.
+
+/// A general register, by its number.
+pub(super) type Gpr = u8;
+/// A vector register, by its number.
+pub(super) type Ymm = u8;
+
+pub(super) const RAX: Gpr = 0;
+pub(super) const RCX: Gpr = 1;
+pub(super) const RDX: Gpr = 2;
+pub(super) const RBX: Gpr = 3;
+pub(super) const RSP: Gpr = 4;
+pub(super) const RBP: Gpr = 5;
+pub(super) const RSI: Gpr = 6;
+pub(super) const RDI: Gpr = 7;
+
+/// How much of which kind of register an instruction uses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Width {
+    Dword,
+    Qword,
+    Xmm,
+    Ymm,
+}
+
+impl Width {
+    pub fn name(self, register: u8) -> String {
+        const LEGACY: [&str; 8] = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
+        match (self, LEGACY.get(usize::from(register))) {
+            (Width::Dword, Some(name)) => format!("e{name}"),
+            (Width::Qword, Some(name)) => format!("r{name}"),
+            (Width::Dword, None) => format!("r{register}d"),
+            (Width::Qword, None) => format!("r{register}"),
+            (Width::Xmm, _) => format!("xmm{register}"),
+            (Width::Ymm, _) => format!("ymm{register}"),
+        }
+    }
+}
+
+/// `base + 4 * index + offset`. For a gather, the index is a vector register.
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    pub base: Gpr,
+    pub index: Option<u8>,
+    pub offset: i32,
+}
+
+impl Address {
+    pub fn new(base: Gpr, offset: i32) -> Self {
+        Self { base, index: None, offset }
+    }
+
+    pub fn plus(self, bytes: i32) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
+
+    pub fn word(self, index: u8) -> Self {
+        Self { index: Some(index), ..self }
+    }
+
+    pub fn text(self, index_width: Width) -> String {
+        let index = self.index.map_or(String::new(), |index| format!("+{}*4", index_width.name(index)));
+        let offset = match self.offset {
+            0 => String::new(),
+            ..0 => format!("-{:#x}", self.offset.unsigned_abs()),
+            1.. => format!("+{:#x}", self.offset),
+        };
+        format!("[{}{index}{offset}]", Width::Qword.name(self.base))
+    }
+}
+
+/// The one operand of an instruction that may be in memory.
+#[derive(Clone, Copy)]
+pub(super) enum Operand {
+    Register(u8),
+    Memory(Address),
+}
+
+impl Operand {
+    pub fn text(self, width: Width) -> String {
+        match self {
+            Operand::Register(register) => width.name(register),
+            Operand::Memory(address) => address.text(Width::Qword),
+        }
+    }
+}
+
+impl From<u8> for Operand {
+    fn from(register: u8) -> Self {
+        Self::Register(register)
+    }
+}
+
+impl From<Address> for Operand {
+    fn from(address: Address) -> Self {
+        Self::Memory(address)
+    }
+}
