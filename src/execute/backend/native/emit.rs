@@ -133,7 +133,7 @@ impl<T: Encodable> Emitter<'_, T> {
         self.encoder.burn_fuel(start);
         self.encoder.bind(next);
         let mut moves = Vec::new();
-        for (vector, &value) in values.iter().enumerate() {
+        for (vector, &value) in (0..).zip(values) {
             let first_row = Location::Frame(self.frame.fixed(Fixed::Exchange(vector)));
             Move::push_copy(&mut moves, first_row, value, T::REGISTERS.scratch);
         }

@@ -62,5 +62,5 @@ impl Guards {
 /// Like [`Guards::local`], for a word that is known when compiling.
 pub(super) fn fixed_local<S>(program: &Program<S>, word: u32, vector: usize) -> Fixed {
     let row = (word as usize).min(program.dimensions.local_rows - 1);
-    Fixed::Local(row * program.dimensions.vectors + vector)
+    Fixed::Local((row * program.dimensions.vectors + vector) as u32)
 }

@@ -54,6 +54,7 @@ pub(super) fn compile_for_vectors(kernel: &Kernel, vectors: usize) -> Option<Nat
 pub(crate) fn dump(kernel: &Kernel, wanted_lanes: usize) -> Option<String> {
     let (code, frame) = generate(kernel, best_vectors(kernel, wanted_lanes), true)?;
     let title = format!("; {}, {} lanes, {} bytes\n", Host::NAME, frame.dimensions.group_lanes(), code.bytes.len());
+    // Where executable memory is denied, this code is not what runs.
     Native::new(&code, frame)?;
     Some(code.lines.iter().fold(title, |text, line| text + line + "\n"))
 }

@@ -97,7 +97,7 @@ impl<T: Target> Widener<'_, T> {
     }
 
     fn exchange(&self, row: u32, vector: usize) -> Fixed {
-        Fixed::Exchange(row as usize * self.vectors + vector)
+        Fixed::Exchange((row as usize * self.vectors + vector) as u32)
     }
 
     fn define(&mut self, value: ValueId, mut make: impl FnMut(&mut Self, usize) -> Temp) {

@@ -213,11 +213,14 @@ fn lanes<const LANES: usize>(lane: impl Fn(usize) -> u32) -> [u32; LANES] {
     result
 }
 
-/// Inlined, so that `op` is a constant in the loop.
+/// Three ops share the closure, which must be inlined for `op` to be a constant in its loop.
 #[inline(always)]
 fn across<const LANES: usize>(op: Op, a: &[u32; LANES], b: &[u32; LANES]) -> [u32; LANES] {
     let (a, b) = (a.as_chunks().0, b.as_chunks().0);
-    lanes(|lane| op.across_lanes(&a[lane / VECTOR_LANES], &b[lane / VECTOR_LANES], lane % VECTOR_LANES))
+    lanes(
+        #[inline(always)]
+        |lane| op.across_lanes(&a[lane / VECTOR_LANES], &b[lane / VECTOR_LANES], lane % VECTOR_LANES),
+    )
 }
 
 #[inline(always)]

@@ -88,7 +88,7 @@ impl Bounds {
             Fixed::Exchange(vector) => (vector, self.dimensions.exchange_rows),
             Fixed::Local(vector) => (vector, self.dimensions.local_rows),
         };
-        first_vector * self.dimensions.lanes + words <= rows * self.dimensions.group_lanes()
+        first_vector as usize * self.dimensions.lanes + words <= rows * self.dimensions.group_lanes()
     }
 
     fn is_guarded(&self, access: Access, memory: u16, operands: &[Temp]) -> bool {

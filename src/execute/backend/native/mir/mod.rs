@@ -46,11 +46,11 @@ pub(super) enum Pooled {
     WritableLength(u16),
 }
 
-/// A vector of the frame whose place is known when compiling.
+/// A vector of the frame whose place is known when compiling. A frame too large for these numbers is refused.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Fixed {
-    Exchange(usize),
-    Local(usize),
+    Exchange(u32),
+    Local(u32),
 }
 
 /// Words that are indexed at run time. The index must be in range by then.

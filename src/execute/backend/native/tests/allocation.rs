@@ -1,0 +1,166 @@
+use std::sync::atomic::AtomicU32;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::assert_text;
+use super::kernels::{kernel, kernel_of, statements, swapping_loop};
+use super::toy::{LikeAvx512, LikeNeon, Plain, Toy};
+use crate::execute::backend::machine::{Executable, Memory};
+use crate::execute::backend::native::allocate::allocate;
+use crate::execute::backend::native::allocate::check::check;
+use crate::execute::backend::native::allocate::liveness::Liveness;
+use crate::execute::backend::native::emit::emit;
+use crate::execute::backend::native::frame::Frame;
+use crate::execute::backend::native::location::{RegisterFile, RegisterSet};
+use crate::execute::backend::native::mir::verify::verify;
+use crate::execute::backend::native::mir::{MachineOp, Program, Temp};
+use crate::execute::backend::native::run::Native;
+use crate::execute::backend::native::target::{Constraints, Encodable, Encoder, Target};
+use crate::execute::backend::native::widen::widen;
+use crate::execute::backend::native::{Host, lay_out};
+use crate::execute::backend::portable::Plan;
+use crate::execute::kernel::{Kernel, Op, Prim};
+
+/// Verifies and checks in release builds too.
+fn allocated<T: Target>(kernel: &Kernel, vectors: usize) -> String {
+    let program = widen::<T>(kernel, vectors);
+    assert_eq!(verify(&program), Ok(()));
+    let (allocation, frame) = lay_out::<T>(&program).unwrap();
+    assert_eq!(check::<T>(&program, &allocation, &frame), Ok(()));
+    allocation.text(&program)
+}
+
+#[test]
+fn the_value_that_is_needed_last_is_spilled() {
+    let kernel = kernel(|_, [a, b, c, d]| b * c - d - a);
+    let expected = "
+          r0 = Read exchange0
+          r1 = Read exchange1
+          r2 = Read exchange2
+          [0] <- r0
+          r0 = Read exchange3
+          r1 = IMul r1 r2
+          r0 = ISub r1 r0
+          r1 <- [0]
+          r0 = ISub r0 r1
+          Write exchange0 r0
+    ";
+    assert_text(&allocated::<Toy<8, 3, 0>>(&kernel, 1), expected);
+}
+
+#[test]
+fn an_operand_that_lives_on_is_copied_before_it_is_overwritten() {
+    let kernel = kernel(|builder, [a, b]| builder.emit(Op::Prim(Prim::Fma), &[a.value, a.value, b.value]) - b);
+    let expected = "
+          r0 = Read exchange0
+          r1 = Read exchange1
+          r2 <- r1
+          r2 = Fma r0 r0 r2
+          r0 = ISub r2 r1
+          Write exchange0 r0
+    ";
+    assert_text(&allocated::<Plain>(&kernel, 1), expected);
+}
+
+#[test]
+fn the_last_edge_decides_where_a_parameter_is() {
+    let kernel = kernel(|builder, [mask, x]| builder.if_any(mask, &[x], || vec![x * x])[0]);
+    let expected = "
+          r0 = Read exchange0
+          r1 = Read exchange1
+          BranchIfNone r0 L0(r0 <- r1)
+          r0 = IMul r1 r1
+          Jump L0
+        L0(r0):
+          Write exchange0 r0
+    ";
+    assert_text(&allocated::<Plain>(&kernel, 1), expected);
+}
+
+#[test]
+fn a_cycle_of_moves_goes_through_the_scratch_register() {
+    let expected = "
+          r0 = Read exchange0
+          r1 = Read exchange1
+          Jump L0
+        loop L0(r0, r1):
+          BranchIfNone r0 L1
+          Jump L0(r15 <- r0, r0 <- r1, r1 <- r15)
+        end loop
+        L1:
+          Write exchange0 r1
+    ";
+    assert_text(&allocated::<Plain>(&swapping_loop(), 1), expected);
+}
+
+/// The host, with as few registers as its instructions allow.
+struct Cramped;
+
+type Special = <Host as Target>::Special;
+
+impl Target for Cramped {
+    type Special = Special;
+    const LANES: usize = Host::LANES;
+    const REGISTERS: RegisterFile = RegisterFile { vectors: RegisterSet::range(0..4), ..Host::REGISTERS };
+
+    fn select(program: &mut Program<Special>, prim: Prim, operands: [Temp; 4], constant: Option<u32>) -> Temp {
+        Host::select(program, prim, operands, constant)
+    }
+
+    fn constraints(op: MachineOp<Special>, arity: usize) -> Constraints {
+        Host::constraints(op, arity)
+    }
+}
+
+fn compile_cramped(kernel: &Kernel) -> Native {
+    assert!(Host::is_available(), "this test needs {}", Host::NAME);
+    let program = widen::<Cramped>(kernel, 1);
+    let liveness = Liveness::new(&program);
+    // The host's entries save all its registers.
+    let frame = Frame::new(&program, Host::REGISTERS, |temp| liveness.weight(temp)).unwrap();
+    let allocation = allocate::<Cramped>(&program, liveness, &frame);
+    let frame = frame.with_spills(allocation.spill_slots).unwrap();
+    assert_eq!(check::<Cramped>(&program, &allocation, &frame), Ok(()));
+    let code = emit::<Host>(&program, &allocation, &frame, Encoder::new(&frame, false)).unwrap();
+    Native::new(&code, frame).unwrap()
+}
+
+/// The requests, the rows and the buffer. There is no fuel, so every tick suspends.
+fn results(kernel: &Kernel, executable: &dyn Executable) -> [Vec<u32>; 3] {
+    let buffer: Vec<AtomicU32> = (0..50).map(AtomicU32::new).collect();
+    let job_values = kernel.job_values(|_, _| unreachable!("no memory is constant"));
+    let mut machine = executable.machine(&job_values, &[Memory::Shared(&buffer)]);
+    for (word, index) in machine.rows().iter_mut().zip(1u32..) {
+        *word = index.wrapping_mul(0x9E37_79B9) >> (index % 5 * 7);
+    }
+    let requests = std::iter::successors(machine.start(), |_| machine.resume()).collect();
+    let rows = machine.rows().to_vec();
+    drop(machine);
+    [requests, rows, buffer.into_iter().map(AtomicU32::into_inner).collect()]
+}
+
+fn config() -> ProptestConfig {
+    let default = ProptestConfig::default();
+    // A case allocates many times over.
+    ProptestConfig { cases: default.cases / 4, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..default }
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn the_checker_accepts_the_allocation_for_any_register_file(statements in statements()) {
+        let kernel = kernel_of(&statements);
+        prop_assert!(allocated::<Toy<8, 4, 2>>(&kernel, 2).contains("] <- r"), "it spills");
+        allocated::<LikeNeon>(&kernel, 2);
+        allocated::<LikeAvx512>(&kernel, 1);
+    }
+
+    #[test]
+    fn code_with_four_registers_agrees_with_the_interpreter(statements in statements()) {
+        let kernel = kernel_of(&statements);
+        let native = compile_cramped(&kernel);
+        prop_assert_eq!(results(&kernel, &native), results(&kernel, &Plan::new(&kernel, native.lanes())));
+    }
+}
