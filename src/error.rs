@@ -1,8 +1,12 @@
 //! The one error type: a cause, a place and, where there is one, a way out.
 
 use std::borrow::Cow;
-use std::fmt;
-use std::path::Path;
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, io};
+
+use crate::remedy::{Remedy, Wording};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -26,25 +30,49 @@ pub enum ErrorKind {
 }
 
 /// An error with its cause and place. `Display` gives up to three lines, free of control characters.
-#[derive(Clone, thiserror::Error)]
-#[error("{0}")]
+///
+/// Its [`source`](std::error::Error::source) is the [`io::Error`] behind a failed read or write.
+///
+/// ```
+/// use spv2rp::{Job, Module, Settings, Shader};
+///
+/// let shader = Shader::new(Module::load("spirv-fixtures/tint.spvasm")?.translate(&Settings::default())?);
+/// let error = shader.run(&mut Job::new().set("tnit", 1)).unwrap_err();
+/// assert_eq!(error.help(), Some("did you mean `tint`?"));
+/// # Ok::<(), spv2rp::Error>(())
+/// ```
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone)]
 struct Details {
     kind: ErrorKind,
     message: String,
-    file: Option<String>,
+    file: Option<PathBuf>,
     line: Option<u32>,
     column: Option<u32>,
     context: Option<String>,
     help: Option<String>,
+    /// Its text is the end of the help, or else of the message.
+    remedy: Option<Remedy>,
+    /// It is only ever read, and must not keep an [`Error`] from crossing `catch_unwind`.
+    source: Option<Arc<AssertUnwindSafe<io::Error>>>,
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self(Box::new(Details { kind, message, file: None, line: None, column: None, context: None, help: None }))
+    /// An error of the caller's own, to be shown as the library's are.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            file: None,
+            line: None,
+            column: None,
+            context: None,
+            help: None,
+            remedy: None,
+            source: None,
+        }))
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -60,8 +88,13 @@ impl Error {
     }
 
     /// `verb` is what was tried on the file: "read", "write".
-    pub(crate) fn io(verb: &str, path: &Path, cause: &std::io::Error) -> Self {
-        Self::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display()))
+    pub(crate) fn io(verb: &str, path: &Path, cause: io::Error) -> Self {
+        Self::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display())).caused_by(cause)
+    }
+
+    pub(crate) fn caused_by(mut self, cause: io::Error) -> Self {
+        self.0.source = Some(Arc::new(AssertUnwindSafe(cause)));
+        self
     }
 
     /// The kind of error.
@@ -74,6 +107,11 @@ impl Error {
         &self.0.message
     }
 
+    /// The file that is at fault: a shader, job or image, or the source file that a module's debug lines name.
+    pub fn file(&self) -> Option<&Path> {
+        self.0.file.as_deref()
+    }
+
     /// The line of the input that is at fault, counted from 1.
     pub fn line(&self) -> Option<u32> {
         self.0.line
@@ -84,10 +122,48 @@ impl Error {
         self.0.column
     }
 
+    /// What stands at the place, such as a binding, a key or an op.
+    pub fn context(&self) -> Option<&str> {
+        self.0.context.as_deref()
+    }
+
+    /// Advice for people, such as a name that is close to the one given.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// The advice for programs, where it is about something that the caller sets.
+    pub fn remedy(&self) -> Option<&Remedy> {
+        self.0.remedy.as_ref()
+    }
+
+    /// Puts its [`remedy`](Self::remedy) in the caller's words.
+    ///
+    /// ```
+    /// use spv2rp::{Module, Remedy, Settings};
+    ///
+    /// let error = Module::load("spirv-fixtures/wgsl/quad.spv")?.translate(&Settings::default()).unwrap_err();
+    /// let error = error.worded(|remedy| (*remedy == Remedy::PickEntry).then(|| "pick one in the menu".into()));
+    /// assert!(error.message().ends_with("; pick one in the menu"));
+    /// # Ok::<(), spv2rp::Error>(())
+    /// ```
+    #[must_use]
+    pub fn worded(mut self, wording: Wording) -> Self {
+        let Details { message, help, remedy, .. } = &mut *self.0;
+        let text = help.as_mut().unwrap_or(message);
+        if let Some(remedy) = remedy
+            && let Some(start) = text.strip_suffix(&remedy.to_string())
+            && let Some(words) = wording(remedy)
+        {
+            *text = format!("{start}{words}");
+        }
+        self
+    }
+
     /// Names the file that the input came from, unless the error already names one.
     #[must_use]
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
-        self.0.file.get_or_insert_with(|| path.as_ref().display().to_string());
+        self.0.file.get_or_insert_with(|| path.as_ref().to_owned());
         self
     }
 
@@ -110,8 +186,25 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
+    /// Replaces its [`help`](Self::help).
+    #[must_use]
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
+        self
+    }
+
+    /// Ends the help with the remedy, or the message if there is no help.
+    pub(crate) fn then_try(mut self, remedy: Remedy) -> Self {
+        let Details { message, help, .. } = &mut *self.0;
+        *help.as_mut().unwrap_or(message) += &format!("; {remedy}");
+        self.0.remedy = Some(remedy);
+        self
+    }
+
+    /// Makes the remedy the whole of the help.
+    pub(crate) fn with_remedy(mut self, remedy: Remedy) -> Self {
+        self.0.help = Some(remedy.to_string());
+        self.0.remedy = Some(remedy);
         self
     }
 
@@ -140,10 +233,10 @@ impl Error {
 impl fmt::Display for Details {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&printable(&self.message))?;
-        let position = match (&self.file, self.line, self.column) {
+        let position = match (self.file.as_deref().map(Path::display), self.line, self.column) {
             (Some(file), Some(line), Some(column)) => Some(format!("{file}:{line}:{column}")),
             (Some(file), Some(line), None) => Some(format!("{file}:{line}")),
-            (Some(file), None, _) => Some(file.clone()),
+            (Some(file), None, _) => Some(file.to_string()),
             (None, Some(line), Some(column)) => Some(format!("line {line}, column {column}")),
             (None, Some(line), None) => Some(format!("line {line}")),
             (None, None, _) => None,
@@ -160,9 +253,22 @@ impl fmt::Display for Details {
     }
 }
 
-impl From<std::io::Error> for Error {
-    fn from(cause: std::io::Error) -> Self {
-        Self::new(ErrorKind::Io, cause.to_string())
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        let AssertUnwindSafe(cause) = self.0.source.as_deref()?;
+        Some(cause)
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(cause: io::Error) -> Self {
+        Self::new(ErrorKind::Io, cause.to_string()).caused_by(cause)
     }
 }
 

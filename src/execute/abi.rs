@@ -98,7 +98,7 @@ pub(crate) enum Request {
     Step(usize),
 }
 
-/// What `--diagnose` looks for.
+/// What [`Job::diagnose`](crate::Job::diagnose) looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -5,7 +5,7 @@ use std::io::ErrorKind::NotFound;
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result, ensure};
-use crate::{limits, source};
+use crate::source::input::InputKind;
 
 pub(super) struct File {
     /// The path from the folder that was walked, with `/` between folders on every system.
@@ -30,7 +30,7 @@ pub(super) fn walk(root: &Path, skipped: Option<&Path>) -> Result<Tree> {
     // Each folder comes with the real paths of those above it, which a link may lead back to.
     let mut pending = vec![(root, Vec::new())];
     while let Some((folder, mut above)) = pending.pop() {
-        let failed = |cause| Error::io("read the folder", &folder.path, &cause);
+        let failed = |cause| Error::io("read the folder", &folder.path, cause);
         let (real, entries) = match folder.path.canonicalize().and_then(|real| Ok((real, fs::read_dir(&folder.path)?)))
         {
             // Another bless has removed it since it was listed.
@@ -71,7 +71,7 @@ pub(super) fn walk(root: &Path, skipped: Option<&Path>) -> Result<Tree> {
 pub(super) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     let Ok(metadata) = fs::metadata(path) else { return Ok(None) };
     ensure!(metadata.is_file(), "{} is not a regular file", path.display());
-    match source::read_file(path, limits::RESOURCE_BYTES) {
+    match InputKind::Resource.read_file(path) {
         Err(_) if !path.exists() => Ok(None),
         read => read.map(Some),
     }
@@ -80,7 +80,7 @@ pub(super) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
 /// The absolute path without links or `..`, also of a folder that doesn't exist yet.
 pub(super) fn resolve(path: &Path) -> Result<PathBuf> {
     let mut resolved = PathBuf::new();
-    for component in std::path::absolute(path).map_err(|cause| Error::io("find", path, &cause))?.components() {
+    for component in std::path::absolute(path).map_err(|cause| Error::io("find", path, cause))?.components() {
         match component {
             Component::ParentDir => drop(resolved.pop()),
             _ => resolved.push(component),
@@ -93,5 +93,5 @@ pub(super) fn resolve(path: &Path) -> Result<PathBuf> {
 /// Makes the folder that the file at `path` goes into.
 pub(super) fn make_parent(path: &Path) -> Result<()> {
     let Some(parent) = path.parent() else { return Ok(()) };
-    fs::create_dir_all(parent).map_err(|cause| Error::io("make the folder", parent, &cause))
+    fs::create_dir_all(parent).map_err(|cause| Error::io("make the folder", parent, cause))
 }

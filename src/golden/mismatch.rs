@@ -7,8 +7,8 @@ use super::orphans::{Orphan, Survey};
 use super::store::Comparison;
 use super::{Check, Outcome, comparisons, folder};
 use crate::error::{Error, Result};
+use crate::remedy::Remedy;
 
-const NAME_BOTH: &str = "name the folder that it was blessed from, or another golden folder with --golden";
 /// With this many golden files lost for each that stays, the few names in common look like chance.
 const LOST_FOR_EACH_KEPT: usize = 10;
 
@@ -18,13 +18,12 @@ pub(super) fn refuse(check: &Check, survey: &Survey, outcomes: &[Outcome]) -> Re
     let Some(Suspicion { reason, way_on }) = suspicion else { return Ok(()) };
     let (fixtures, golden) = (check.fixtures.display(), check.golden.display());
     let message = format!("the golden folder {golden} seems not to belong to {fixtures}: {reason}");
-    let if_meant = "if the change is meant, first delete the files that a check without --bless lists as orphaned";
-    Err(Error::invalid(message).with_help(format!("{way_on}; {if_meant}")))
+    Err(Error::invalid(message).with_remedy(way_on).worded(check.wording))
 }
 
 struct Suspicion {
     reason: String,
-    way_on: String,
+    way_on: Remedy,
 }
 
 /// One of the two folders is a part or a parent of the right one, so names differ by a leading folder.
@@ -33,25 +32,24 @@ fn wrong_depth(check: &Check, survey: &Survey, outcomes: &[Outcome]) -> Result<O
     let given = || comparisons(outcomes).map(|comparison| comparison.name.as_str());
     let orphans = || survey.orphans.iter().map(|orphan| orphan.name);
     let (all_given, all_orphans): (FxHashSet<&str>, FxHashSet<&str>) = (given().collect(), orphans().collect());
-    let suspicion = |orphan: &str, given: &str, way_on: String| {
+    let suspicion = |orphan: &str, given: &str, way_on: Remedy| {
         Ok(Some(Suspicion { reason: format!("it has {orphan} where these fixtures give {given}"), way_on }))
     };
 
     for orphan in orphans() {
         for (folder, rest) in splits(orphan).filter(|(_, rest)| all_given.contains(rest)) {
             if real_fixtures.ends_with(folder) {
-                let way_on = format!("to bless that part, name the whole fixtures folder and add `--filter {folder}/`");
-                return suspicion(orphan, rest, way_on);
+                return suspicion(orphan, rest, Remedy::FilterFixtures(format!("{folder}/")));
             }
             if survey.in_place == 0 {
-                return suspicion(orphan, rest, NAME_BOTH.into());
+                return suspicion(orphan, rest, Remedy::MatchFolders);
             }
         }
     }
     for name in given() {
         for (folder, rest) in splits(name).filter(|(_, rest)| all_orphans.contains(rest)) {
             if real_golden.ends_with(folder) || survey.in_place == 0 {
-                return suspicion(rest, name, NAME_BOTH.into());
+                return suspicion(rest, name, Remedy::MatchFolders);
             }
         }
     }
@@ -76,7 +74,7 @@ fn other_fixtures(check: &Check, survey: &Survey, outcomes: &[Outcome]) -> Optio
         return None;
     }
     let reason = format!("blessing would remove {} of its golden files and keep {kept}", orphans.len());
-    Some(Suspicion { reason, way_on: NAME_BOTH.into() })
+    Some(Suspicion { reason, way_on: Remedy::MatchFolders })
 }
 
 /// Each way to cut a name into folders and the rest.

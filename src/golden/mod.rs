@@ -39,6 +39,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Error, Result, ensure};
+use crate::remedy::Wording;
 use content::Agreement;
 use fixture::Fixture;
 use inputs::Inputs;
@@ -65,12 +66,20 @@ pub struct Check {
     diff_dir: Option<PathBuf>,
     filter: String,
     bless: bool,
+    wording: Wording,
 }
 
 impl Check {
     /// Compares what the shaders and jobs under `fixtures` give with the files at the same places under `golden`.
     pub fn new(fixtures: impl Into<PathBuf>, golden: impl Into<PathBuf>) -> Self {
-        Self { fixtures: fixtures.into(), golden: golden.into(), diff_dir: None, filter: String::new(), bless: false }
+        Self {
+            fixtures: fixtures.into(),
+            golden: golden.into(),
+            diff_dir: None,
+            filter: String::new(),
+            bless: false,
+            wording: |_| None,
+        }
     }
 
     /// Writes the golden files that differ or are missing, and removes those that no fixture gives.
@@ -90,6 +99,12 @@ impl Check {
     /// Where the images go that show how pictures differ. For a folder `golden` the default is `golden-diffs`.
     pub fn diff_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.diff_dir = Some(folder.into());
+        self
+    }
+
+    /// Puts the advice in the report and in errors in the caller's words, as [`Error::worded`] does.
+    pub fn wording(mut self, wording: Wording) -> Self {
+        self.wording = wording;
         self
     }
 
@@ -140,7 +155,7 @@ impl Check {
         let mut cases: Vec<Case> = survey.orphans.iter().map(|it| store.disown(it.name, has_fixtures)).collect();
         cases.par_extend(outcomes.into_par_iter().flat_map_iter(|(fixture, outcome)| match outcome {
             Ok(comparisons) => comparisons.into_iter().map(|comparison| store.settle(comparison)).collect(),
-            Err(error) => vec![Case::failed(fixture.name(), &error)],
+            Err(error) => vec![Case::failed(fixture.name(), &error.worded(self.wording))],
         }));
 
         let is_lenient = |case: &&Case| case.status == Status::Passed && partial.contains(&case.name);

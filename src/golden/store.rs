@@ -15,6 +15,7 @@ use super::origin::{self, Origin};
 use super::{Case, Check, Status, diff, pixels};
 use crate::error::{Error, Result};
 use crate::listing::Listing;
+use crate::remedy::{Remedy, Wording};
 use crate::resource;
 
 const NOT_GOLDEN: &str = "it doesn't look like a golden file";
@@ -29,6 +30,7 @@ pub(super) struct Store<'a> {
     inputs: &'a Inputs<'a>,
     diff_images: DiffImages<'a>,
     bless: bool,
+    wording: Wording,
 }
 
 /// A golden file beside what it should hold. Nothing has been written yet.
@@ -55,7 +57,7 @@ impl<'a> Store<'a> {
         let files = files.into_iter().filter(|file| Kind::of_name(&file.name).is_some());
         let files = files.map(|file| (file.name.clone(), file)).collect();
         let diff_images = DiffImages { folder: diff_folder, inputs };
-        Ok(Self { root, files, folders, inputs, diff_images, bless: check.bless })
+        Ok(Self { root, files, folders, inputs, diff_images, bless: check.bless, wording: check.wording })
     }
 
     pub fn compare(&self, Golden { name, content: actual }: Golden) -> Result<Comparison> {
@@ -107,7 +109,7 @@ impl<'a> Store<'a> {
         let path = &self.files[name].path;
         match fs::remove_file(path) {
             // Another bless may have been first.
-            Err(cause) if cause.kind() != NotFound => return Case::failed(name, &Error::io("remove", path, &cause)),
+            Err(cause) if cause.kind() != NotFound => return Case::failed(name, &Error::io("remove", path, cause)),
             _ => {}
         }
         for (end, _) in name.rmatch_indices('/') {
@@ -144,8 +146,8 @@ impl<'a> Store<'a> {
             (Ok(Content::Picture { picture: old, digests: old_digests }), Content::Picture { picture, digests }) => {
                 let parts = if old_digests.is_empty() { String::new() } else { digests.changes_since(&old_digests) };
                 if old == *picture {
-                    let help = "help: `spv2rp run --job JOB --format json` shows the values";
-                    format!("the picture looks the same, but the result differs\n{parts}{help}\n")
+                    let help = (self.wording)(&Remedy::ShowValues).unwrap_or_else(|| Remedy::ShowValues.to_string());
+                    format!("the picture looks the same, but the result differs\n{parts}help: {help}\n")
                 } else {
                     let (count, marked) = pixels::compare(&old, picture);
                     count + &parts + &self.diff_images.save(name, picture, marked.as_ref())

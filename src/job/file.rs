@@ -14,6 +14,7 @@ use super::warning::Origin;
 use super::{Bytes, Given, Job, Subject, Value};
 use crate::error::{Error, Result, bail, ensure};
 use crate::resource::{Image, ImageReader, Sampler};
+use crate::source::input::InputKind;
 use crate::source::module::Settings;
 use crate::{float_mode, limits, source};
 
@@ -146,14 +147,13 @@ impl Job<'_> {
     /// Reads a job file, and the buffers and images that it names.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let job =
-            Self::from_json(&source::read_file(path, limits::FILE_BYTES)?, path.parent().unwrap_or(Path::new("")));
+        let job = Self::from_json(&InputKind::Job.read_file(path)?, path.parent().unwrap_or(Path::new("")));
         job.map(|job| Self { path: Some(path.to_owned()), ..job }).map_err(|error| error.in_file(path))
     }
 
     /// What [`Job::files`] would give for a job file, whether or not those files can be loaded.
     pub(crate) fn files_named_in(path: &Path) -> Result<Vec<PathBuf>> {
-        let file = JobFile::parse(&source::read_file(path, limits::FILE_BYTES)?)?;
+        let file = JobFile::parse(&InputKind::Job.read_file(path)?)?;
         Ok(file.files(path.parent().unwrap_or(Path::new(""))))
     }
 
@@ -222,9 +222,7 @@ impl BytesFile {
     fn load<'a>(self, folder: &Path) -> Result<Bytes<'a>> {
         Ok(match (self.hex, self.file, self.value) {
             (Some(Hex(bytes)), None, None) => Bytes::Read(bytes?.into()),
-            (None, Some(file), None) => {
-                Bytes::Read(source::read_file(&folder.join(file), limits::RESOURCE_BYTES)?.into())
-            }
+            (None, Some(file), None) => Bytes::Read(InputKind::Resource.read_file(folder.join(file))?.into()),
             (None, None, Some(value)) => Bytes::Typed(value),
             _ => bail!("a buffer takes exactly one of `hex`, `file` and `value`"),
         })
@@ -237,11 +235,11 @@ impl Image {
         let path = path.as_ref();
         let image = match path.metadata() {
             Ok(metadata) if metadata.is_file() && metadata.len() <= limits::RESOURCE_BYTES => {
-                let file = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
+                let file = File::open(path).map_err(|cause| Error::io("read", path, cause))?;
                 Self::read(&mut ImageReader { source: &mut BufReader::new(file), len: metadata.len() })
             }
             // A pipe can only be read whole.
-            _ => Self::decode(&source::read_file(path, limits::RESOURCE_BYTES)?),
+            _ => Self::decode(&InputKind::Resource.read_file(path)?),
         };
         image.map_err(|error| error.in_file(path))
     }

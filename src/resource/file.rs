@@ -28,7 +28,7 @@ pub(crate) fn write_atomically(path: &Path, write: impl FnOnce(&mut BufWriter<&F
         Some(target) => replace(&target, fill),
         None => File::create(path).and_then(|file| fill(&file)),
     };
-    written.map_err(|cause| Error::io("write", path, &cause))
+    written.map_err(|cause| Error::io("write", path, cause))
 }
 
 /// The regular or missing file that `path` leads to, if that is what it leads to.

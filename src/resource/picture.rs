@@ -67,7 +67,7 @@ impl Picture {
     /// If `out` fails.
     pub fn write_png(&self, mut out: impl Write) -> Result<()> {
         png_file::encode(&mut out, [self.width, self.height], &self.rgba, &[])
-            .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write the PNG: {cause}")))
+            .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write the PNG: {cause}")).caused_by(cause))
     }
 
     /// Saves the picture as a PNG file, which appears whole or not at all.

@@ -1,6 +1,7 @@
 //! The marks by which each kind of file is known, and the advice for the kinds that we don't read.
 
 use crate::error::{Error, Result};
+use crate::remedy::Remedy;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum TextKind {
@@ -31,7 +32,6 @@ const METAL: Foreign =
 const HLSL: Foreign = Foreign("HLSL source", "compile it first: `dxc -spirv -T ps_6_0 -E main FILE -Fo OUT.spv`");
 const SKSL: Foreign = Foreign("SkSL source", "compile it first: `skslc FILE OUT.skrp` or `skslc FILE OUT.spirv`");
 const SKSL_ERRORS: Foreign = Foreign("Skia's report of a shader that did not compile", GIVE_A_SHADER);
-const JSON: Foreign = Foreign("JSON, not a shader", "if it is a job, pass it with `--job`");
 const WEB_PAGE: Foreign = Foreign("a web page, not a shader", "download the raw file");
 const LFS_POINTER: Foreign = Foreign("a Git LFS pointer, not the shader itself", "fetch it with `git lfs pull`");
 const GLSLANG_DUMP: Foreign = Foreign(
@@ -73,7 +73,7 @@ pub(super) fn of_text(text: &str) -> Result<TextKind> {
         return Err(UNKNOWN.into());
     }
     if start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '}'])) {
-        return Err(JSON.into());
+        return Err(Error::invalid("this file is JSON, not a shader").with_remedy(Remedy::LoadAsJob));
     }
     // Our own two forms go first, since both can quote any source language. The earliest mark decides.
     for line in code(text).map(str::trim) {
@@ -121,26 +121,44 @@ fn of_other_text(text: &str) -> Result<TextKind, Foreign> {
 /// The text without C's comments, in pieces that are never longer than a line.
 fn code(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
+    // Once a comment has no end, no later one has, and looking again would take quadratic time.
     let mut comments_close = true;
     std::iter::from_fn(move || {
-        let bytes = rest.as_bytes();
-        let ends_piece = |&at: &usize| matches!(bytes[at..], [b'\n', ..] | [b'/', b'/' | b'*', ..]);
-        let after_line = |from: &str| from.find('\n').map_or(from.len(), |at| at + 1);
-        // In assembly and listings this is a comment already, and nothing in it opens another.
-        let end = if rest.starts_with(';') { None } else { (0..bytes.len()).find(ends_piece) };
-        let (piece, after) = rest.split_at(end.filter(|&at| bytes[at] == b'/').unwrap_or_else(|| after_line(rest)));
-        rest = match (end.map(|at| bytes[at]), after.strip_prefix("/*")) {
-            (Some(b'/'), Some(comment)) => {
-                // One that never closes is an excerpt in a compiler's warning.
-                let closed = if comments_close { comment.split_once("*/") } else { None };
-                comments_close = closed.is_some();
-                closed.map_or(comment, |(_, after)| after)
-            }
-            (Some(b'/'), None) => &after[after_line(after)..],
-            _ => after,
+        if rest.is_empty() {
+            return None;
+        }
+        let (piece, after) = rest.split_at(piece_len(rest));
+        rest = if piece.ends_with('\n') {
+            after
+        } else if let Some(comment) = after.strip_prefix("/*") {
+            // One that never closes is an excerpt in a compiler's warning.
+            let closed = if comments_close { comment.split_once("*/") } else { None };
+            comments_close = closed.is_some();
+            closed.map_or(comment, |(_, after)| after)
+        } else {
+            &after[line_len(after)..]
         };
-        (!bytes.is_empty()).then_some(piece)
+        Some(piece)
     })
+}
+
+/// The bytes up to a comment, or else to the end of the line.
+fn piece_len(text: &str) -> usize {
+    // In assembly and listings this is a comment already, and nothing in it opens another.
+    if text.starts_with(';') {
+        return line_len(text);
+    }
+    let bytes = text.as_bytes();
+    let end = (0..bytes.len()).find_map(|at| match bytes[at..] {
+        [b'\n', ..] => Some(at + 1),
+        [b'/', b'/' | b'*', ..] => Some(at),
+        _ => None,
+    });
+    end.unwrap_or(text.len())
+}
+
+fn line_len(text: &str) -> usize {
+    text.find('\n').map_or(text.len(), |at| at + 1)
 }
 
 fn marks_assembly(line: &str) -> bool {
@@ -208,7 +226,7 @@ mod tests {
             ("HLSL", "float4 main() : SV_Target { return 0; }"),
             ("Metal", "#include <metal_stdlib>"),
             ("SkSL", "half4 main(float2 xy) { return xy.xyxy; }"),
-            ("--job", "{\n \"shader\": \"a.spv\" }"),
+            ("Job::load", "{\n \"shader\": \"a.spv\" }"),
             ("git lfs pull", "version https://git-lfs.github.com/spec/v1\n"),
             ("not SPIR-V", "hello"),
         ];

@@ -1,12 +1,10 @@
 //! Reads input files, and tells their kind by content: a file's name says nothing here.
 
+pub(crate) mod input;
 mod kind;
 pub(crate) mod module;
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
 
 use crate::error::{Error, Result, bail, ensure};
 use kind::TextKind;
@@ -20,32 +18,6 @@ pub(crate) enum Source<'a> {
     Listing(Cow<'a, str>),
     Glsl(Cow<'a, str>),
     Wgsl(Cow<'a, str>),
-}
-
-/// Reads a file, pipe or device of at most `limit` bytes.
-pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let failed = |cause| Error::io("read", path, &cause);
-    let file = File::open(path).map_err(failed)?;
-    // Pipes and devices report no length, so the read is bounded as well.
-    let length = file.metadata().map_or(0, |metadata| metadata.len());
-    let bytes = if length <= limit { read_at_most(file, limit, length).map_err(failed)? } else { None };
-    bytes.ok_or_else(|| too_large(limit).in_file(path))
-}
-
-fn read_at_most(reader: impl Read, limit: u64, expected: u64) -> io::Result<Option<Vec<u8>>> {
-    let mut bytes = Vec::with_capacity(usize::try_from(expected).unwrap_or(0));
-    reader.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
-    Ok((bytes.len() as u64 <= limit).then_some(bytes))
-}
-
-fn too_large(limit: u64) -> Error {
-    const MIB: u64 = 1 << 20;
-    let size = if limit >= MIB && limit.is_multiple_of(MIB) {
-        format!("{} MiB", limit / MIB)
-    } else {
-        format!("{limit} bytes")
-    };
-    Error::limit(format!("the input is larger than the limit of {size}"))
 }
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark, into text whose lines end in `\n`.
@@ -125,27 +97,9 @@ fn words(bytes: &[u8], word: impl Fn([u8; 4]) -> u32) -> Result<Vec<u32>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::error::ErrorKind;
 
     fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
         std::iter::once(0xfeff).chain(text.encode_utf16()).flat_map(bytes).collect()
-    }
-
-    #[test]
-    fn reading_stops_at_the_limit() {
-        assert_eq!(read_at_most(&b"abcd"[..], 4, 0).unwrap().unwrap(), b"abcd");
-        assert_eq!(read_at_most(io::repeat(0), 1 << 20, 0).unwrap(), None);
-    }
-
-    #[test]
-    fn files_are_read_or_named_in_the_error() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("a.spv");
-        assert!(read_file(&path, 4).unwrap_err().message().contains("a.spv"));
-        std::fs::write(&path, "abcd").unwrap();
-        assert_eq!(read_file(&path, 4).unwrap(), b"abcd");
-        assert_eq!(read_file(&path, 3).unwrap_err().kind(), ErrorKind::Limit);
-        assert_eq!(read_file(folder.path(), 1 << 20).unwrap_err().kind(), ErrorKind::Io);
     }
 
     #[test]

@@ -1,9 +1,12 @@
 //! A shader file, and the way from it to a listing.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::listing::{Listing, Number, SpecConstant};
+use crate::remedy::Remedy;
+use crate::source::input::InputKind;
 use crate::source::{self, Source};
 use crate::translate;
 use crate::translate::spirv::read::{self, Stream};
@@ -52,12 +55,25 @@ enum Content {
     Listing(Box<Listing>),
 }
 
+/// Leaves the instructions out.
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module").field("path", &self.path).field("entries", &self.entries()).finish_non_exhaustive()
+    }
+}
+
 impl Module {
     /// Reads a file. Errors from the module, now and later, name it.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let module = Self::from_bytes(&source::read_file(path, limits::FILE_BYTES)?);
-        module.map(|module| module.named(path)).map_err(|error| error.in_file(path))
+        Self::from_named_bytes(&path, &InputKind::Shader.read_file(&path)?)
+    }
+
+    /// As [`Module::load`], for a file that has been read already.
+    pub fn from_named_bytes(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self> {
+        match Self::from_bytes(bytes) {
+            Ok(module) => Ok(module.named(path.as_ref())),
+            Err(error) => Err(error.in_file(path)),
+        }
     }
 
     /// Reads the bytes of a file.
@@ -132,18 +148,24 @@ impl Language {
 }
 
 fn choices(streams: &[Stream]) -> Vec<(String, &Stream, EntryPoint)> {
-    let entries = streams.iter().flat_map(|stream| spirv::entry_points(stream).into_iter().map(move |it| (stream, it)));
     let mut by_name: indexmap::IndexMap<String, Vec<_>> = indexmap::IndexMap::new();
-    entries.for_each(|(stream, entry)| by_name.entry(entry.name.clone()).or_default().push((stream, entry)));
+    for stream in streams {
+        for entry in spirv::entry_points(stream) {
+            by_name.entry(entry.name.clone()).or_default().push((stream, entry));
+        }
+    }
     let mut choices = Vec::new();
     for (name, alike) in by_name {
-        let (count, stages) =
-            (alike.len(), alike.iter().map(|(_, it)| &it.stage).collect::<rustc_hash::FxHashSet<_>>().len());
-        choices.extend(alike.into_iter().zip(1..).map(|((stream, entry), number)| match count {
-            1 => (name.clone(), stream, entry),
-            _ if count == stages => (format!("{name}:{}", entry.stage), stream, entry),
-            _ => (format!("{name}#{number}"), stream, entry),
-        }));
+        let count = alike.len();
+        let stages = alike.iter().map(|(_, entry)| &entry.stage).collect::<rustc_hash::FxHashSet<_>>().len();
+        for ((stream, entry), number) in alike.into_iter().zip(1..) {
+            let distinct_name = match count {
+                1 => name.clone(),
+                _ if count == stages => format!("{name}:{}", entry.stage),
+                _ => format!("{name}#{number}"),
+            };
+            choices.push((distinct_name, stream, entry));
+        }
     }
     choices
 }
@@ -155,7 +177,7 @@ fn translate(streams: &[Stream], settings: &Settings) -> Result<Listing> {
     let (_, stream, entry) = match (&settings.entry, &choices[..]) {
         (_, []) => return Err(Error::invalid("the module has no entry point; is it cut off?")),
         (None, [only]) => only,
-        (None, _) => return Err(Error::invalid(format!("{}; pick one with --entry", listed()))),
+        (None, _) => return Err(Error::invalid(listed()).then_try(Remedy::PickEntry)),
         (Some(wanted), _) => choices.iter().find(|(name, ..)| name == wanted).ok_or_else(|| {
             Error::invalid(format!("there is no entry point `{wanted}`; {}", listed())).suggesting(wanted, names())
         })?,

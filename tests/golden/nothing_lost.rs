@@ -184,7 +184,7 @@ fn mismatched_folders_stop_a_bless_before_it_changes_anything() {
     project.write("docs/img/logo.png", project.bytes("golden/big/wall.png"));
     let slips = [
         ("spirv-fixtures", "docs", "would remove 1 of its golden files and keep 0"),
-        ("spirv-fixtures/big", "golden", "add `--filter big/`"),
+        ("spirv-fixtures/big", "golden", "the filter `big/`"),
         ("spirv-fixtures", "golden/big", "it has wall.png where these fixtures give big/wall.png"),
         ("", "golden", "where these fixtures give spirv-fixtures/"),
         ("others", "golden", "would remove 4 of its golden files and keep 0"),

@@ -30,11 +30,16 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         extension::warn_unless_picture(path);
     }
     let draws = args.output.is_some() || shader.listing().makes_picture();
-    let (mut times, mut picture) = (Vec::new(), None);
+    let mut times = Vec::new();
+    let mut picture = None;
     for _ in 0..=args.frames {
         drop(picture.take());
         let start = Instant::now();
-        picture = if draws { Some(shader.draw(&mut job)?) } else { shader.run(&mut job).map(|_| None)? };
+        if draws {
+            picture = Some(shader.draw(&mut job)?);
+        } else {
+            shader.run(&mut job)?;
+        }
         times.push(start.elapsed().as_secs_f64() * 1e3);
     }
     ignored::warn_of_backend(&args.running, &shader);
@@ -44,8 +49,8 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         Some((path, picture)) => picture.save(path)?,
         None => {}
     }
-    let (first, backend) =
-        (times.remove(0), format!("{:?}", shader.backend_in_use().unwrap_or_default()).to_lowercase());
+    let first = times.remove(0);
+    let backend = format!("{:?}", shader.backend_in_use().unwrap_or_default()).to_lowercase();
     if args.format == Format::Json {
         return terminal::print_json(
             &serde_json::json!({"frame_ms": times, "first_frame_ms": first, "backend": backend}),

@@ -8,7 +8,7 @@ use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use spv2rp::golden::{Case, Check, Report, Status};
 
-use crate::terminal;
+use crate::{remedies, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,7 +41,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
-    let mut check = Check::new(args.fixtures, args.golden).bless(args.bless).filter(args.filter.unwrap_or_default());
+    let mut check = Check::new(args.fixtures, args.golden)
+        .bless(args.bless)
+        .filter(args.filter.unwrap_or_default())
+        .wording(remedies::as_options);
     if let Some(folder) = args.diff_dir {
         check = check.diff_dir(folder);
     }

@@ -1,60 +1,81 @@
 //! Compiles GLSL and WGSL with whichever compiler is on the PATH.
 
-use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use spv2rp::{Language, Result};
+use spv2rp::{Error, ErrorKind, Language, Result};
 
 const GLSL_STAGES: [&str; 3] = ["frag", "vert", "comp"];
 
+#[derive(Clone, Copy)]
+enum Compiler {
+    Glslang,
+    Tint,
+    Naga,
+}
+
+const GLSL_PROGRAMS: [(&str, Compiler); 2] = [("glslang", Compiler::Glslang), ("glslangValidator", Compiler::Glslang)];
+const WGSL_PROGRAMS: [(&str, Compiler); 2] = [("tint", Compiler::Tint), ("naga", Compiler::Naga)];
+
 /// The SPIR-V for a source file, or None if there is no compiler for it. `path` is None for standard input.
 pub fn compile(language: Language, path: Option<&Path>, source: &[u8], entry: Option<&str>) -> Result<Option<Vec<u8>>> {
-    let folder = tempfile::tempdir()?;
-    let (output, copy) = (
-        folder.path().join("shader.spv"),
-        folder.path().join(if language == Language::Glsl { "stdin.glsl" } else { "stdin.wgsl" }),
-    );
-    // The real file is compiled where there is one, so that its includes are found and messages name it.
-    let input = match path
-        .filter(|path| path.is_file() && (language == Language::Glsl || path.extension() == copy.extension()))
-    {
-        Some(path) if path.to_string_lossy().starts_with('-') => Path::new(".").join(path),
-        Some(path) => path.to_owned(),
-        None => std::fs::write(&copy, source).map(|()| copy)?,
+    let programs = match language {
+        Language::Glsl => GLSL_PROGRAMS,
+        Language::Wgsl => WGSL_PROGRAMS,
+        _ => return Ok(None),
     };
-    let programs: &[&str] =
-        if language == Language::Glsl { &["glslang", "glslangValidator"] } else { &["tint", "naga"] };
-    for &program in programs {
+    let folder = tempfile::tempdir()?;
+    let input = input_file(language, path, source, folder.path())?;
+    let output = folder.path().join("shader.spv");
+    for (program, compiler) in programs {
         let mut command = Command::new(program);
-        match program {
-            "tint" => command
-                .args(["--format", "spirv"])
-                .args(entry.iter().flat_map(|it| ["--entry-point", it]))
-                .arg(&input)
-                .arg("-o"),
-            "naga" => command.arg("--keep-coordinate-space").arg(&input),
-            _ => command
-                .args(["-V", "--target-env", "vulkan1.1", "-g", "--quiet", "-S", glsl_stage(&input, source)])
-                .arg(&input)
-                .arg("-o"),
-        };
-        match command.arg(&output).stdin(Stdio::null()).output() {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            Ok(done) if !done.status.success() => {
-                let said = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
-                said.trim().lines().for_each(|line| eprintln!("{}", line.replace(char::is_control, " ")));
-                return Err(io::Error::other(format!("{program} could not compile the shader")).into());
+        match compiler {
+            Compiler::Glslang => {
+                command.args(["-V", "--target-env", "vulkan1.1", "-g", "--quiet", "-S", glsl_stage(&input, source)]);
+                command.arg(&input).arg("-o");
             }
-            done => return Ok(Some(done.and_then(|_| std::fs::read(&output))?)),
+            Compiler::Tint => {
+                command.args(["--format", "spirv"]);
+                if let Some(entry) = entry {
+                    command.args(["--entry-point", entry]);
+                }
+                command.arg(&input).arg("-o");
+            }
+            Compiler::Naga => {
+                command.arg("--keep-coordinate-space").arg(&input);
+            }
         }
+        let done = match command.arg(&output).stdin(Stdio::null()).output() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            done => done?,
+        };
+        if !done.status.success() {
+            for line in String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).trim().lines() {
+                eprintln!("{}", line.replace(char::is_control, " "));
+            }
+            return Err(Error::new(ErrorKind::Invalid, format!("{program} could not compile the shader")));
+        }
+        return Ok(Some(std::fs::read(&output)?));
     }
     Ok(None)
 }
 
+/// The real file where a compiler takes it, so that its includes are found and messages name it. Otherwise a copy.
+fn input_file(language: Language, path: Option<&Path>, source: &[u8], folder: &Path) -> io::Result<PathBuf> {
+    let is_glsl = language == Language::Glsl;
+    let copy = folder.join(if is_glsl { "stdin.glsl" } else { "stdin.wgsl" });
+    match path.filter(|path| path.is_file() && (is_glsl || path.extension() == copy.extension())) {
+        Some(path) if path.to_string_lossy().starts_with('-') => Ok(Path::new(".").join(path)),
+        Some(path) => Ok(path.to_owned()),
+        None => std::fs::write(&copy, source).map(|()| copy),
+    }
+}
+
 /// By the file's name, as in `blur.frag` or `blur.frag.glsl`, or else by what only one stage can say.
 fn glsl_stage(path: &Path, source: &[u8]) -> &'static str {
-    let (name, source) = (path.file_name().unwrap_or_default().to_string_lossy(), String::from_utf8_lossy(source));
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let source = String::from_utf8_lossy(source);
     let named = GLSL_STAGES.into_iter().find(|stage| name.split('.').skip(1).any(|part| part == *stage));
     let shown = [("local_size_", "comp"), ("gl_Position", "vert")].into_iter().find(|(sign, _)| source.contains(sign));
     named.or(shown.map(|(_, stage)| stage)).unwrap_or("frag")

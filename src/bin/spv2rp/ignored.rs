@@ -39,7 +39,8 @@ pub fn warn_of_run(options: &Running, job: &Job, listing: &Listing) {
 pub fn warn_of_translation(options: &Translation, listings: &[Listing]) {
     let job = Job::new().with_settings(options.over(Settings::default()));
     let each: Vec<Vec<Warning>> = listings.iter().map(|listing| job.warnings(listing)).collect();
-    for warning in each.iter().take(1).flatten().filter(|it| each.iter().all(|warnings| warnings.contains(it))) {
+    let Some((first, others)) = each.split_first() else { return };
+    for warning in first.iter().filter(|warning| others.iter().all(|warnings| warnings.contains(warning))) {
         if let Subject::Constant(key) = &warning.subject {
             warn(&format!("--spec {key}"), &warning.reason);
         }
@@ -49,7 +50,7 @@ pub fn warn_of_translation(options: &Translation, listings: &[Listing]) {
 
 /// Only a shader that has run knows its back end.
 pub fn warn_of_backend(options: &Running, shader: &Shader) {
-    if options.backend.as_deref() == Some("native") && shader.backend_in_use() == Some(Backend::Portable) {
+    if options.backend == Some(Backend::Native) && shader.backend_in_use() == Some(Backend::Portable) {
         warn("--backend native", "it cannot run this shader on this machine, so `portable` did");
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
-use spv2rp::{Listing, Settings};
+use spv2rp::{Error, ErrorKind, Listing, Module, Settings};
 
 use crate::options::{Format, Translation};
 use crate::{ignored, terminal};
@@ -29,19 +29,29 @@ pub struct Args {
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let module = args.translation.module(&args.file)?;
     let settings = args.translation.over(Settings::default());
-    if let Some(path) = args.write_job {
-        let listing = module.translate(&settings)?;
-        ignored::warn_of_translation(&args.translation, std::slice::from_ref(&listing));
-        if args.format.is_some() {
-            terminal::warn("`--format` is ignored: `--write-job` writes a job, and no description");
-        }
-        let job = listing.starter_job(&relative(&args.file, &path)?, args.translation.entry.as_deref());
-        return match path {
-            _ if path.as_os_str() == "-" => terminal::print(|out| out.write_all(job.as_bytes())),
-            _ if path.is_file() => Err(std::io::Error::other(format!("{} exists already", path.display())).into()),
-            _ => spv2rp::save(path, job.as_bytes()).map(|()| ExitCode::SUCCESS),
-        };
+    match &args.write_job {
+        Some(path) => write_job(&args, &module.translate(&settings)?, path),
+        None => describe(&args, &module, settings),
     }
+}
+
+fn write_job(args: &Args, listing: &Listing, path: &Path) -> spv2rp::Result<ExitCode> {
+    ignored::warn_of_translation(&args.translation, std::slice::from_ref(listing));
+    if args.format.is_some() {
+        terminal::warn("`--format` is ignored: `--write-job` writes a job, and no description");
+    }
+    let job = listing.starter_job(&relative(&args.file, path)?, args.translation.entry.as_deref());
+    if path.as_os_str() == "-" {
+        return terminal::print(|out| out.write_all(job.as_bytes()));
+    }
+    if path.is_file() {
+        return Err(Error::new(ErrorKind::Invalid, format!("{} exists already", path.display())));
+    }
+    spv2rp::save(path, job.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn describe(args: &Args, module: &Module, settings: Settings) -> spv2rp::Result<ExitCode> {
     let each: Vec<Settings> = match module.entries() {
         entries if entries.len() > 1 && args.translation.entry.is_none() => {
             entries.into_iter().map(|it| settings.clone().entry(it)).collect()

@@ -8,16 +8,19 @@ mod ignored;
 mod inspect;
 mod options;
 mod overwrite;
+mod remedies;
 mod run;
 mod summary;
 mod terminal;
 mod trace;
 mod translate;
+mod values;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use spv2rp::ErrorKind;
+use terminal::Level;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,7 +65,8 @@ fn main() -> ExitCode {
         }
     };
     outcome.unwrap_or_else(|error| {
-        terminal::complain("error", &error);
-        ExitCode::from(if error.kind() == ErrorKind::LoopBudget { 3 } else { 1 })
+        let status = if error.kind() == ErrorKind::LoopBudget { 3 } else { 1 };
+        terminal::complain(Level::Error, &error.worded(remedies::as_options));
+        ExitCode::from(status)
     })
 }

@@ -1,12 +1,16 @@
 //! The options that several subcommands share, and the listing, job and shader that they make.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use spv2rp::{Backend, Image, Job, Language, Listing, Module, Number, Result, Settings, Shader, Value};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use spv2rp::{
+    Backend, Error, ErrorKind, Image, InputKind, Job, Language, Listing, Module, Number, Result, Settings, Shader,
+    Value,
+};
 
+use crate::compilers;
 use crate::overwrite::{Input, Role};
+use crate::values::{named_number, named_path, named_value, numbers, padded};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -25,21 +29,29 @@ pub struct Translation {
 }
 
 impl Translation {
-    pub fn over(&self, settings: Settings) -> Settings {
-        let settings = self.entry.iter().fold(settings, Settings::entry);
-        self.spec.iter().fold(settings, |settings, (key, number)| settings.constant(key, *number))
+    pub fn over(&self, mut settings: Settings) -> Settings {
+        if let Some(entry) = &self.entry {
+            settings = settings.entry(entry);
+        }
+        for (key, number) in &self.spec {
+            settings = settings.constant(key, *number);
+        }
+        settings
     }
 
-    /// `-` is standard input.
+    /// `-` is standard input. Source code is compiled first.
     pub fn module(&self, path: &Path) -> Result<Module> {
-        let file = Some(path).filter(|path| *path != Path::new("-"));
-        let (mut bytes, name) = (read(path, MODULE_BYTES)?, file.unwrap_or(Path::new("<stdin>")));
-        let module = Module::from_bytes(&bytes).or_else(|error| {
-            let language = Language::of(&bytes).ok_or_else(|| error.clone())?;
-            bytes = crate::compilers::compile(language, file, &bytes, self.entry.as_deref())?.ok_or(error)?;
-            Module::from_bytes(&bytes)
-        });
-        module.map(|module| module.named(name)).map_err(|error| error.in_file(name))
+        let file = Some(path).filter(|path| !is_stdin(path));
+        let name = file.unwrap_or(Path::new(STDIN_NAME));
+        let bytes = read(path, InputKind::Shader)?;
+        Module::from_named_bytes(name, &bytes).or_else(|refusal| {
+            let Some(language) = Language::of(&bytes) else { return Err(refusal) };
+            match compilers::compile(language, file, &bytes, self.entry.as_deref()) {
+                Ok(Some(spirv)) => Module::from_named_bytes(name, &spirv),
+                Ok(None) => Err(refusal),
+                Err(error) => Err(error.in_file(name)),
+            }
+        })
     }
 
     pub fn listing(&self, path: &Path) -> Result<Listing> {
@@ -47,23 +59,14 @@ impl Translation {
     }
 }
 
-// The library refuses more than these, so there is no need to read further.
-const MODULE_BYTES: u64 = 64 << 20;
-const BUFFER_BYTES: u64 = 1 << 30;
+const STDIN_NAME: &str = "<stdin>";
 
-fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut read_all = || {
-        if path == Path::new("-") {
-            return std::io::stdin().take(limit + 1).read_to_end(&mut bytes);
-        }
-        let file = File::open(path)?;
-        // Left to grow, the vector could reserve twice the file.
-        bytes.try_reserve_exact(file.metadata()?.len().min(limit + 1) as usize)?;
-        file.take(limit + 1).read_to_end(&mut bytes)
-    };
-    read_all().map_err(|cause| std::io::Error::other(format!("cannot read {}: {cause}", path.display())))?;
-    Ok(bytes)
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn read(path: &Path, kind: InputKind) -> Result<Vec<u8>> {
+    if is_stdin(path) { kind.read_stream(std::io::stdin(), STDIN_NAME) } else { kind.read_file(path) }
 }
 
 #[derive(clap::Args)]
@@ -107,33 +110,65 @@ pub struct Running {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     threads: Option<u32>,
     /// Both give the same bits [default: native, where the CPU allows]
-    #[arg(long, value_parser = ["native", "portable"])]
-    pub backend: Option<String>,
+    #[arg(long, value_parser = backend_names())]
+    pub backend: Option<Backend>,
+}
+
+fn backend_names() -> impl TypedValueParser<Value = Backend> {
+    let backend = |name: String| if name == "portable" { Backend::Portable } else { Backend::Native };
+    PossibleValuesParser::new(["native", "portable"]).map(backend)
 }
 
 impl Running {
     /// Warns of what will have no effect. `picture_size` is the size if neither a job nor an option gives one.
     pub fn prepare(&self, picture_size: [u32; 2]) -> Result<(Shader, Job<'static>)> {
         let mut job = match &self.job {
-            Some(path) if path == Path::new("-") => Job::from_json(&read(path, MODULE_BYTES)?, Path::new(""))?,
+            Some(path) if is_stdin(path) => Job::from_json(&read(path, InputKind::Job)?, Path::new(""))?,
             Some(path) => Job::load(path)?,
             None => Job::new(),
         };
         let Some(path) = self.file.as_deref().or(job.shader()) else {
-            return Err(std::io::Error::other("the job has no `shader`, and the command line names none").into());
+            return Err(Error::new(ErrorKind::Invalid, "the job has no `shader`, and the command line names none"));
         };
         let settings = self.translation.over(job.settings().clone());
         let listing = self.translation.module(path)?.translate(&settings)?;
         job = job.with_settings(settings);
         if self.job.is_none() && listing.stage_name() == "fragment" {
-            job = job.size(picture_size[0], picture_size[1]);
+            let [width, height] = picture_size;
+            job = job.size(width, height);
         }
-        job = self.size.into_iter().fold(job, |job, [width, height]| job.size(width, height));
-        job = self.region.into_iter().fold(job, |job, [x, y, width, height]| job.region([x, y], [width, height]));
-        job = self.vertices.into_iter().fold(job, Job::vertices);
-        job = self.workgroups.into_iter().fold(job, Job::workgroups);
-        job = self.max_iterations.into_iter().fold(job, Job::max_iterations);
-        job = self.set.iter().fold(job, |job, (name, value)| job.set(name, value.clone()));
+        job = self.with_data(self.with_counts(job))?;
+        crate::ignored::warn_of_run(self, &job, &listing);
+        let mut shader = Shader::new(listing).backend(self.backend.unwrap_or_default());
+        if let Some(threads) = self.threads {
+            shader = shader.threads(threads as usize);
+        }
+        Ok((shader, job))
+    }
+
+    fn with_counts(&self, mut job: Job<'static>) -> Job<'static> {
+        if let Some([width, height]) = self.size {
+            job = job.size(width, height);
+        }
+        if let Some([x, y, width, height]) = self.region {
+            job = job.region([x, y], [width, height]);
+        }
+        if let Some(vertices) = self.vertices {
+            job = job.vertices(vertices);
+        }
+        if let Some(workgroups) = self.workgroups {
+            job = job.workgroups(workgroups);
+        }
+        if let Some(rounds) = self.max_iterations {
+            job = job.max_iterations(rounds);
+        }
+        job
+    }
+
+    fn with_data(&self, mut job: Job<'static>) -> Result<Job<'static>> {
+        for (name, value) in &self.set {
+            job = job.set(name, value.clone());
+        }
         for (name, path) in &self.texture {
             let image = Image::load(path).and_then(|image| if self.mipmaps { image.with_mipmaps() } else { Ok(image) });
             job = job.image(name, image.map_err(|error| error.within(format!("binding {name}")))?);
@@ -141,12 +176,9 @@ impl Running {
         for (name, path) in &self.buffer {
             // The job's own bytes are freed before those that replace them are read.
             job = job.buffer(name, Vec::new());
-            job = job.buffer(name, read(path, BUFFER_BYTES)?);
+            job = job.buffer(name, read(path, InputKind::Resource)?);
         }
-        crate::ignored::warn_of_run(self, &job, &listing);
-        let backend = if self.backend.as_deref() == Some("portable") { Backend::Portable } else { Backend::Native };
-        let shader = Shader::new(listing).backend(backend);
-        Ok((self.threads.into_iter().fold(shader, |shader, threads| shader.threads(threads as usize)), job))
+        Ok(job)
     }
 
     /// Every file that the options name for reading.
@@ -162,50 +194,5 @@ impl Running {
     pub fn inputs_with<'a>(&'a self, job: &'a Job) -> Vec<Input<'a>> {
         let role = |path: &Path| if job.shader() == Some(path) { Role::Shader } else { Role::NamedByJob };
         self.inputs().chain(job.files().iter().map(|path| Input { path, role: role(path) })).collect()
-    }
-}
-
-fn split_numbers(text: &str) -> Result<Vec<u32>, String> {
-    text.split([',', 'x', 'X'])
-        .map(|part| part.trim().parse().map_err(|_| format!("`{part}` is not a whole number")))
-        .collect()
-}
-
-pub fn numbers<const N: usize>(text: &str) -> Result<[u32; N], String> {
-    split_numbers(text)?.try_into().map_err(|_| format!("it takes {N} numbers"))
-}
-
-/// One to three numbers, filled up with `missing`.
-pub fn padded(text: &str, missing: u32) -> Result<[u32; 3], String> {
-    let given = Some(split_numbers(text)?).filter(|given| given.len() <= 3).ok_or("it takes at most 3 numbers")?;
-    Ok([0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or(missing)))
-}
-
-fn named(text: &str) -> Result<(String, &str), String> {
-    text.split_once('=')
-        .map(|(name, rest)| (name.trim().to_owned(), rest))
-        .ok_or_else(|| "it needs an `=` after the name".into())
-}
-
-pub fn named_path(text: &str) -> Result<(String, PathBuf), String> {
-    named(text).map(|(name, path)| (name, path.into()))
-}
-
-/// JSON, or numbers as people type them: `.5`, `nan`, `0xff`, `1,0,0`.
-fn named_value(text: &str) -> Result<(String, Value), String> {
-    let (name, text) = named(text)?;
-    let number = |part: &str| {
-        let hex = part.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok()).map(Value::from);
-        let parsed = serde_json::from_str(part).ok().or(hex).or_else(|| part.parse::<f64>().ok().map(Value::from));
-        parsed.ok_or_else(|| format!("`{part}` is not a number, a boolean or JSON"))
-    };
-    let list = || text.split(',').map(|part| number(part.trim())).collect::<Result<Vec<_>, _>>().map(Value::from);
-    Ok((name, number(text.trim()).or_else(|_| list())?))
-}
-
-fn named_number(text: &str) -> Result<(String, Number), String> {
-    match named_value(text)? {
-        (name, Value::Number(number)) => Ok((name, number)),
-        _ => Err("it takes one number or boolean".into()),
     }
 }

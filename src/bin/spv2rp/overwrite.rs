@@ -1,10 +1,9 @@
 //! Keeps a command from writing over what it reads, or writing one file twice.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use spv2rp::Result;
+use spv2rp::{Error, ErrorKind, Result};
 
 /// Linux gives up after as many.
 const MOST_LINKS: usize = 40;
@@ -64,7 +63,7 @@ fn replaced_input<'i>(destination: &Destination, file: &Handle, inputs: &'i [Inp
 }
 
 fn fail(message: String) -> Result<()> {
-    Err(io::Error::other(message).into())
+    Err(Error::new(ErrorKind::Invalid, message))
 }
 
 impl Input<'_> {

@@ -5,8 +5,10 @@ use std::process::ExitCode;
 
 use spv2rp::{Listing, Output};
 
-use crate::options::{Format, Running, named_path};
+use crate::options::{Format, Running};
 use crate::overwrite::{self, Destination};
+use crate::terminal::Level;
+use crate::values::named_path;
 use crate::{extension, ignored, summary, terminal};
 
 const EXAMPLES: &str = "\
@@ -40,13 +42,26 @@ pub struct Args {
 
 impl Args {
     fn destinations(&self, listing: &Listing) -> Vec<Destination<'_>> {
-        let mut destinations: Vec<_> = self.output.as_deref().map(Destination::of_o).into_iter().collect();
+        let mut destinations: Vec<_> = self.output.iter().map(|path| Destination::of_o(path)).collect();
         for (name, path) in &self.save {
             let buffers = self.running.buffer.iter().map(|(key, _)| key.as_str());
             let updates = buffers.filter(|key| listing.is_same_resource(key, name)).collect();
             destinations.push(Destination { path, option: format!("--save {name}={}", path.display()), updates });
         }
         destinations
+    }
+
+    fn write_files(&self, output: &Output) -> spv2rp::Result<()> {
+        // A wrong name is found before any file is written.
+        for (name, _) in &self.save {
+            output.bytes(name)?;
+        }
+        match &self.output {
+            Some(path) if extension::is_exr(path) => output.save_exr(path)?,
+            Some(path) => output.picture()?.save(path)?,
+            None => {}
+        }
+        self.save.iter().try_for_each(|(name, path)| save(output, name, path))
     }
 }
 
@@ -63,15 +78,17 @@ fn save(output: &Output, name: &str, path: &Path) -> spv2rp::Result<()> {
 }
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
-    let (shader, job) =
-        args.running.prepare(if args.output.is_some() && args.format.is_none() { PICTURE_SIZE } else { [1; 2] })?;
+    let only_draws = args.output.is_some() && args.format.is_none();
+    let (shader, job) = args.running.prepare(if only_draws { PICTURE_SIZE } else { [1; 2] })?;
     overwrite::refuse(&args.running.inputs_with(&job), &args.destinations(shader.listing()))?;
-    args.output.as_deref().into_iter().for_each(extension::warn_unless_picture);
+    if let Some(path) = &args.output {
+        extension::warn_unless_picture(path);
+    }
     let mut job = terminal::with_progress(job.diagnose(args.diagnose).single_use());
     let is_exr = args.output.as_deref().is_some_and(extension::is_exr);
     let needs_values =
         is_exr || args.format.is_some() || !args.save.is_empty() || args.diagnose || shader.listing().prints();
-    if let Some(path) = args.output.as_ref().filter(|_| !needs_values) {
+    if !needs_values && let Some(path) = &args.output {
         let picture = shader.draw(&mut job)?;
         ignored::warn_of_backend(&args.running, &shader);
         return picture.save(path).map(|()| ExitCode::SUCCESS);
@@ -79,13 +96,10 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let output = shader.run(&mut job)?;
     drop(job);
     ignored::warn_of_backend(&args.running, &shader);
-    // A wrong name is found before any file is written.
-    args.save.iter().try_for_each(|(name, _)| output.bytes(name).map(drop))?;
-    if let Some(path) = &args.output {
-        if is_exr { output.save_exr(path) } else { output.picture()?.save(path) }?;
+    args.write_files(&output)?;
+    for finding in output.findings() {
+        terminal::complain(Level::Warning, finding);
     }
-    args.save.iter().try_for_each(|(name, path)| save(&output, name, path))?;
-    output.findings().iter().for_each(|finding| terminal::complain("warning", finding));
     if args.diagnose && output.findings().is_empty() {
         eprintln!("No NaN, infinity, index out of range or division by zero was made.");
     }
@@ -93,7 +107,9 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         return terminal::print_json(&output);
     }
     terminal::print(|out| {
-        output.messages().iter().try_for_each(|message| writeln!(out, "{message}"))?;
+        for message in output.messages() {
+            writeln!(out, "{message}")?;
+        }
         match args.format {
             None if args.output.is_some() || !args.save.is_empty() => Ok(()),
             format => summary::write(out, &output, format.is_some()),

@@ -1,40 +1,58 @@
 //! Standard output and error: colour, closed pipes and progress.
 
+use std::error::Error as _;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
-use spv2rp::{Job, Result};
+use spv2rp::{Error, Job, Result};
 
 /// A run shows a bar only once it has taken this long.
 const PATIENCE: Duration = Duration::from_millis(500);
 
 /// Writes to standard output. A reader that has seen enough and closed the pipe is no error.
-pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<ExitCode> {
+pub fn print<E: Into<Error>>(write: impl FnOnce(&mut dyn Write) -> Result<(), E>) -> Result<ExitCode> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+    match write(&mut out).map_err(E::into).and_then(|()| Ok(out.flush()?)) {
+        Err(error) if !is_broken_pipe(&error) => Err(error),
         _ => Ok(ExitCode::SUCCESS),
     }
 }
 
-pub fn print_json(value: &impl serde::Serialize) -> Result<ExitCode> {
-    print(|out| serde_json::to_writer(&mut *out, value).map_err(io::Error::from).and_then(|()| writeln!(out)))
+fn is_broken_pipe(error: &Error) -> bool {
+    let cause = error.source().and_then(|source| source.downcast_ref::<io::Error>());
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
-/// `level` is "error" or "warning".
-pub fn complain(level: &str, message: &dyn Display) {
-    let style = if level == "error" { AnsiColor::Red } else { AnsiColor::Yellow }.on_default().bold();
+pub fn print_json(value: &impl serde::Serialize) -> Result<ExitCode> {
+    print(|out| {
+        serde_json::to_writer(&mut *out, value)?;
+        writeln!(out)
+    })
+}
+
+#[derive(Clone, Copy)]
+pub enum Level {
+    Error,
+    Warning,
+}
+
+pub fn complain(level: Level, message: &dyn Display) {
+    let (level, colour) = match level {
+        Level::Error => ("error", AnsiColor::Red),
+        Level::Warning => ("warning", AnsiColor::Yellow),
+    };
+    let style = colour.on_default().bold();
     let _ = writeln!(anstream::stderr(), "{style}{level}:{style:#} {message}");
 }
 
 /// A warning of one line, which may hold a user's text.
 pub fn warn(message: &str) {
-    complain("warning", &message.replace(char::is_control, " "));
+    complain(Level::Warning, &message.replace(char::is_control, " "));
 }
 
 /// The bar goes away when the job is dropped.
@@ -42,7 +60,8 @@ pub fn with_progress(job: Job) -> Job {
     if !io::stderr().is_terminal() {
         return job;
     }
-    let (start, bar) = (Instant::now(), Arc::new(OnceLock::new()));
+    let start = Instant::now();
+    let bar = OnceLock::new();
     job.on_progress(move |begun, total| {
         if start.elapsed() > PATIENCE {
             let style = || {

@@ -4,7 +4,8 @@ use std::process::ExitCode;
 
 use spv2rp::Invocation;
 
-use crate::options::{Format, Running, numbers, padded};
+use crate::options::{Format, Running};
+use crate::values::{numbers, padded};
 use crate::{ignored, terminal};
 
 const EXAMPLES: &str = "\
@@ -46,11 +47,13 @@ struct Lane {
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let Lane { pixel, vertex, invocation } = args.lane;
-    let (shader, job) = args.running.prepare(pixel.unwrap_or_default().map(|at| at.saturating_add(1)))?;
-    let invocation = pixel
-        .map(Invocation::Pixel)
-        .or(vertex.map(Invocation::Vertex))
-        .unwrap_or(Invocation::Global(invocation.unwrap_or_default()));
+    let smallest_picture = pixel.unwrap_or_default().map(|at| at.saturating_add(1));
+    let (shader, job) = args.running.prepare(smallest_picture)?;
+    let invocation = match (pixel, vertex) {
+        (Some(pixel), _) => Invocation::Pixel(pixel),
+        (_, Some(vertex)) => Invocation::Vertex(vertex),
+        (None, None) => Invocation::Global(invocation.unwrap_or_default()),
+    };
     if args.running.region.is_some() && pixel.is_some() {
         terminal::warn("`--region` is ignored: a trace follows one pixel of the whole picture");
     }

@@ -184,7 +184,7 @@ impl Shader {
         if size > limits::RUN_BYTES {
             let message =
                 format!("the outputs would take {size} bytes, which is past the limit of {}", limits::RUN_BYTES);
-            return Err(in_job(Error::limit(message).with_help("run a part at a time, with --region")));
+            return Err(in_job(Error::limit(message).with_remedy(crate::remedy::Remedy::RunRegions)));
         }
         let (budget, cancel, progress) = (job.max_iterations, job.cancel.clone(), job.progress.clone());
         let mut bindings = Bindings::new(listing, job).map_err(in_job)?;
@@ -267,10 +267,8 @@ impl Shader {
                     ErrorKind::LoopBudget,
                     format!("the loop never ends at {}", extent.invocation(invocation)),
                 );
-                let help = format!(
-                    "it began more than the budget of {budget} loop rounds; raise --max-iterations if that is meant"
-                );
-                self.listing.locate(error.with_help(help), head)
+                let help = format!("it began more than the budget of {budget} loop rounds");
+                self.listing.locate(error.with_help(help).then_try(crate::remedy::Remedy::RaiseLoopBudget), head)
             }
             Some(Halt::TooManyMessages) => {
                 Error::limit(format!("the shader printed more than the limit of {} messages", stages::MOST_MESSAGES))

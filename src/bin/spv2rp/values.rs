@@ -1,0 +1,52 @@
+//! Reads the values of options.
+
+use std::path::PathBuf;
+
+use spv2rp::{Number, Value};
+
+fn split_numbers(text: &str) -> Result<Vec<u32>, String> {
+    text.split([',', 'x', 'X'])
+        .map(|part| part.trim().parse().map_err(|_| format!("`{part}` is not a whole number")))
+        .collect()
+}
+
+pub fn numbers<const N: usize>(text: &str) -> Result<[u32; N], String> {
+    split_numbers(text)?.try_into().map_err(|_| format!("it takes {N} numbers"))
+}
+
+/// One to three numbers, filled up with `missing`.
+pub fn padded(text: &str, missing: u32) -> Result<[u32; 3], String> {
+    let given = split_numbers(text)?;
+    let mut numbers = [missing; 3];
+    numbers.get_mut(..given.len()).ok_or("it takes at most 3 numbers")?.copy_from_slice(&given);
+    Ok(numbers)
+}
+
+fn named(text: &str) -> Result<(String, &str), String> {
+    text.split_once('=')
+        .map(|(name, rest)| (name.trim().to_owned(), rest))
+        .ok_or_else(|| "it needs an `=` after the name".into())
+}
+
+pub fn named_path(text: &str) -> Result<(String, PathBuf), String> {
+    named(text).map(|(name, path)| (name, path.into()))
+}
+
+/// JSON, or numbers as people type them: `.5`, `nan`, `0xff`, `1,0,0`.
+pub fn named_value(text: &str) -> Result<(String, Value), String> {
+    let (name, text) = named(text)?;
+    let number = |part: &str| {
+        let hex = part.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok()).map(Value::from);
+        let parsed = serde_json::from_str(part).ok().or(hex).or_else(|| part.parse::<f64>().ok().map(Value::from));
+        parsed.ok_or_else(|| format!("`{part}` is not a number, a boolean or JSON"))
+    };
+    let list = || text.split(',').map(|part| number(part.trim())).collect::<Result<Vec<_>, _>>().map(Value::from);
+    Ok((name, number(text.trim()).or_else(|_| list())?))
+}
+
+pub fn named_number(text: &str) -> Result<(String, Number), String> {
+    match named_value(text)? {
+        (name, Value::Number(number)) => Ok((name, number)),
+        _ => Err("it takes one number or boolean".into()),
+    }
+}
