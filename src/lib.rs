@@ -22,6 +22,7 @@
 //!
 //! Turn the default feature `cli` off to build without the command line's crates.
 
+mod debug;
 mod error;
 mod execute;
 mod float_mode;
@@ -35,11 +36,21 @@ mod source;
 mod stack;
 mod translate;
 
+pub use debug::trace::{Step, Trace};
 pub use error::{Error, ErrorKind, Result};
 pub use execute::abi::Fault;
 pub use execute::backend::Backend;
-pub use job::shader::{Finding, Invocation, Message, Output, Shader, Site, Step, Trace};
-pub use job::{DEFAULT_MAX_ITERATIONS, Job, Subject, Value, Warning};
+pub use job::builder::Job;
+pub use job::control::DEFAULT_MAX_ITERATIONS;
+pub use job::data::value::Value;
+pub use job::extent::Invocation;
+pub use job::output::Output;
+pub use job::output::component::{Component, Word};
+pub use job::output::finding::{Finding, Site};
+pub use job::output::message::Message;
+pub use job::provenance::Subject;
+pub use job::run::shader::Shader;
+pub use job::warning::Warning;
 pub use listing::{Description, Listing, Number};
 pub use remedy::{Remedy, Wording};
 pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape, save};

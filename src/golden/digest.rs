@@ -8,7 +8,8 @@ use std::fmt;
 use sha2::{Digest, Sha256};
 
 use crate::error::{Result, printable};
-use crate::job::shader::Output;
+use crate::job::extent::Invocation;
+use crate::job::output::Output;
 use crate::listing::{Count, Listing, Number};
 use crate::resource::Picture;
 
@@ -68,7 +69,7 @@ impl Digester {
         }
         self.add_bindings(listing, output);
         for message in output.messages() {
-            let crate::job::shader::Invocation::Pixel([x, y]) = message.invocation else { continue };
+            let Invocation::Pixel([x, y]) = message.invocation else { continue };
             let hasher = self.part("messages".into());
             for number in [x.into(), y.into(), message.text.len() as u64] {
                 hasher.update(number.to_le_bytes());

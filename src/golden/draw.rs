@@ -3,8 +3,8 @@
 use super::content::Content;
 use super::digest::Digester;
 use crate::error::{Error, Result};
-use crate::job::Job;
-use crate::job::shader::Shader;
+use crate::job::builder::Job;
+use crate::job::run::shader::Shader;
 use crate::limits;
 use crate::listing::Listing;
 use crate::resource::Picture;

@@ -6,8 +6,8 @@ use super::content::{Content, Kind};
 use super::folder::File;
 use super::{draw, result_text};
 use crate::error::{Error, Result, ensure};
-use crate::job::Job;
-use crate::job::shader::Shader;
+use crate::job::builder::Job;
+use crate::job::run::shader::Shader;
 use crate::source::module::{Module, Settings};
 
 /// Past this many pixels, nobody reads a diff of the values.

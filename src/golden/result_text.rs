@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::job::shader::Output;
+use crate::job::output::Output;
 use crate::listing::Number;
 
 const DIGITS_IN_WORD: usize = 8;

@@ -1,13 +1,16 @@
 //! Finds what a job asks for in vain.
 
+use std::cell::LazyCell;
 use std::fmt;
 use std::mem::discriminant;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::{Owner, owner};
-use super::{Bytes, Given, Job, inputs};
+use super::bind::names::{Owner, Place, owner};
+use super::builder::Job;
+use super::data::Bytes;
+use super::provenance::{Origin, Subject};
 use crate::error::printable;
 use crate::limits;
 use crate::listing::{Arg, BufferKind, Count, Dialect, Listing, Resource, Slots, Space, Stage};
@@ -20,43 +23,6 @@ pub struct Warning {
     pub subject: Subject,
     /// Why, as in "the shader has no such binding".
     pub reason: String,
-}
-
-/// A part of a job. Each string is the key or name as it was given.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Subject {
-    /// [`Job::size`]
-    Size,
-    /// [`Job::region`]
-    Region,
-    /// [`Job::vertices`]
-    Vertices,
-    /// [`Job::workgroups`]
-    Workgroups,
-    /// [`Job::push_constants`]
-    PushConstants,
-    /// [`crate::Settings::constant`]
-    Constant(String),
-    /// [`Job::set`], or a file's `uniforms`.
-    Value(String),
-    /// [`Job::gradient`], [`Job::per_vertex`], or a file's `inputs`.
-    Input(String),
-    /// [`Job::buffer`], [`Job::buffer_mut`]
-    Buffer(String),
-    /// [`Job::image`]
-    Image(String),
-    /// [`Job::sampler`]
-    Sampler(String),
-    /// All but the last use of a key in a job's file, by its path.
-    RepeatedKey(String),
-}
-
-/// Who asked for something. One file may serve several shaders, so it may hold more than one of them uses.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Origin {
-    File,
-    Caller,
 }
 
 impl fmt::Display for Warning {
@@ -79,15 +45,6 @@ impl fmt::Display for Warning {
     }
 }
 
-impl Given<'_> {
-    pub(super) fn subjects(&self, key: &str) -> impl Iterator<Item = Subject> {
-        let buffer = self.bytes.as_ref().map(|_| Subject::Buffer(key.to_owned()));
-        let image = self.image.as_ref().map(|_| Subject::Image(key.to_owned()));
-        let sampler = self.sampler.map(|_| Subject::Sampler(key.to_owned()));
-        [buffer, image, sampler].into_iter().flatten()
-    }
-}
-
 impl Job<'_> {
     /// What a run of this listing would ignore. What it would refuse is left to the run.
     ///
@@ -104,7 +61,7 @@ impl Job<'_> {
     /// ```
     pub fn warnings(&self, listing: &Listing) -> Vec<Warning> {
         let mut review = Review { job: self, listing, found: IndexMap::new() };
-        for path in &self.repeated_keys {
+        for path in &self.provenance.repeated_keys {
             review.warn(Subject::RepeatedKey(path.clone()), "the key comes again");
         }
         review.extent();
@@ -127,7 +84,7 @@ impl Review<'_> {
     }
 
     fn origin(&self, subject: &Subject) -> Origin {
-        self.job.origins.get(subject).copied().unwrap_or(Origin::Caller)
+        self.job.provenance.origins.get(subject).copied().unwrap_or(Origin::Caller)
     }
 
     fn extent(&mut self) {
@@ -139,7 +96,7 @@ impl Review<'_> {
             (Subject::Workgroups, matches!(stage, Stage::Compute { .. })),
         ];
         for (subject, is_used) in uses {
-            if !is_used && self.job.origins.contains_key(&subject) {
+            if !is_used && self.job.provenance.origins.contains_key(&subject) {
                 self.warn(subject, format!("this is a {} shader", stage.name()));
             }
         }
@@ -148,7 +105,8 @@ impl Review<'_> {
     fn constants(&mut self) {
         let mut given = FxHashMap::default();
         for (key, _) in &self.job.settings.constants {
-            let (subject, id) = (Subject::Constant(key.clone()), key.parse::<u32>().ok());
+            let subject = Subject::Constant(key.clone());
+            let id = key.parse::<u32>().ok();
             match self.listing.constants.iter().find(|it| it.name == *key || Some(it.id) == id) {
                 Some(constant) => {
                     if let Some(earlier) =
@@ -166,9 +124,9 @@ impl Review<'_> {
     /// Uniforms and stage inputs.
     fn values(&mut self) {
         let (job, listing) = (self.job, self.listing);
-        let mut inputs: Vec<_> = job.inputs.keys().map(|key| (Subject::Input(key.clone()), key)).collect();
+        let mut inputs: Vec<_> = job.data.inputs.keys().map(|key| (Subject::Input(key.clone()), key)).collect();
         let mut fields = FxHashMap::default();
-        for key in job.values.keys() {
+        for key in job.data.values.keys() {
             let subject = Subject::Value(key.clone());
             let Some(field) = listing.fields_named(key).pop() else {
                 inputs.push((subject, key));
@@ -179,10 +137,11 @@ impl Review<'_> {
             }
         }
 
-        let (mut fed, mut lacking) = (FxHashMap::default(), Vec::new());
+        let mut fed = FxHashMap::default();
+        let mut lacking = Vec::new();
         for (subject, key) in inputs {
             let origin = self.origin(&subject);
-            match inputs::ports_named(listing, key) {
+            match listing.ports_named(key) {
                 Some(ports) if ports.is_empty() => lacking.push(subject),
                 Some(ports) => {
                     if let Some(earlier) = fed.insert((ports, origin), subject) {
@@ -195,18 +154,20 @@ impl Review<'_> {
                 None => {}
             }
         }
-        let fed: FxHashSet<usize> = fed.keys().flat_map(|(ports, _)| ports).map(|(port, _)| *port).collect();
-        let unfed = inputs::located(listing).find(|(port, ..)| !fed.contains(port));
-        let unfed = unfed.map(|(_, _, location, _)| format!("location:{location}"));
+        let fed: FxHashSet<usize> = fed.keys().flat_map(|(ports, _)| ports).map(|fed| fed.port).collect();
+        let unfed = listing.located_inputs().find(|input| !fed.contains(&input.index));
+        let unfed = unfed.map(|input| format!("location:{}", input.location));
         self.warn_of_lacking(lacking, "input", unfed);
     }
 
     fn resources(&mut self) {
         let (job, listing) = (self.job, self.listing);
-        let (mut given, mut lacking, mut read) = (FxHashMap::default(), Vec::new(), None);
-        for (key, resource) in &job.resources {
+        let mut given = FxHashMap::default();
+        let mut lacking = Vec::new();
+        let read = LazyCell::new(|| used_owners(listing));
+        for (key, resource) in &job.data.resources {
             let Ok(found) = Resource::find(listing.resources.iter(), key) else { continue };
-            let Some((index, element)) = found else {
+            let Some(Place { resource: index, element }) = found else {
                 lacking.extend(resource.subjects(key).take(1));
                 continue;
             };
@@ -216,7 +177,7 @@ impl Review<'_> {
                 if let Some(reason) = self.misfit(&subject, owner, element) {
                     self.warn(subject.clone(), reason);
                 }
-                if origin == Origin::Caller && !read.get_or_insert_with(|| used_owners(listing)).contains(&owner) {
+                if origin == Origin::Caller && !read.contains(&owner) {
                     self.warn(subject.clone(), "the shader never reads it");
                 }
                 // A typed value is written over the bytes that another key gives, so both count.
@@ -227,12 +188,16 @@ impl Review<'_> {
             }
         }
         let has_push_constants = listing.sharers(Owner::PushConstants).next().is_some();
-        if !has_push_constants && !job.push_constants.is_empty() {
+        if !has_push_constants && !job.data.push_constants.is_empty() {
             self.warn(Subject::PushConstants, "the shader has none");
         }
         if !lacking.is_empty() {
-            let set =
-                job.values.keys().flat_map(|key| listing.fields_named(key)).map(|(index, ..)| owner(listing, index));
+            let set = job
+                .data
+                .values
+                .keys()
+                .flat_map(|key| listing.fields_named(key))
+                .map(|field| owner(listing, field.buffer.resource));
             let owners: FxHashSet<Owner> = given.keys().map(|(owner, ..)| *owner).chain(set).collect();
             let bindings = listing.resources.iter().filter(|it| it.shape().is_some() || it.image().is_some());
             let unbound = bindings.filter_map(|it| it.binding).find(|it| !owners.contains(&Owner::Binding(*it)));
@@ -242,7 +207,7 @@ impl Review<'_> {
 
     /// Why the variables at a binding have no use for this buffer, image or sampler.
     fn misfit(&self, subject: &Subject, owner: Owner, element: u32) -> Option<&'static str> {
-        let sharers: Vec<&Resource> = self.listing.sharers(owner).map(|(_, it)| it).collect();
+        let sharers: Vec<&Resource> = self.listing.sharers(owner).collect();
         let has_element = |resource: &&Resource| match resource.count {
             Count::Single => element == 0,
             Count::Array(count) => element < count,

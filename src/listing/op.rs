@@ -1,6 +1,6 @@
 //! What an op is: its meaning ([`Op`]) and one way to write it ([`Row`]).
 
-use super::{Arg, Space};
+use super::{Arg, Scalar, Space};
 
 /// A byte offset that lies outside every buffer.
 pub(crate) const OUTSIDE: u32 = crate::limits::RESOURCE_BYTES as u32;
@@ -205,6 +205,17 @@ impl Type {
 
     pub fn slots(self) -> u32 {
         if matches!(self, Type::Double | Type::Long | Type::Ulong) { 2 } else { 1 }
+    }
+
+    pub fn scalar(self) -> Scalar {
+        match self {
+            Type::Float => Scalar::Float(32),
+            Type::Int => Scalar::Int(32),
+            Type::Uint => Scalar::Uint(32),
+            Type::Double => Scalar::Float(64),
+            Type::Long => Scalar::Int(64),
+            Type::Ulong => Scalar::Uint(64),
+        }
     }
 
     pub fn is_float(self) -> bool {

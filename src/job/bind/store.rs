@@ -3,9 +3,54 @@
 use std::borrow::Cow;
 use std::ops::{Deref, DerefMut};
 
+use crate::error::{Error, Result};
+use crate::execute::kernel::MemoryId;
 use crate::resource::Image;
 
-/// What is behind a [`crate::execute::kernel::MemoryId`] during a run.
+/// Every memory of a run.
+pub(crate) struct Stores<'a> {
+    /// By the index of their ids.
+    pub all: Vec<Store<'a>>,
+    /// The indices, ascending, of those that hold zeros in place of something that the job doesn't give.
+    stand_ins: Vec<u16>,
+}
+
+impl<'a> Stores<'a> {
+    /// Starts with the parameters, still empty, and the immutables.
+    pub(super) fn new(immutables: Vec<u32>) -> Self {
+        Self { all: vec![Store::of_words(Vec::new()), Store::of_words(immutables)], stand_ins: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, store: Store<'a>, constant: bool, is_given: bool) -> Result<MemoryId> {
+        let index = u16::try_from(self.all.len())
+            .map_err(|_| Error::limit(format!("the job is past the limit of {} buffers and images", u16::MAX)))?;
+        self.all.push(store);
+        if !is_given {
+            self.stand_ins.push(index);
+        }
+        Ok(MemoryId { index, constant })
+    }
+
+    pub fn is_stand_in(&self, memory: MemoryId) -> bool {
+        self.stand_ins.binary_search(&memory.index).is_ok()
+    }
+
+    /// Leaves an empty store in its place.
+    pub fn take(&mut self, memory: MemoryId) -> Store<'a> {
+        std::mem::replace(&mut self.all[usize::from(memory.index)], Store::Borrowed(&[]))
+    }
+
+    /// Updates the caller's bytes that could not be written in place.
+    pub fn copy_back(&mut self) {
+        for store in &mut self.all {
+            if let Store::Owned(Owned { words, origin: Some(origin), .. }) = store {
+                origin.copy_from_slice(&bytemuck::cast_slice(words)[..origin.len()]);
+            }
+        }
+    }
+}
+
+/// What is behind a [`MemoryId`] during a run.
 pub(crate) enum Store<'a> {
     Borrowed(&'a [u32]),
     InPlace(&'a mut [u32]),
@@ -30,6 +75,14 @@ impl Store<'_> {
         let len = 4 * words.len();
         words.resize(words.len().max(1), 0);
         Store::Owned(Owned { words: Words::Made(words), len, room: len, origin: None })
+    }
+
+    /// Makes an image writable. Its texels are copied only if it has a clone.
+    pub(super) fn own_texels(&mut self) {
+        *self = match std::mem::replace(self, Store::Borrowed(&[])) {
+            Store::Image(image) => Store::of_words(image.into_words()),
+            other => other,
+        };
     }
 
     /// In bytes.

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Unexpected};
 
-use super::Value;
 use crate::error::{Error, Result, ensure};
+use crate::job::data::value::Value;
 
 pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     let mut reader = serde_json_lenient::Deserializer::from_str(text);
@@ -169,7 +169,8 @@ impl<'de> Deserialize<'de> for Hex {
 }
 
 fn decode_hex(text: &str) -> Result<Vec<u8>> {
-    let (mut bytes, mut high) = (Vec::with_capacity(text.len() / 2), None);
+    let mut bytes = Vec::with_capacity(text.len() / 2);
+    let mut high = None;
     for (at, character) in text.chars().enumerate().filter(|(_, it)| !it.is_whitespace()) {
         let not_a_digit = || Error::invalid(format!("{character:?} at character {} is not a hex digit", at + 1));
         let digit = character.to_digit(16).ok_or_else(not_a_digit)? as u8;

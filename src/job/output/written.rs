@@ -7,12 +7,13 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::job::{Bindings, Owned, Store, Words};
+use crate::execute::abi::Bound;
+use crate::job::bind::store::{Owned, Store, Stores, Words};
 use crate::listing::{BufferKind, Count, Listing, Resource};
 use crate::resource::ImageLayout;
 
 #[derive(Clone, Debug)]
-pub(super) struct Written {
+pub(crate) struct Written {
     pub resource: Resource,
     /// Variables that share a binding share these.
     pub elements: Vec<Arc<Contents>>,
@@ -20,7 +21,7 @@ pub(super) struct Written {
 
 /// The run's own memory for one buffer or image.
 #[derive(Debug)]
-pub(super) struct Contents {
+pub(crate) struct Contents {
     words: Words,
     /// The bytes of `words` that are the result.
     range: Range<usize>,
@@ -31,20 +32,18 @@ pub(super) struct Contents {
 
 impl Written {
     /// Leaves out the buffers that were written in place.
-    pub fn all(listing: &Listing, mut bindings: Bindings) -> Vec<Self> {
-        let mut contents: Vec<Option<Arc<Contents>>> = vec![None; bindings.stores.len()];
+    pub fn all(listing: &Listing, bound: &[Vec<Bound>], mut stores: Stores) -> Vec<Self> {
+        let mut contents: Vec<Option<Arc<Contents>>> = vec![None; stores.all.len()];
         let mut all = Vec::new();
-        for (resource, elements) in listing.resources.iter().zip(&bindings.bound) {
+        for (resource, elements) in listing.resources.iter().zip(bound) {
             if !resource.is_writable() || matches!(resource.buffer(), Some((BufferKind::Workgroup, _))) {
                 continue;
             }
             let elements = elements.iter().map(|bound| {
                 let index = usize::from(bound.memory.index);
-                if let Store::Owned(owned @ Owned { origin: None, .. }) =
-                    std::mem::replace(&mut bindings.stores[index], Store::Borrowed(&[]))
-                {
-                    let is_stand_in = bindings.stand_ins.binary_search_by_key(&bound.memory.index, |it| it.index);
-                    contents[index] = Some(Arc::new(Contents::new(owned, bound.layout.clone(), is_stand_in.is_ok())));
+                if let Store::Owned(owned @ Owned { origin: None, .. }) = stores.take(bound.memory) {
+                    let is_stand_in = stores.is_stand_in(bound.memory);
+                    contents[index] = Some(Arc::new(Contents::new(owned, bound.layout.clone(), is_stand_in)));
                 }
                 contents[index].clone()
             });
@@ -82,7 +81,8 @@ pub(super) fn key_of(resource: &Resource) -> String {
 pub(super) fn by_binding(all: &[Written]) -> IndexMap<String, Written> {
     let mut bindings: IndexMap<String, Written> = IndexMap::new();
     for written in all {
-        let (key, mut merged) = (key_of(&written.resource), written.clone());
+        let key = key_of(&written.resource);
+        let mut merged = written.clone();
         let earlier = bindings.get(&key).into_iter().flat_map(|it| &it.elements);
         for (element, earlier) in merged.elements.iter_mut().zip(earlier) {
             if element.is_stand_in && !earlier.is_stand_in {

@@ -52,7 +52,7 @@ impl Value {
     }
 
     /// Writes it into a buffer, which grows if it must. `is_exact` is false for Skia's uniforms, whose size is a guess.
-    pub(super) fn write(&self, shape: &DataShape, offset: usize, bytes: &mut Vec<u8>, is_exact: bool) -> Result<()> {
+    pub(crate) fn write(&self, shape: &DataShape, offset: usize, bytes: &mut Vec<u8>, is_exact: bool) -> Result<()> {
         let into = |part: Part, value: &Value, bytes: &mut Vec<u8>| {
             value.write(part.shape, offset + part.byte_offset as usize, bytes, is_exact)
         };
@@ -61,12 +61,16 @@ impl Value {
         }
         match (self, shape.form()) {
             (Value::Struct(members), Form::Struct(known)) => {
-                members.iter().try_for_each(|(name, value)| match shape.member(name) {
-                    Some(part) => into(part, value, bytes),
-                    None if !is_exact => Ok(()),
-                    None => Err(Error::invalid(format!("there is no member `{name}`"))
-                        .suggesting(name, known.iter().map(|it| &it.name))),
-                })?
+                for (name, value) in members {
+                    match shape.member(name) {
+                        Some(part) => into(part, value, bytes)?,
+                        None if !is_exact => {}
+                        None => {
+                            let error = Error::invalid(format!("there is no member `{name}`"));
+                            return Err(error.suggesting(name, known.iter().map(|it| &it.name)));
+                        }
+                    }
+                }
             }
             (Value::Struct(_), _) => bail!("a struct is given for {shape}"),
             (Value::List(items), Form::Array { .. } | Form::Struct(_))
@@ -77,28 +81,33 @@ impl Value {
                     "{} values are too many for {shape}",
                     items.len()
                 );
-                items
-                    .iter()
-                    .zip((0..).map_while(|index| shape.part(index)))
-                    .try_for_each(|(item, part)| into(part, item, bytes))?;
-            }
-            _ => {
-                let (numbers, mut slot) = (self.numbers(), 0);
-                for &number in &numbers {
-                    let Some(cell) = shape.cell(slot) else {
-                        ensure!(!is_exact, "{} numbers are too many for {shape}", numbers.len());
-                        break;
-                    };
-                    let (start, size) = (offset + cell.byte_offset as usize, cell.scalar.bytes() as usize);
-                    grow(bytes, start + size)?;
-                    bytes[start..][..size].copy_from_slice(&cell.scalar.encode(number)?.to_le_bytes()[..size]);
-                    slot += cell.scalar.slots();
+                for (item, part) in items.iter().zip((0..).map_while(|index| shape.part(index))) {
+                    into(part, item, bytes)?;
                 }
             }
+            (Value::List(_) | Value::Number(_), _) => self.write_flat(shape, offset, bytes, is_exact)?,
         }
         // The last element of a run-time array counts only if its padding is there too.
         if let Form::Array { length: None, stride, .. } = shape.form() {
             grow(bytes, offset + bytes.len().saturating_sub(offset).next_multiple_of(*stride as usize))?;
+        }
+        Ok(())
+    }
+
+    /// Writes its numbers to those of the shape, in order, however either is nested.
+    fn write_flat(&self, shape: &DataShape, offset: usize, bytes: &mut Vec<u8>, is_exact: bool) -> Result<()> {
+        let numbers = self.numbers();
+        let mut slot = 0;
+        for &number in &numbers {
+            let Some(cell) = shape.cell(slot) else {
+                ensure!(!is_exact, "{} numbers are too many for {shape}", numbers.len());
+                break;
+            };
+            let start = offset + cell.byte_offset as usize;
+            let size = cell.scalar.bytes() as usize;
+            grow(bytes, start + size)?;
+            bytes[start..][..size].copy_from_slice(&cell.scalar.encode(number)?.to_le_bytes()[..size]);
+            slot += cell.scalar.slots();
         }
         Ok(())
     }

@@ -3,8 +3,7 @@
 use std::fmt::Write;
 use std::ops::ControlFlow;
 
-use super::Value;
-use super::value::{parts_in, wrapped, wrapped_array};
+use super::value::{Value, parts_in, wrapped, wrapped_array};
 use crate::listing::{DataShape, Form, Number, Numbers, without_subscript};
 
 enum Selector<'p> {
@@ -24,7 +23,7 @@ fn split_step(path: &str) -> Option<(Selector<'_>, &str)> {
 }
 
 /// Follows a path such as `lights[1].range` or `.x`, and returns what it names and that part's byte offset.
-pub(super) fn follow(shape: &DataShape, path: &str) -> Option<(DataShape, usize)> {
+pub(crate) fn follow(shape: &DataShape, path: &str) -> Option<(DataShape, usize)> {
     if path.is_empty() {
         return Some((shape.clone(), 0));
     }
@@ -65,7 +64,7 @@ fn follow_numbers(numbers: Numbers, path: &str) -> Option<(DataShape, usize)> {
 }
 
 /// The names that a path into the shape may start with.
-pub(super) fn member_names(shape: &DataShape) -> Vec<String> {
+pub(crate) fn member_names(shape: &DataShape) -> Vec<String> {
     match (wrapped(shape), shape.form()) {
         (Some(inner), _) => member_names(inner.shape),
         (_, Form::Struct(members)) => members.iter().map(|member| without_subscript(&member.name).to_owned()).collect(),

@@ -1,22 +1,23 @@
 //! Reads job files.
 
-use std::fs::File;
-use std::io::BufReader;
+mod image;
+mod json;
+
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserializer};
 
-use super::inputs::Input;
-use super::json::{self, Hex, Object, Whole};
-use super::warning::Origin;
-use super::{Bytes, Given, Job, Subject, Value};
+use super::builder::Job;
+use super::data::value::Value;
+use super::data::{Bytes, Given, Input};
+use super::provenance::{Origin, Provenance, Subject};
 use crate::error::{Error, Result, bail, ensure};
-use crate::resource::{Image, ImageReader, Sampler};
+use crate::resource::{Image, Sampler};
 use crate::source::input::InputKind;
-use crate::source::module::Settings;
-use crate::{float_mode, limits, source};
+use crate::{float_mode, source};
+use json::{Hex, Object, Whole};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a job, which is an object")]
@@ -133,6 +134,16 @@ impl JobFile {
         plain.into_iter().flatten().chain(inputs).chain(values).chain(constants)
     }
 
+    fn provenance(&self, folder: &Path) -> Provenance {
+        Provenance {
+            path: None,
+            shader: self.shader.as_ref().map(|shader| folder.join(shader)),
+            files: self.files(folder),
+            repeated_keys: self.repeated_keys(),
+            origins: self.subjects().map(|subject| (subject, Origin::File)).collect(),
+        }
+    }
+
     /// The shader, buffers and images that it names.
     fn files(&self, folder: &Path) -> Vec<PathBuf> {
         let bindings = || self.bindings.entries.values().flat_map(|elements| &elements.0);
@@ -143,78 +154,111 @@ impl JobFile {
     }
 }
 
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new(""))
+}
+
 impl Job<'_> {
     /// Reads a job file, and the buffers and images that it names.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let job = Self::from_json(&InputKind::Job.read_file(path)?, path.parent().unwrap_or(Path::new("")));
-        job.map(|job| Self { path: Some(path.to_owned()), ..job }).map_err(|error| error.in_file(path))
+        let bytes = InputKind::Job.read_file(path)?;
+        let mut job = Self::from_json(&bytes, folder_of(path)).map_err(|error| error.in_file(path))?;
+        job.provenance.path = Some(path.to_owned());
+        Ok(job)
     }
 
     /// What [`Job::files`] would give for a job file, whether or not those files can be loaded.
     pub(crate) fn files_named_in(path: &Path) -> Result<Vec<PathBuf>> {
         let file = JobFile::parse(&InputKind::Job.read_file(path)?)?;
-        Ok(file.files(path.parent().unwrap_or(Path::new(""))))
+        Ok(file.files(folder_of(path)))
     }
 
     /// Reads the bytes of a job file: JSON that may have comments and trailing commas. Paths are relative to `folder`.
     pub fn from_json(bytes: &[u8], folder: &Path) -> Result<Self> {
         let file = JobFile::parse(bytes)?;
-        let mut job = Job::new();
-        job.files = file.files(folder);
-        job.repeated_keys = file.repeated_keys();
-        job.origins.extend(file.subjects().map(|subject| (subject, Origin::File)));
-        job.shader = file.shader.map(|shader| folder.join(shader));
-        job.settings = Settings { entry: file.entry, constants: Vec::new() };
+        let mut job = Job { provenance: file.provenance(folder), ..Job::new() };
+        job.settings.entry = file.entry;
         for (key, value) in file.spec_constants.entries {
             let Value::Number(number) = value else {
                 bail!("the specialization constant `{key}` must be a number or a boolean")
             };
             job.settings.constants.push((key, number));
         }
-        job.size = file.size.map_or(job.size, |sides| sides.map(Whole::get));
-        job.vertices = file.vertices.map_or(job.vertices, Whole::get);
-        job.workgroups = file.workgroups.map_or(job.workgroups, |sides| sides.map(Whole::get));
-        job.max_iterations = file.max_iterations.map_or(job.max_iterations, Whole::get);
-        job.values = file.uniforms.entries;
-        for (key, value) in file.inputs.entries {
-            let input = Input::from_json(value).map_err(|error| error.within(format!("input `{key}`")))?;
-            job.inputs.insert(key, input);
+        if let Some(sides) = file.size {
+            job.dimensions.picture = sides.map(Whole::get);
         }
-        match file
-            .push_constants
-            .map(|it| it.load(folder))
-            .transpose()
-            .map_err(|error| error.within("push_constants"))?
-        {
-            Some(Bytes::Read(bytes)) => job.push_constants = bytes.into_owned(),
-            Some(_) => bail!("push constants take `hex` or `file`; set their members by name in `uniforms`"),
-            None => {}
+        if let Some(count) = file.vertices {
+            job.dimensions.vertices = count.get();
+        }
+        if let Some(sides) = file.workgroups {
+            job.dimensions.workgroups = sides.map(Whole::get);
+        }
+        if let Some(rounds) = file.max_iterations {
+            job.control.max_iterations = rounds.get();
+        }
+        job.data.values = file.uniforms.entries;
+        for (key, value) in file.inputs.entries {
+            let input = input(value).map_err(|error| error.within(format!("input `{key}`")))?;
+            job.data.inputs.insert(key, input);
+        }
+        if let Some(push_constants) = file.push_constants {
+            let Bytes::Read(bytes) = push_constants.load(folder).map_err(|error| error.within("push_constants"))?
+            else {
+                bail!("push constants take `hex` or `file`; set their members by name in `uniforms`")
+            };
+            job.data.push_constants = bytes.into_owned();
         }
         for (key, Elements(elements)) in file.bindings.entries {
             for (index, element) in elements.into_iter().enumerate() {
                 let key = if index == 0 { key.clone() } else { format!("{key}[{index}]") };
                 let given = element.load(folder).map_err(|error| error.within(format!("binding {key}")))?;
-                job.origins.extend(given.subjects(&key).map(|subject| (subject, Origin::File)));
-                job.resources.insert(key, given);
+                job.provenance.origins.extend(given.subjects(&key).map(|subject| (subject, Origin::File)));
+                job.data.resources.insert(key, given);
             }
         }
         Ok(job)
     }
 }
 
+fn input(value: Value) -> Result<Input> {
+    const KEYS: [&str; 4] = ["origin", "per_x", "per_y", "values"];
+    let Value::Struct(members) = value else { return Ok(Input::Constant(value)) };
+    let has_one_key = members.len() == 1;
+    let [mut origin, mut per_x, mut per_y] = [const { Value::List(Vec::new()) }; 3];
+    for (key, value) in members {
+        match (key.as_str(), value) {
+            ("origin", value) => origin = value,
+            ("per_x", value) => per_x = value,
+            ("per_y", value) => per_y = value,
+            ("values", Value::List(values)) if has_one_key => return Ok(Input::PerVertex(values)),
+            ("values", _) => bail!("`values` takes a list with a value for each vertex, and no other key beside it"),
+            _ => return Err(Error::invalid(format!("unknown key `{key}`")).suggesting(&key, KEYS)),
+        }
+    }
+    Ok(Input::Linear { origin, per_x, per_y })
+}
+
 impl BindingFile {
     fn load<'a>(self, folder: &Path) -> Result<Given<'a>> {
-        let image = self.image.map(|ImageFile { file, samples, mipmaps }| {
-            let image = Image::load(folder.join(file))?;
-            let image = if mipmaps { image.with_mipmaps()? } else { image };
-            samples.map(Whole::get).into_iter().try_fold(image, Image::with_samples)
-        });
         Ok(Given {
             bytes: self.buffer.map(|it| it.load(folder)).transpose()?,
-            image: image.transpose()?,
+            image: self.image.map(|it| it.load(folder)).transpose()?,
             sampler: self.sampler,
         })
+    }
+}
+
+impl ImageFile {
+    fn load(self, folder: &Path) -> Result<Image> {
+        let mut image = Image::load(folder.join(self.file))?;
+        if self.mipmaps {
+            image = image.with_mipmaps()?;
+        }
+        if let Some(samples) = self.samples {
+            image = image.with_samples(samples.get())?;
+        }
+        Ok(image)
     }
 }
 
@@ -226,21 +270,5 @@ impl BytesFile {
             (None, None, Some(value)) => Bytes::Typed(value),
             _ => bail!("a buffer takes exactly one of `hex`, `file` and `value`"),
         })
-    }
-}
-
-impl Image {
-    /// Reads a KTX2 or PNG file.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let image = match path.metadata() {
-            Ok(metadata) if metadata.is_file() && metadata.len() <= limits::RESOURCE_BYTES => {
-                let file = File::open(path).map_err(|cause| Error::io("read", path, cause))?;
-                Self::read(&mut ImageReader { source: &mut BufReader::new(file), len: metadata.len() })
-            }
-            // A pipe can only be read whole.
-            _ => Self::decode(&InputKind::Resource.read_file(path)?),
-        };
-        image.map_err(|error| error.in_file(path))
     }
 }

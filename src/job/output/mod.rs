@@ -1,19 +1,30 @@
 //! The result of a run.
 
+pub(crate) mod component;
+pub(crate) mod finding;
+pub(crate) mod message;
+pub(super) mod table;
+pub(super) mod written;
+
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use indexmap::IndexMap;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::written::{self, Contents, Written};
-use super::{Extent, Finding, Invocation, Message, Ran};
+use super::data::path::visit_vectors;
+use super::data::value::Value;
+use super::extent::{Extent, Invocation};
 use crate::error::{Error, Result, ensure};
-use crate::execute::stages::Region;
+use crate::execute::abi::Watch;
+use crate::execute::stages::Events;
 use crate::float_mode;
-use crate::job::{Value, visit_vectors};
-use crate::listing::{Count, DataShape, Listing, Number, PortKey, Resource, Scalar};
+use crate::listing::{Count, DataShape, Listing, Number, Resource};
 use crate::resource::{Level, Picture};
+use component::{Component, Word};
+use finding::Finding;
+use message::Message;
+use table::Table;
+use written::{Contents, Written};
 
 /// What a shader gave: its outputs for each pixel or vertex, and its buffers and images as it left them.
 ///
@@ -21,75 +32,61 @@ use crate::resource::{Level, Picture};
 #[derive(Debug)]
 pub struct Output {
     extent: Extent,
-    /// For each invocation, whether it was discarded and then its output slots.
-    bytes: Vec<u8>,
-    stride: usize,
-    columns: IndexMap<String, Column>,
+    table: Table,
     written: Vec<Written>,
     messages: Vec<Message>,
     findings: Option<Vec<Finding>>,
 }
 
-/// One output location or built-in.
-#[derive(Debug, Default)]
-struct Column {
-    names: Vec<String>,
-    /// The type and first word of each component, or None for one that the shader skips.
-    components: Vec<Option<(Scalar, usize)>>,
-}
-
-pub(super) fn words_per_invocation(listing: &Listing) -> usize {
-    1 + listing.results().map(|(.., slots)| slots.map_or(4, |slots| slots.len as usize)).sum::<usize>()
-}
-
 impl Output {
-    pub(super) fn new(listing: &Listing, Ran { extent, bytes, bindings, mut events, is_diagnosed, .. }: Ran) -> Self {
-        let (mut columns, mut word): (IndexMap<String, Column>, usize) = (IndexMap::new(), 1);
-        for (key, scalar, slots) in listing.results() {
-            let first = if let PortKey::Location { component, .. } = key { component } else { 0 };
-            let column = columns.entry(key.job_key()).or_default();
-            column.names.extend(slots.map(|slots| listing.slots_text(slots)));
-            for component in (0..slots.map_or(4, |slots| slots.len)).step_by(scalar.slots() as usize) {
-                let at = ((first + component) / scalar.slots()) as usize;
-                column.components.resize(column.components.len().max(at + 1), None);
-                column.components[at] = Some((scalar, word));
-                word += scalar.slots() as usize;
-            }
-        }
-        let written = Written::all(listing, bindings);
+    pub(super) fn new(
+        listing: &Listing,
+        extent: Extent,
+        results: Vec<u8>,
+        written: Vec<Written>,
+        mut events: Events,
+        watch: Watch,
+    ) -> Self {
         events.messages.sort_by_key(|event| event.invocation);
         events.faults.sort_by_key(|(_, event)| event.invocation);
         let messages = events.messages.into_iter().map(|event| Message::new(listing, extent, event)).collect();
-        let findings = is_diagnosed
+        let findings = (watch == Watch::Faults)
             .then(|| events.faults.iter().map(|(fault, event)| Finding::new(listing, extent, *fault, event)).collect());
-        Self { extent, bytes, stride: 4 * word, columns, written, messages, findings }
+        Self { extent, table: Table::new(listing, results), written, messages, findings }
     }
 
     /// The keys of the outputs, such as `location:0` and `builtin:Position`.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.columns.keys().map(String::as_str)
+        self.table.columns.keys().map(String::as_str)
     }
 
     /// The output's components for each pixel, row by row, or each vertex; None where it was discarded.
     ///
     /// `key` is one of [`Output::keys`] or the output's name in the shader.
     pub fn values(&self, key: &str) -> Result<impl ExactSizeIterator<Item = Option<Vec<Number>>>> {
-        let found =
-            self.columns.get(key).or_else(|| self.columns.values().find(|it| it.names.iter().any(|name| name == key)));
-        let known = self.columns.iter().flat_map(|(key, column)| column.names.iter().chain([key]));
-        let column =
-            found.ok_or_else(|| Error::invalid(format!("the shader has no output `{key}`")).suggesting(key, known))?;
-        Ok(self.items(column))
+        Ok(self.table.numbers(self.table.column(key)?))
     }
 
-    fn items(&self, column: &Column) -> impl ExactSizeIterator<Item = Option<Vec<Number>>> {
-        self.bytes.chunks(self.stride).map(|bytes| {
-            let word = |at: usize| bytes.as_chunks().0.get(at).map_or(0, |bytes| u32::from_le_bytes(*bytes));
-            let zero = column.components.iter().flatten().next().map_or(Number::Int(0), |(scalar, _)| scalar.decode(0));
-            let read =
-                |(scalar, at): (Scalar, usize)| scalar.read_slots(&[word(at), word(at + 1)][..scalar.slots() as usize]);
-            (word(0) == 0).then(|| column.components.iter().map(|component| component.map_or(zero, read)).collect())
-        })
+    /// As [`Output::values`], but as arrays of a Rust type, and with no allocation.
+    ///
+    /// ```
+    /// use spv2rp::{Job, Module, Settings, Shader};
+    ///
+    /// let shader = Shader::new(Module::load("spirv-fixtures/tint.spvasm")?.translate(&Settings::default())?);
+    /// let output = shader.run(&mut Job::new().set("tint", [1.0, 0.25, 0.0, 1.0]).set("color", [1; 4]))?;
+    /// let pixels: Vec<Option<[f32; 4]>> = output.vectors("result")?.collect();
+    /// assert_eq!(pixels, [Some([1.0, 0.5, 0.0, 1.0])]);
+    /// # Ok::<(), spv2rp::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no such output, or it doesn't have `N` components that `T` reads.
+    pub fn vectors<T: Component, const N: usize>(
+        &self,
+        key: &str,
+    ) -> Result<impl ExactSizeIterator<Item = Option<[T; N]>> + use<'_, T, N>> {
+        self.table.vectors(key)
     }
 
     /// The names of the buffers and images that the shader can write, or `SET:BINDING` for those that have none.
@@ -103,9 +100,9 @@ impl Output {
 
     fn resource(&self, key: &str) -> Result<(&Resource, &Contents)> {
         let found = Resource::find(self.written.iter().map(|it| &it.resource), key).ok().flatten();
-        let found = found.and_then(|(at, element)| {
-            let Written { resource, elements } = &self.written[at];
-            Some((resource, &**elements.get(element as usize)?))
+        let found = found.and_then(|place| {
+            let Written { resource, elements } = &self.written[place.resource];
+            Some((resource, &**elements.get(place.element as usize)?))
         });
         found.ok_or_else(|| {
             Error::invalid(format!("`{key}` is not a buffer or image that the shader can write"))
@@ -116,6 +113,17 @@ impl Output {
     /// The final bytes of a storage buffer, or of level 0 of a storage image, by name or `SET:BINDING`.
     pub fn bytes(&self, key: &str) -> Result<&[u8]> {
         self.resource(key).map(|(_, contents)| contents.bytes())
+    }
+
+    /// [`Output::bytes`] as `f32`, `i32` or `u32`, whatever the shader declares there. Nothing is copied.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Output::bytes`], and if they are not a whole number of words.
+    pub fn slice<T: Word>(&self, key: &str) -> Result<&[T]> {
+        let bytes = self.bytes(key)?;
+        bytemuck::try_cast_slice(bytes)
+            .map_err(|_| Error::invalid(format!("the {} bytes of `{key}` are not whole words", bytes.len())))
     }
 
     fn typed(&self, key: &str) -> Result<(&DataShape, &[u8])> {
@@ -166,12 +174,7 @@ impl Output {
 
     /// The pixel or vertex that an item of [`Output::values`] is for.
     pub fn invocation(&self, index: usize) -> Invocation {
-        match self.extent {
-            Extent::Pixels(_, Region { origin: [x, y], size: [width, _] }) => {
-                Invocation::Pixel([x + index as u32 % width, y + index as u32 / width])
-            }
-            _ => Invocation::Vertex(index as u32),
-        }
+        self.extent.result_at(index as u32)
     }
 
     /// What `debugPrintfEXT` printed, in the order of the invocations.
@@ -187,25 +190,21 @@ impl Output {
     /// The lowest output location as RGBA. Components that it lacks are 0, and 1 for alpha.
     fn colours(&self) -> Result<impl Iterator<Item = f32>> {
         let lowest = self
+            .table
             .columns
             .iter()
             .filter_map(|(key, it)| Some((key.strip_prefix("location:")?.parse::<u32>().ok()?, it)))
-            .min_by_key(|it| it.0);
-        ensure!(matches!(self.extent, Extent::Pixels(..)), "only a fragment shader makes a picture");
+            .min_by_key(|&(location, _)| location);
+        ensure!(matches!(self.extent, Extent::Pixels { .. }), "only a fragment shader makes a picture");
         let (_, column) =
             lowest.ok_or_else(|| Error::invalid("the shader has no output at a location, so it makes no picture"))?;
-        Ok(self.items(column).flat_map(|item| {
-            let channel = |at: usize| {
-                item.as_ref().map_or(0.0, |it| it.get(at).map_or(f32::from(at == 3), |it| it.as_f64() as f32))
-            };
-            [0, 1, 2, 3].map(channel)
-        }))
+        Ok(self.table.colours(column))
     }
 
     /// The picture that [`crate::Shader::draw`] would give.
     pub fn picture(&self) -> Result<Picture> {
-        let ([width, height], byte) =
-            (self.extent.picture_size(), |it: f32| it.clamp(0.0, 1.0).mul_add(255.0, 0.5) as u8);
+        let [width, height] = self.extent.picture_size();
+        let byte = |channel: f32| channel.clamp(0.0, 1.0).mul_add(255.0, 0.5) as u8;
         float_mode::standard(|| Ok(Picture::new(width, height, self.colours()?.map(byte).collect())))
     }
 
@@ -238,13 +237,15 @@ impl Serialize for Output {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry(
             "outputs",
-            &Entries(|| self.columns.iter().map(|(key, column)| (key, Items(|| self.items(column))))),
+            &Entries(|| self.table.columns.iter().map(|(key, column)| (key, Items(|| self.table.numbers(column))))),
         )?;
         map.serialize_entry("bindings", &written::by_binding(&self.written))?;
         if !self.messages.is_empty() {
             map.serialize_entry("messages", &self.messages)?;
         }
-        self.findings.iter().try_for_each(|findings| map.serialize_entry("findings", findings))?;
+        if let Some(findings) = &self.findings {
+            map.serialize_entry("findings", findings)?;
+        }
         map.end()
     }
 }

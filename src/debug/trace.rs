@@ -1,0 +1,149 @@
+//! Follows one invocation, op by op.
+
+use std::fmt;
+
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use super::slot_types::SlotTypes;
+use crate::error::{Error, Result};
+use crate::execute::abi::{Target, Watch};
+use crate::execute::stages::{Event, Region};
+use crate::float_mode;
+use crate::job::builder::Job;
+use crate::job::extent::{Dimensions, Extent, Invocation};
+use crate::job::output::finding::Site;
+use crate::job::run::shader::{Goal, Shader};
+use crate::listing::{Arg, Instruction, Listing, Number, Op, Printer, Slots, without_subscript};
+
+impl Shader {
+    /// Follows one pixel, vertex or compute invocation, op by op.
+    pub fn trace(&self, job: &mut Job, invocation: Invocation) -> Result<Trace> {
+        let number = Extent::new(self.listing().stage, job.dimensions)?.number_of(invocation)?;
+        let region = match invocation {
+            Invocation::Pixel(origin) => Some(Region { origin, size: [1; 2] }),
+            Invocation::Vertex(_) | Invocation::Global(_) => None,
+        };
+        let dimensions = Dimensions { region, ..job.dimensions };
+        let goal = Goal { dimensions, target: Target::Values, watch: Watch::Steps, traced: Some(number) };
+        float_mode::standard(|| {
+            let reported = self.execute(job, goal)?.reported;
+            Ok(Trace::new(self.listing(), reported.events.steps, reported.is_complete))
+        })
+    }
+}
+
+/// The ops that one invocation ran. `Display` gives a line for each.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Trace {
+    /// Each op that the lane was on for, before or after.
+    pub steps: Vec<Step>,
+    /// False if it was cut off after 100,000 steps.
+    pub complete: bool,
+}
+
+/// One op of a [`Trace`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// The op.
+    #[serde(flatten)]
+    pub site: Site,
+    /// The lane's condition, loop and return masks after it.
+    pub masks: [bool; 3],
+    /// The name of the slots that it wrote; empty if there are none.
+    pub target: String,
+    /// The first 64 of those slots.
+    pub values: Vec<Number>,
+}
+
+impl Step {
+    /// Whether it wrote this variable, or a member or element of it.
+    fn writes(&self, name: &str) -> bool {
+        let is_part = |rest: &str| {
+            let after_subscript = rest.trim_start_matches(|c| without_subscript(&String::from(c)).is_empty());
+            after_subscript.is_empty() || after_subscript.starts_with(['.', '[', '('])
+        };
+        self.target.split(", ").any(|target| target.strip_prefix(name).is_some_and(is_part))
+    }
+}
+
+impl fmt::Display for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut last_place = None;
+        for Step { site, masks, values, .. } in &self.steps {
+            let place = site.source.clone().or_else(|| site.function.as_ref().map(|name| format!("in {name}")));
+            if let Some(text) = place.as_ref().filter(|_| place != last_place) {
+                writeln!(f, "; {text}")?;
+                last_place = place;
+            }
+            let masks: String =
+                masks.iter().zip(['C', 'L', 'R']).map(|(&on, letter)| if on { letter } else { '-' }).collect();
+            let values: Vec<String> = values.iter().map(Number::to_string).collect();
+            let line = format!(
+                "#{:<4} {masks}  {:<72} {}{}",
+                site.number,
+                site.op,
+                if values.is_empty() { "" } else { "-> " },
+                values.join(", ")
+            );
+            writeln!(f, "{}", line.trim_end())?;
+        }
+        if self.complete { Ok(()) } else { writeln!(f, "; the trace is cut off here, at its limit") }
+    }
+}
+
+impl Trace {
+    /// Keeps the steps that write one of these variables of the listing, or a part of one.
+    pub fn only(mut self, listing: &Listing, names: &[impl AsRef<str>]) -> Result<Self> {
+        let variables = listing.variables.iter().map(|variable| variable.name.as_str());
+        let known: Vec<&str> = variables
+            .chain(listing.resources.iter().flat_map(|it| it.root_names()))
+            .flat_map(|it| [without_subscript(it), it])
+            .collect();
+        let is_known = |name: &str| {
+            known.iter().any(|known| {
+                name.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+            })
+        };
+        if let Some(name) = names.iter().map(AsRef::as_ref).find(|name| !is_known(name)) {
+            let message = format!("the listing has no variable `{name}`; one that is constant or never read has none");
+            return Err(Error::invalid(message).suggesting(name, known.iter().collect::<IndexSet<_>>()));
+        }
+        self.steps.retain(|step| names.iter().any(|name| step.writes(name.as_ref())));
+        Ok(self)
+    }
+
+    fn new(listing: &Listing, events: Vec<Event>, complete: bool) -> Self {
+        let printer = Printer::new(listing);
+        let mut types = SlotTypes::new(listing);
+        let step = |event: Event| {
+            let instruction = &listing.instructions[event.instruction];
+            let (masks, written) = event.values.split_at(MASKS);
+            Step {
+                site: Site::new(listing, &printer, event.instruction),
+                masks: std::array::from_fn(|mask| masks[mask] >> 31 == 1),
+                target: target(instruction).map(|slots| listing.slots_text(slots)).unwrap_or_default(),
+                values: types.read(instruction, written),
+            }
+        };
+        Self { steps: events.into_iter().map(step).collect(), complete }
+    }
+}
+
+/// A step's values start with the condition, loop and return masks.
+const MASKS: usize = 3;
+
+/// Where the values that a step shows went.
+fn target(instruction: &Instruction) -> Option<Slots> {
+    if instruction.shown().is_none() || instruction.op() == Op::Printf {
+        return None;
+    }
+    // A store to a buffer writes no slots of its own, and names the place first.
+    let first = instruction.args.iter().find_map(|arg| match arg {
+        Arg::Slots(slots) => Some(*slots),
+        _ => None,
+    });
+    instruction.written().next().or(first)
+}

@@ -1,0 +1,163 @@
+//! Gathers what a job gives each element of each binding, under whatever names, and makes a buffer of it.
+
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+
+use super::names::{Owner, owner};
+use super::store::{Owned, Store, Words};
+use crate::error::{Error, Result, ensure};
+use crate::execute::kernel::MemoryId;
+use crate::job::control::Access;
+use crate::job::data::value::Value;
+use crate::job::data::{Bytes, Given};
+use crate::limits;
+use crate::listing::{Count, DataShape, Listing, Resource};
+use crate::resource::{Image, ImageLayout, ImageType, Sampler};
+
+pub(super) type Elements<'a> = IndexMap<(Owner, u32), Element<'a>>;
+
+/// All that is known of one element of one binding.
+#[derive(Default)]
+pub(super) struct Element<'a> {
+    pub bytes: Option<Source<'a>>,
+    /// They are written over the bytes, in order.
+    pub patches: Vec<Patch<'a>>,
+    image: Option<Image>,
+    pub sampler: Option<Sampler>,
+    pub buffer_memory: Option<MemoryId>,
+    /// More than one only where variables share the binding and no image fits them all.
+    pub image_memories: Vec<(ImageLayout, MemoryId)>,
+}
+
+pub(super) enum Source<'a> {
+    Read(Cow<'a, [u8]>),
+    InPlace(&'a mut [u8]),
+}
+
+/// A value for a part of a buffer.
+pub(super) struct Patch<'a> {
+    pub name: &'a str,
+    pub value: &'a Value,
+    pub shape: DataShape,
+    pub byte_offset: usize,
+}
+
+/// The bytes that a buffer is extended to.
+#[derive(Clone, Copy)]
+pub(super) struct Least {
+    /// As run-time arrays count it.
+    len: usize,
+    /// In memory, which holds the fixed part of every block at the binding.
+    room: usize,
+}
+
+impl Least {
+    /// Each element of a bindless array is meant for one of the blocks, so the others must not make it longer.
+    pub fn of(sharers: &[&Resource], element: u32, is_given: bool) -> Self {
+        let blocks = || sharers.iter().filter_map(|it| Some((it.count, it.shape()?.fixed_bytes() as usize)));
+        let room = blocks().map(|(_, fixed)| fixed).max().unwrap_or(0);
+        let smallest = blocks().map(|(_, fixed)| fixed).min().unwrap_or(0);
+        let surely_used = blocks().filter(|(count, _)| *count == Count::Single && element == 0);
+        let len = surely_used.map(|(_, fixed)| fixed).max().unwrap_or(smallest);
+        Self { len: if is_given { len } else { room }, room }
+    }
+}
+
+impl<'a> Element<'a> {
+    /// With [`Access::Take`], the job is left without its bytes and its image.
+    pub fn accept(
+        &mut self,
+        listing: &Listing,
+        index: usize,
+        key: &'a str,
+        given: &'a mut Given,
+        access: Access,
+    ) -> Result<()> {
+        let resource = &listing.resources[index];
+        let sharers = || listing.sharers(owner(listing, index));
+        let kind = || resource.kind_name().replace('_', " ");
+        let block = resource.shape().or_else(|| sharers().find_map(Resource::shape));
+        let has_image = sharers().any(|it| it.image().is_some());
+        let has_sampler = sharers().any(Resource::has_sampler);
+        ensure!(
+            given.bytes.is_none() || block.is_some(),
+            "the job gives a buffer, but the shader declares: {}",
+            kind()
+        );
+        ensure!(given.image.is_none() || has_image, "the job gives an image, but the shader declares: {}", kind());
+        ensure!(
+            given.sampler.is_none() || block.is_none() || has_sampler,
+            "the job gives a sampler, but the shader declares: {}",
+            kind()
+        );
+        let may_take = access == Access::Take;
+        let image = if may_take { given.image.take() } else { given.image.clone() };
+        self.image = image.or(self.image.take());
+        self.sampler = given.sampler.or(self.sampler);
+        self.bytes = Some(match &mut given.bytes {
+            Some(Bytes::Read(Cow::Owned(bytes))) if may_take => Source::Read(Cow::Owned(std::mem::take(bytes))),
+            Some(Bytes::Read(bytes)) => Source::Read(Cow::Borrowed(bytes)),
+            Some(Bytes::InPlace(bytes)) => Source::InPlace(bytes),
+            Some(Bytes::Typed(value)) => {
+                if let Some(shape) = block {
+                    self.patches.push(Patch { name: key, value, shape: shape.clone(), byte_offset: 0 });
+                }
+                return Ok(());
+            }
+            None => return Ok(()),
+        });
+        Ok(())
+    }
+
+    /// None if the job gives none, or if this element of a bindless array is meant for another of the variables.
+    pub fn image_for(&self, ty: &ImageType, count: Count, sharers: &[&Resource]) -> Result<Option<Image>> {
+        let Some(image) = &self.image else { return Ok(None) };
+        let fits_another = || sharers.iter().filter_map(|it| it.image()).any(|other| image.check(other).is_ok());
+        match image.check(ty) {
+            Ok(()) => Ok(Some(image.clone())),
+            Err(_) if count != Count::Single && fits_another() => Ok(None),
+            Err(mismatch) => Err(mismatch),
+        }
+    }
+
+    /// `total` counts the bytes of zeros and copies so far.
+    pub fn buffer(&mut self, least: Least, constant: bool, is_exact: bool, total: &mut u64) -> Result<Store<'a>> {
+        let fits = |bytes: &[u8]| {
+            let is_words = bytemuck::try_cast_slice::<u8, u32>(bytes).is_ok();
+            self.patches.is_empty() && bytes.len() >= least.room.max(4) && is_words
+        };
+        let source = self.bytes.take().unwrap_or(Source::Read(Cow::Borrowed(&[])));
+        let len = match &source {
+            Source::Read(bytes) => bytes.len(),
+            Source::InPlace(bytes) => bytes.len(),
+        };
+        let too_large =
+            || Error::limit(format!("the job's buffers are past the limit of {} bytes", limits::RESOURCE_BYTES));
+        let (mut bytes, origin) = match source {
+            _ if len as u64 > limits::RESOURCE_BYTES => return Err(too_large()),
+            Source::Read(Cow::Borrowed(bytes)) if constant && fits(bytes) => {
+                return Ok(Store::Borrowed(bytemuck::cast_slice(bytes)));
+            }
+            Source::Read(Cow::Owned(bytes)) if constant && fits(&bytes) => {
+                let words = Words::new(Cow::Owned(bytes), len);
+                return Ok(Store::Owned(Owned { words, len, room: len, origin: None }));
+            }
+            Source::InPlace(bytes) if fits(bytes) => return Ok(Store::InPlace(bytemuck::cast_slice_mut(bytes))),
+            Source::Read(bytes) => (bytes, None),
+            Source::InPlace(bytes) => (bytes.to_vec().into(), Some(bytes)),
+        };
+        for Patch { name, value, shape, byte_offset } in &self.patches {
+            value
+                .write(shape, *byte_offset, bytes.to_mut(), is_exact)
+                .map_err(|error| error.within(format!("`{name}`")))?;
+        }
+        let len = bytes.len().max(least.len);
+        let room = bytes.len().max(least.room);
+        *total += room as u64;
+        if *total > limits::RESOURCE_BYTES {
+            return Err(too_large());
+        }
+        Ok(Store::Owned(Owned { words: Words::new(bytes, room), len, room, origin }))
+    }
+}

@@ -1,0 +1,224 @@
+//! The public face of a job, which fills in its parts.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use super::bind::resolved::Resolved;
+use super::control::Control;
+use super::data::value::Value;
+use super::data::{Bytes, Data, Given, Input};
+use super::extent::Dimensions;
+use super::provenance::{Origin, Provenance, Subject};
+use crate::execute::stages::Region;
+use crate::resource::{Image, Sampler};
+use crate::source::module::Settings;
+
+/// The size of a run, and its inputs, uniforms and resources. Whatever it leaves out is zero.
+///
+/// A resource's key is its name in the shader or `"SET:BINDING"`; add `[2]` for an element of an array of them.
+/// Names are looked up when the job first runs on a shader, and not again while it stays with that shader.
+///
+/// ```
+/// let job = spv2rp::Job::new().size(640, 360).set("time", 1.5).set("resolution", [640, 360]);
+/// assert_eq!(job.pixels(), [640, 360]);
+/// ```
+#[derive(Default)]
+pub struct Job<'a> {
+    pub(super) provenance: Provenance,
+    pub(super) settings: Settings,
+    pub(crate) dimensions: Dimensions,
+    pub(super) data: Data<'a>,
+    pub(super) control: Control,
+    pub(super) resolved: Resolved,
+}
+
+/// Leaves out the contents of values, buffers and images.
+impl fmt::Debug for Job<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Job")
+            .field("path", &self.provenance.path)
+            .field("settings", &self.settings)
+            .field("dimensions", &self.dimensions)
+            .field("inputs", &self.data.inputs.keys())
+            .field("values", &self.data.values.keys())
+            .field("resources", &self.data.resources.keys())
+            .field("max_iterations", &self.control.max_iterations)
+            .finish_non_exhaustive()
+    }
+}
+
+impl<'a> Job<'a> {
+    /// One pixel, vertex or workgroup, with everything zero.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The shader that the job's file names.
+    pub fn shader(&self) -> Option<&Path> {
+        self.provenance.shader.as_deref()
+    }
+
+    /// Every file that the job's file names: its shader, buffers and images.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.provenance.files
+    }
+
+    /// The entry point and specialization constants to translate the shader with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The width and height of the whole picture.
+    pub fn pixels(&self) -> [u32; 2] {
+        self.dimensions.picture
+    }
+
+    /// Replaces [`Job::settings`]. A run checks them against those that its listing was made with.
+    #[must_use]
+    pub fn with_settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+
+    /// The pixels of a fragment shader.
+    #[must_use]
+    pub fn size(mut self, width: u32, height: u32) -> Self {
+        self.dimensions.picture = [width, height];
+        self.asking(Subject::Size)
+    }
+
+    /// Runs only this part of the picture, which gets the same bits as in the whole.
+    #[must_use]
+    pub fn region(mut self, origin: [u32; 2], size: [u32; 2]) -> Self {
+        self.dimensions.region = Some(Region { origin, size });
+        self.asking(Subject::Region)
+    }
+
+    /// The number of vertices of a vertex shader.
+    #[must_use]
+    pub fn vertices(mut self, vertices: u32) -> Self {
+        self.dimensions.vertices = vertices;
+        self.asking(Subject::Vertices)
+    }
+
+    /// The workgroups of a compute shader in x, y and z.
+    #[must_use]
+    pub fn workgroups(mut self, workgroups: [u32; 3]) -> Self {
+        self.dimensions.workgroups = workgroups;
+        self.asking(Subject::Workgroups)
+    }
+
+    /// Sets a uniform, a member of a buffer or an input: `time`, `lights[1].range`, `location:0`.
+    ///
+    /// A matrix goes column by column. A later value for the same name replaces the earlier.
+    #[must_use]
+    pub fn set(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.data.values.shift_remove(name);
+        self.data.values.insert(name.to_owned(), value.into());
+        self.asking(Subject::Value(name.to_owned()))
+    }
+
+    /// Makes an input `origin + x * per_x + y * per_y`, for the pixel's column and row or the vertex's index.
+    #[must_use]
+    pub fn gradient(
+        mut self,
+        name: &str,
+        origin: impl Into<Value>,
+        per_x: impl Into<Value>,
+        per_y: impl Into<Value>,
+    ) -> Self {
+        let input = Input::Linear { origin: origin.into(), per_x: per_x.into(), per_y: per_y.into() };
+        self.data.inputs.insert(name.to_owned(), input);
+        self.asking(Subject::Input(name.to_owned()))
+    }
+
+    /// Gives an input of a vertex shader one value for each vertex.
+    #[must_use]
+    pub fn per_vertex(mut self, name: &str, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+        self.data.inputs.insert(name.to_owned(), Input::PerVertex(values.into_iter().map(Into::into).collect()));
+        self.asking(Subject::Input(name.to_owned()))
+    }
+
+    /// The bytes of the push constants.
+    #[must_use]
+    pub fn push_constants(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.data.push_constants = bytes.into();
+        self.asking(Subject::PushConstants)
+    }
+
+    fn asking(mut self, subject: Subject) -> Self {
+        self.provenance.origins.insert(subject, Origin::Caller);
+        self
+    }
+
+    fn resource(mut self, key: &str, change: impl FnOnce(&mut Given<'a>)) -> Self {
+        change(self.data.resources.entry(key.to_owned()).or_default());
+        self
+    }
+
+    /// The bytes that a buffer starts each run with. What the shader writes is in the [`crate::Output`].
+    #[must_use]
+    pub fn buffer(self, key: &str, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        self.resource(key, |given| given.bytes = Some(Bytes::Read(bytes.into())))
+            .asking(Subject::Buffer(key.to_owned()))
+    }
+
+    /// Runs in place on the caller's bytes, which are then not in the [`crate::Output`].
+    ///
+    /// Nothing is copied if they are whole, aligned words. A run that fails may have written some.
+    #[must_use]
+    pub fn buffer_mut(self, key: &str, bytes: &'a mut [u8]) -> Self {
+        self.resource(key, |given| given.bytes = Some(Bytes::InPlace(bytes))).asking(Subject::Buffer(key.to_owned()))
+    }
+
+    /// The image of a binding.
+    #[must_use]
+    pub fn image(self, key: &str, image: Image) -> Self {
+        self.resource(key, |given| given.image = Some(image)).asking(Subject::Image(key.to_owned()))
+    }
+
+    /// The sampler of a binding.
+    #[must_use]
+    pub fn sampler(self, key: &str, sampler: Sampler) -> Self {
+        self.resource(key, |given| given.sampler = Some(sampler)).asking(Subject::Sampler(key.to_owned()))
+    }
+
+    /// Lets the next run take the buffers and images that the job owns, where it would otherwise copy them.
+    ///
+    /// A second run is an error.
+    #[must_use]
+    pub fn single_use(mut self) -> Self {
+        self.control.allow_one_run();
+        self
+    }
+
+    /// Replaces [`crate::DEFAULT_MAX_ITERATIONS`].
+    #[must_use]
+    pub fn max_iterations(mut self, max_iterations: u64) -> Self {
+        self.control.max_iterations = max_iterations;
+        self
+    }
+
+    /// Makes [`crate::Shader::run`] look for each kind of [`crate::Fault`].
+    #[must_use]
+    pub fn diagnose(mut self, diagnose: bool) -> Self {
+        self.control.diagnose = diagnose;
+        self
+    }
+
+    /// Ends the run with [`crate::ErrorKind::Cancelled`] soon after another thread sets the flag.
+    #[must_use]
+    pub fn cancel_with(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.control.cancel = Some(flag);
+        self
+    }
+
+    /// Calls `report`, from any thread, with the number of tasks begun and their total.
+    #[must_use]
+    pub fn on_progress(mut self, report: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+        self.control.progress = Some(Arc::new(report));
+        self
+    }
+}

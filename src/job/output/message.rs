@@ -1,0 +1,37 @@
+//! What `debugPrintfEXT` printed.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::error::printable;
+use crate::execute::stages::Event;
+use crate::job::extent::{Extent, Invocation};
+use crate::listing::{Arg, Listing, printf};
+
+/// One call of `debugPrintfEXT`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Message {
+    /// Who printed it.
+    pub invocation: Invocation,
+    /// The text, as the shader made it. `Display` escapes its control characters.
+    pub text: String,
+}
+
+impl Message {
+    pub(super) fn new(listing: &Listing, extent: Extent, event: Event) -> Self {
+        let format = match listing.instructions[event.instruction].args.first() {
+            Some(Arg::Text(format)) => format,
+            _ => "",
+        };
+        let text = printf::render(&printf::parse(format).unwrap_or_default(), event.values.into_iter());
+        Self { invocation: extent.invocation(event.invocation), text }
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.invocation, printable(self.text.trim_end_matches('\n')))
+    }
+}

@@ -1,0 +1,127 @@
+//! The outputs of a run, with a row for each pixel or vertex and a column for each location or built-in.
+
+use std::any::type_name;
+
+use indexmap::IndexMap;
+
+use super::component::Component;
+use crate::error::{Error, Result, bail, ensure};
+use crate::listing::{Listing, Number, PortKey, Scalar, Slots};
+
+/// A row starts with a word that is not zero if the invocation was discarded.
+const DISCARDED: usize = 0;
+const FIRST_OUTPUT: usize = 1;
+/// Skia's listings have no output slots, and give `src.rgba`.
+const SRC_WORDS: u32 = 4;
+
+#[derive(Debug)]
+pub(super) struct Table {
+    bytes: Vec<u8>,
+    words_in_a_row: usize,
+    /// By their keys in a job's result.
+    pub columns: IndexMap<String, Column>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Column {
+    names: Vec<String>,
+    /// None for a component that the shader skips.
+    cells: Vec<Option<Cell>>,
+}
+
+/// Where in a row one component is.
+#[derive(Clone, Copy, Debug)]
+struct Cell {
+    scalar: Scalar,
+    word: usize,
+}
+
+type Row<'a> = &'a [[u8; 4]];
+
+fn words_of(slots: Option<Slots>) -> u32 {
+    slots.map_or(SRC_WORDS, |slots| slots.len)
+}
+
+pub(crate) fn words_in_a_row(listing: &Listing) -> usize {
+    FIRST_OUTPUT + listing.results().map(|(.., slots)| words_of(slots) as usize).sum::<usize>()
+}
+
+impl Table {
+    pub fn new(listing: &Listing, bytes: Vec<u8>) -> Self {
+        let mut columns: IndexMap<String, Column> = IndexMap::new();
+        let mut word = FIRST_OUTPUT;
+        for (key, scalar, slots) in listing.results() {
+            let first = match key {
+                PortKey::Location { component, .. } => component,
+                PortKey::BuiltIn(_) => 0,
+            };
+            let column = columns.entry(key.job_key()).or_default();
+            if let Some(slots) = slots {
+                column.names.push(listing.slots_text(slots));
+            }
+            for component in (0..words_of(slots)).step_by(scalar.slots() as usize) {
+                let at = ((first + component) / scalar.slots()) as usize;
+                column.cells.resize(column.cells.len().max(at + 1), None);
+                column.cells[at] = Some(Cell { scalar, word });
+                word += scalar.slots() as usize;
+            }
+        }
+        Self { bytes, words_in_a_row: word, columns }
+    }
+
+    /// By its key, or by its name in the shader.
+    pub fn column(&self, key: &str) -> Result<&Column> {
+        let by_name = || self.columns.values().find(|column| column.names.iter().any(|name| name == key));
+        self.columns.get(key).or_else(by_name).ok_or_else(|| {
+            let known = self.columns.iter().flat_map(|(key, column)| column.names.iter().chain([key]));
+            Error::invalid(format!("the shader has no output `{key}`")).suggesting(key, known)
+        })
+    }
+
+    /// None for an invocation that was discarded.
+    fn rows(&self) -> impl ExactSizeIterator<Item = Option<Row<'_>>> {
+        self.bytes.as_chunks().0.chunks(self.words_in_a_row).map(|row| (row[DISCARDED] == [0; 4]).then_some(row))
+    }
+
+    pub fn numbers(&self, column: &Column) -> impl ExactSizeIterator<Item = Option<Vec<Number>>> {
+        let zero = column.cells.iter().flatten().next().map_or(Number::Int(0), |cell| cell.scalar.decode(0));
+        let read = move |row| column.cells.iter().map(|cell| cell.map_or(zero, |cell| cell.read(row))).collect();
+        self.rows().map(move |row| row.map(read))
+    }
+
+    pub fn vectors<T: Component, const N: usize>(
+        &self,
+        key: &str,
+    ) -> Result<impl ExactSizeIterator<Item = Option<[T; N]>> + use<'_, T, N>> {
+        let column = self.column(key)?;
+        let Ok(cells) = <[Option<Cell>; N]>::try_from(&column.cells[..]) else {
+            bail!("the output `{key}` has {} components, not {N}", column.cells.len())
+        };
+        for cell in cells.iter().flatten() {
+            let name = cell.scalar.name();
+            ensure!(T::READS.contains(&name), "the output `{key}` is of type {name}, not {}", type_name::<T>());
+        }
+        let read =
+            move |row| cells.map(|cell| cell.and_then(|cell| T::from_number(cell.read(row))).unwrap_or(T::zeroed()));
+        Ok(self.rows().map(move |row| row.map(read)))
+    }
+
+    /// The channels of each pixel. Those that the column lacks are 0, and 1 for alpha; a discarded pixel is all 0.
+    pub fn colours(&self, column: &Column) -> impl Iterator<Item = f32> {
+        self.rows().flat_map(|row| {
+            let Some(row) = row else { return [0.0; 4] };
+            let mut colour = [0.0, 0.0, 0.0, 1.0];
+            for (channel, cell) in colour.iter_mut().zip(&column.cells) {
+                *channel = cell.map_or(0.0, |cell| cell.read(row).as_f64() as f32);
+            }
+            colour
+        })
+    }
+}
+
+impl Cell {
+    fn read(self, row: Row) -> Number {
+        let words = [self.word, self.word + 1].map(|at| row.get(at).copied().map_or(0, u32::from_le_bytes));
+        self.scalar.read_slots(&words[..self.scalar.slots() as usize])
+    }
+}

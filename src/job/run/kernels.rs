@@ -1,0 +1,83 @@
+//! Compiles a listing's kernels, and keeps those that were last used.
+
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::execute::abi::Setup;
+use crate::execute::backend::Backend;
+use crate::execute::backend::machine::Executable;
+use crate::execute::kernel::{Kernel, VECTOR_LANES};
+use crate::execute::lift::{self, Lifted};
+use crate::limits;
+use crate::listing::{Listing, Stage};
+
+/// Kernels that are kept for later runs.
+const CACHED_KERNELS: usize = 4;
+const MOST_LANES_IN_A_GROUP: u64 = 1024;
+/// A group's own memory stays below this, by taking fewer lanes.
+const GROUP_BYTES: usize = 8 << 20;
+
+pub(crate) struct Compiled {
+    pub setup: Setup,
+    /// It serves every job that wants no more.
+    wanted_lanes: usize,
+    pub lifted: Lifted,
+    pub executable: Box<dyn Executable>,
+    /// The one that made the executable, which need not be the one that was asked for.
+    pub backend: Backend,
+}
+
+#[derive(Default)]
+pub(super) struct Kernels {
+    /// The least recently used comes first.
+    cached: Vec<Arc<Compiled>>,
+    pub newest_backend: Option<Backend>,
+}
+
+impl Kernels {
+    pub fn find_or_compile(
+        &mut self,
+        listing: &Listing,
+        backend: Backend,
+        setup: Setup,
+        invocations: u64,
+    ) -> Result<Arc<Compiled>> {
+        let wanted_lanes = invocations.clamp(VECTOR_LANES as u64, MOST_LANES_IN_A_GROUP).next_power_of_two() as usize;
+        let compiled = match self.cached.iter().position(|it| it.setup == setup && it.wanted_lanes >= wanted_lanes) {
+            Some(at) => self.cached.remove(at),
+            None => {
+                let compiled = Compiled::new(listing, backend, setup, wanted_lanes)?;
+                self.newest_backend = Some(compiled.backend);
+                Arc::new(compiled)
+            }
+        };
+        if self.cached.len() == CACHED_KERNELS {
+            self.cached.remove(0);
+        }
+        self.cached.push(compiled.clone());
+        Ok(compiled)
+    }
+}
+
+impl Compiled {
+    fn new(listing: &Listing, backend: Backend, setup: Setup, wanted_lanes: usize) -> Result<Self> {
+        let lifted = lift::lift(listing, &setup)?;
+        let lanes = wanted_lanes.min(most_lanes(&lifted.kernel, listing.stage)?);
+        let (executable, backend) = backend.compile(&lifted.kernel, lanes);
+        Ok(Self { setup, wanted_lanes, lifted, executable, backend })
+    }
+}
+
+/// How many lanes a group has the memory for.
+fn most_lanes(kernel: &Kernel, stage: Stage) -> Result<usize> {
+    let lane_bytes = 4 * (kernel.local_words as usize + kernel.rows());
+    let lanes_at_once: u32 = match stage {
+        Stage::Compute { workgroup } => workgroup.iter().product(),
+        Stage::Fragment | Stage::Vertex => 1,
+    };
+    let limit = limits::WORKGROUP_PRIVATE_BYTES;
+    if lane_bytes as u64 * u64::from(lanes_at_once) > limit {
+        return Err(Error::limit(format!("a workgroup's private arrays are past the limit of {limit} bytes")));
+    }
+    Ok((GROUP_BYTES / lane_bytes).max(VECTOR_LANES).next_power_of_two())
+}

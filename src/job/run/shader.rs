@@ -1,0 +1,242 @@
+//! A listing with its compiled kernels, and the steps of a run.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::kernels::{Compiled, Kernels};
+use super::launch::{Reported, Run};
+use crate::error::{Error, Result, ensure};
+use crate::execute::abi::{Setup, Target, Watch};
+use crate::execute::backend::Backend;
+use crate::execute::stages;
+use crate::job::bind::store::Stores;
+use crate::job::bind::{self, Bindings};
+use crate::job::builder::Job;
+use crate::job::control::Access;
+use crate::job::extent::{Dimensions, Extent};
+use crate::job::output::written::Written;
+use crate::job::output::{Output, table};
+use crate::listing::{Listing, Stage};
+use crate::remedy::Remedy;
+use crate::resource::Picture;
+use crate::{float_mode, limits};
+
+const MOST_THREADS: usize = 256;
+
+/// A listing that is ready to run, as often as wanted and from any thread.
+///
+/// The first run compiles it for that job's image formats and sizes, samplers and forms of input. Later runs that differ
+/// only in size and in the values of uniforms, buffers and texels use the same code.
+///
+/// ```
+/// use spv2rp::{Job, Module, Settings, Shader};
+///
+/// let shader = Shader::new(Module::load("spirv-fixtures/sunset.spvasm")?.translate(&Settings::default())?);
+/// for time in [0.0, 1.5] {
+///     let picture = shader.draw(&mut Job::new().size(32, 18).set("resolution", [32, 18]).set("time", time))?;
+///     assert_eq!(picture.rgba().len(), 32 * 18 * 4);
+/// }
+/// # Ok::<(), spv2rp::Error>(())
+/// ```
+pub struct Shader {
+    listing: Arc<Listing>,
+    backend: Backend,
+    threads: Option<usize>,
+    kernels: Mutex<Kernels>,
+}
+
+/// What one run of a job is for.
+#[derive(Clone, Copy)]
+pub(crate) struct Goal {
+    pub dimensions: Dimensions,
+    pub target: Target,
+    pub watch: Watch,
+    /// The number of the invocation whose steps are kept.
+    pub traced: Option<u64>,
+}
+
+impl Goal {
+    /// That of [`Shader::run`].
+    pub fn values(job: &Job) -> Self {
+        let watch = if job.control.diagnose { Watch::Faults } else { Watch::Nothing };
+        Self { dimensions: job.dimensions, target: Target::Values, watch, traced: None }
+    }
+
+    /// That of [`Shader::draw`].
+    pub fn picture(job: &Job) -> Self {
+        Self { dimensions: job.dimensions, target: Target::Pixels, watch: Watch::Nothing, traced: None }
+    }
+}
+
+/// What is left when a kernel has run.
+pub(crate) struct Ran<'a> {
+    extent: Extent,
+    compiled: Arc<Compiled>,
+    stores: Stores<'a>,
+    /// The outputs of each pixel or vertex, as the goal's target lays them out.
+    results: Vec<u8>,
+    pub reported: Reported,
+}
+
+/// Leaves out the instructions and the kernels.
+impl fmt::Debug for Shader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Shader")
+            .field("entry", &self.listing.entry)
+            .field("stage", &self.listing.stage)
+            .field("backend", &self.backend)
+            .field("threads", &self.threads)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Shader {
+    /// Runs on the native back end where there is one, and on all cores.
+    pub fn new(listing: Listing) -> Self {
+        Self { listing: Arc::new(listing), backend: Backend::default(), threads: None, kernels: Mutex::default() }
+    }
+
+    /// Picks the back end.
+    #[must_use]
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend, kernels: Mutex::default(), ..self }
+    }
+
+    /// Uses at most this many threads, the caller's among them.
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads.clamp(1, MOST_THREADS)), ..self }
+    }
+
+    /// The listing that it runs.
+    pub fn listing(&self) -> &Listing {
+        &self.listing
+    }
+
+    /// The back end that the last new kernel really got, if there has been a run.
+    pub fn backend_in_use(&self) -> Option<Backend> {
+        self.kernels().newest_backend
+    }
+
+    /// Gives the exact value of every output, and the final bytes of what the shader can write.
+    pub fn run(&self, job: &mut Job) -> Result<Output> {
+        let goal = Goal::values(job);
+        float_mode::standard(|| {
+            let Ran { extent, compiled, stores, results, reported } = self.execute(job, goal)?;
+            let written = Written::all(&self.listing, &compiled.setup.bound, stores);
+            Ok(Output::new(&self.listing, extent, results, written, reported.events, goal.watch))
+        })
+    }
+
+    /// Draws a fragment shader's lowest output location: clamped, times 255 and rounded. Discarded pixels are zero.
+    pub fn draw(&self, job: &mut Job) -> Result<Picture> {
+        ensure!(self.listing.stage == Stage::Fragment, "a {} shader makes no picture", self.listing.stage.name());
+        ensure!(self.listing.makes_picture(), "the shader has no output at a location, so it makes no picture");
+        let goal = Goal::picture(job);
+        let ran = float_mode::standard(|| self.execute(job, goal))?;
+        let [width, height] = ran.extent.picture_size();
+        Ok(Picture::new(width, height, ran.results))
+    }
+
+    /// The kernel that a run with this goal would use. Nothing runs, and a job for a single use is not spent.
+    #[cfg_attr(not(test), expect(dead_code, reason = "only tests look at a kernel"))]
+    pub(crate) fn kernel_for(&self, job: &mut Job, goal: Goal) -> Result<Arc<Compiled>> {
+        let blame = |error| job.provenance.blame(error);
+        let extent = self.extent(job, goal).map_err(blame)?;
+        job.control.next_access().map_err(blame)?;
+        float_mode::standard(|| {
+            let names = job.resolved.against(&self.listing);
+            let bindings = bind::bind(names, &mut job.data, &job.provenance, goal.dimensions, Access::Borrow);
+            let (compiled, _) = self.compile(bindings.map_err(blame)?, goal, extent)?;
+            Ok(compiled)
+        })
+    }
+
+    /// The caller sets the floating-point mode.
+    pub(crate) fn execute<'a>(&self, job: &'a mut Job, goal: Goal) -> Result<Ran<'a>> {
+        let blame = |error| job.provenance.blame(error);
+        let extent = self.extent(job, goal).map_err(blame)?;
+        let result_bytes = self.result_bytes(extent, goal.target).map_err(blame)?;
+        let access = job.control.begin_run().map_err(blame)?;
+        let names = job.resolved.against(&self.listing);
+        let bindings = bind::bind(names, &mut job.data, &job.provenance, goal.dimensions, access).map_err(blame)?;
+        let (compiled, mut stores) = self.compile(bindings, goal, extent)?;
+        let run = Run {
+            listing: &self.listing,
+            compiled: &compiled,
+            extent,
+            control: &job.control,
+            threads: self.threads.unwrap_or_else(stages::cores),
+            traced: goal.traced,
+        };
+        let mut results = vec![0; result_bytes];
+        let reported = run.launch(&mut stores, &mut results)?;
+        Ok(Ran { extent, compiled, stores, results, reported })
+    }
+
+    /// Also refuses a job that is meant for another translation.
+    fn extent(&self, job: &Job, goal: Goal) -> Result<Extent> {
+        self.listing.check_settings(&job.settings)?;
+        Extent::new(self.listing.stage, goal.dimensions)
+    }
+
+    fn result_bytes(&self, extent: Extent, target: Target) -> Result<usize> {
+        let words = match (extent, target) {
+            (Extent::Workgroups { .. }, _) => 0,
+            (_, Target::Pixels) => 1,
+            (_, Target::Values) => table::words_in_a_row(&self.listing),
+        };
+        let bytes = extent.count() * 4 * words as u64;
+        if bytes > limits::RUN_BYTES {
+            let message =
+                format!("the outputs would take {bytes} bytes, which is past the limit of {}", limits::RUN_BYTES);
+            return Err(Error::limit(message).with_remedy(Remedy::RunRegions));
+        }
+        Ok(bytes as usize)
+    }
+
+    /// Gives the kernel for the bindings, and their memory.
+    fn compile<'a>(&self, bindings: Bindings<'a>, goal: Goal, extent: Extent) -> Result<(Arc<Compiled>, Stores<'a>)> {
+        let setup = Setup { bound: bindings.bound, inputs: bindings.feeds, target: goal.target, watch: goal.watch };
+        let compiled = self.kernels().find_or_compile(&self.listing, self.backend, setup, extent.count())?;
+        Ok((compiled, bindings.stores))
+    }
+
+    fn kernels(&self) -> MutexGuard<'_, Kernels> {
+        self.kernels.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tint() -> Shader {
+        Shader::new(include_str!("../../../golden/tint.skrp").parse().unwrap())
+    }
+
+    fn kernel(shader: &Shader, job: &mut Job) -> Arc<Compiled> {
+        shader.kernel_for(job, Goal::values(job)).unwrap()
+    }
+
+    #[test]
+    fn a_kernel_is_had_without_spending_the_job() {
+        let shader = tint();
+        let mut job = Job::new().buffer("0:0", vec![0; 16]).single_use();
+        let (compiled, goal) = (kernel(&shader, &mut job), Goal::values(&job));
+        assert!(Arc::ptr_eq(&compiled, &shader.execute(&mut job, goal).unwrap().compiled));
+        assert!(shader.kernel_for(&mut job, goal).is_err());
+    }
+
+    #[test]
+    fn a_full_cache_drops_the_kernel_that_was_least_recently_used() {
+        let shader = tint();
+        let constant = || Job::new().set("color", 1);
+        let mut jobs = [Job::new(), constant(), Job::new().diagnose(true), constant().diagnose(true)];
+        let [oldest, second, ..] = jobs.each_mut().map(|job| kernel(&shader, job));
+        kernel(&shader, &mut jobs[0]);
+        kernel(&shader, &mut Job::new().gradient("color", 0, 1, 0));
+        assert!(Arc::ptr_eq(&oldest, &kernel(&shader, &mut jobs[0])));
+        assert!(!Arc::ptr_eq(&second, &kernel(&shader, &mut jobs[1])));
+    }
+}
