@@ -3,7 +3,8 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use super::shift::{self, Pair};
+use super::common::{self, Pair};
+use super::shift;
 use crate::error::printable;
 
 /// Unchanged lines on each side of a change.
@@ -22,7 +23,7 @@ pub(super) fn unified(golden: &str, actual: &str) -> String {
     let [old, new] = [golden, actual].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let mut pairs = shift::pair_shifted(&old, &new);
     if pairs.len() == old.len().max(new.len()) {
-        pairs = shift::pair_equal(&old, &new);
+        pairs = common::pair_equal(&old, &new);
     }
     let changes = changes(&pairs, (old.len(), new.len()));
     let hunks = changes.chunk_by(|before, after| after.new.start - before.new.end <= 2 * CONTEXT);
@@ -99,16 +100,19 @@ mod tests {
         lines.filter_map(|line| line.split(' ').next()).collect::<Vec<_>>().join(" ")
     }
 
+    #[cfg(feature = "diff")]
     #[test]
     fn an_added_op_hides_the_branches_that_it_moves() {
         assert_eq!(changed("top: a >end b >top end: c", "top: a >end new b >top end: c"), "+new");
     }
 
+    #[cfg(feature = "diff")]
     #[test]
     fn an_added_label_hides_the_ids_that_it_moves() {
         assert_eq!(changed("a b >x c x: d >y e y:", "a >n new n: b >x c x: d >y e y:"), "+jump +new +label");
     }
 
+    #[cfg(feature = "diff")]
     #[test]
     fn an_added_branch_is_told_from_one_next_to_it() {
         assert_eq!(changed("a >x b x: c", "a >n new n: >x b x: c"), "+jump +new +label");
@@ -116,12 +120,14 @@ mod tests {
         assert_eq!(changed("a >x b x: c", "a >x b >n new n: x: c"), "+jump +new +label");
     }
 
+    #[cfg(feature = "diff")]
     #[test]
     fn a_branch_that_goes_elsewhere_shows() {
         assert_eq!(changed(">x a x: b y: c", ">y a x: b y: c new"), "-jump +jump +new");
         assert_eq!(changed(">x a b c >y d x: e y:", ">y a b c >x d x: e y: new"), "-jump +jump -jump +jump +new");
     }
 
+    #[cfg(feature = "diff")]
     #[test]
     fn a_label_that_moves_shows() {
         assert_eq!(changed(">x a x: b c d", ">x a b c x: d"), "-jump +jump -label +label");
@@ -136,6 +142,7 @@ mod tests {
         assert!(diff.contains("-jump  jump +9") && diff.contains("+jump  jump +1"), "{diff}");
     }
 
+    #[cfg(feature = "diff")]
     #[test]
     fn hunks_have_context_and_line_numbers() {
         let diff = unified(&listing("a b c d e f g h i j k l m"), &(listing("a B c d e f g h i j k l") + "m"));

@@ -15,6 +15,7 @@
 //! Check::new("spirv-fixtures", "golden").bless(std::env::var_os("BLESS").is_some()).assert();
 //! ```
 
+mod common;
 mod content;
 mod diff;
 mod diff_images;

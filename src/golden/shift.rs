@@ -3,17 +3,9 @@
 //! A branch reads `jump +13 (label 8 at #83)` and its target `label 0x00000008`. All these numbers change with code
 //! that is far away. Two branches count as the same only if they lead to two lines that are themselves paired.
 
-use std::hash::Hash;
-use std::time::{Duration, Instant};
-
 use rustc_hash::FxHashMap;
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-/// After this long, the search settles for a diff that is right but not the shortest.
-const SEARCH_TIME: Duration = Duration::from_secs(1);
-
-/// The indices of an old and a new line that say the same. Lists of pairs ascend in both.
-pub(super) type Pair = (usize, usize);
+use super::common::{Pair, pair_equal};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Role {
@@ -89,11 +81,4 @@ fn refine(old: &[Line], new: &[Line], rough: &[Pair], witnesses: [Role; 2]) -> V
         old.role != Role::Branch || old.text == new.text || targets.get(&old.label) == Some(&new.label)
     });
     pairs
-}
-
-/// A longest common subsequence.
-pub(super) fn pair_equal<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<Pair> {
-    let steps = capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + SEARCH_TIME));
-    let equal = steps.iter().filter(|step| step.tag() == DiffTag::Equal);
-    equal.flat_map(|step| step.old_range().zip(step.new_range())).collect()
 }

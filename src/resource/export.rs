@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::picture::write_exr_with;
+use super::exr_file::write_exr_with;
 use super::{Channel, Format, ImageLayout, Numeric, mipmap, png_file, write_atomically};
 use crate::error::Result;
 

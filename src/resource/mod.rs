@@ -4,6 +4,7 @@
 //! every image of the same format and size.
 
 mod export;
+mod exr_file;
 mod file;
 mod format;
 mod image;
@@ -21,6 +22,7 @@ mod swizzle;
 mod tests;
 
 pub(crate) use export::Level;
+pub(crate) use exr_file::write_exr;
 pub use file::save;
 pub(crate) use file::{clear_leftovers, clear_leftovers_beside, replaceable, write_atomically};
 pub use format::Format;
@@ -30,7 +32,6 @@ pub(crate) use image_type::{Dim, ImageType, Texel};
 pub(crate) use layout::ImageLayout;
 pub use layout::Shape;
 pub use picture::Picture;
-pub(crate) use picture::write_exr;
 pub(crate) use reader::ImageReader;
 pub use sampler::{AddressMode, Border, Compare, Filter, Sampler};
 pub(crate) use swizzle::{Pick, Swizzle};

@@ -1,13 +1,11 @@
-//! What a fragment shader drew, and its way into PNG and EXR files.
+//! What a fragment shader drew, and its way into a PNG file.
 
 use std::fmt;
-use std::io::{self, Cursor, Seek, Write};
+use std::io::Write;
 use std::path::Path;
 
-use exr::prelude::{Blocks, Compression, Encoding, LineOrder, SpecificChannels, Vec2, WritableImage};
-
 use super::{Format, png_file, write_atomically};
-use crate::error::{Error, ErrorKind, Result, ensure};
+use crate::error::{Error, ErrorKind, Result};
 
 /// A rectangle of 8-bit RGBA pixels.
 #[derive(Clone, PartialEq, Eq)]
@@ -90,43 +88,4 @@ impl fmt::Debug for Picture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Picture").field("width", &self.width).field("height", &self.height).finish_non_exhaustive()
     }
-}
-
-/// Saves four floats a pixel, row by row from the top left, as an OpenEXR file.
-pub(crate) fn write_exr(path: &Path, width: u32, height: u32, rgba: &[f32]) -> Result<()> {
-    let (size, pixels) = (Vec2(width as usize, height as usize), rgba.as_chunks().0);
-    ensure!(pixels.len() == size.area(), "{} pixels don't make a picture of {width}x{height}", pixels.len());
-    write_exr_with(path, [width, height], &|at| pixels[at])
-}
-
-/// Gives the pixel with this index, counted row by row.
-type Pixels<'a> = &'a (dyn Fn(usize) -> [f32; 4] + Sync);
-
-pub(super) fn write_exr_with(path: &Path, [width, height]: [u32; 2], pixels: Pixels) -> Result<()> {
-    let size = Vec2(width as usize, height as usize);
-    write_atomically(path, |out| {
-        if out.stream_position().is_ok() {
-            return encode_exr(out, size, pixels);
-        }
-        // The encoder goes back to fill in a table of offsets, which a pipe doesn't allow.
-        let mut whole = Cursor::new(Vec::new());
-        encode_exr(&mut whole, size, pixels)?;
-        out.write_all(whole.get_ref())
-    })
-}
-
-trait Seekable: Write + Seek {}
-
-impl<T: Write + Seek> Seekable for T {}
-
-fn encode_exr(out: &mut dyn Seekable, size: Vec2<usize>, pixels: Pixels) -> io::Result<()> {
-    let channels = SpecificChannels::rgba(|Vec2(x, y): Vec2<usize>| {
-        // The bits of a NaN differ between machines, and the file must not.
-        let pixel = pixels(y * size.width() + x).map(|value: f32| if value.is_nan() { f32::NAN } else { value });
-        <(f32, f32, f32, f32)>::from(pixel)
-    });
-    let encoding =
-        Encoding { compression: Compression::RLE, blocks: Blocks::ScanLines, line_order: LineOrder::Increasing };
-    let image = exr::prelude::Image::from_encoded_channels(size, encoding, channels);
-    image.write().non_parallel().to_buffered(out).map_err(io::Error::other)
 }

@@ -203,6 +203,7 @@ fn a_picture_survives_png_and_reports_every_failure_to_write() {
     Picture::new(200, 200, noise(160_000)).write_png(&mut [0; 100][..]).unwrap_err();
 }
 
+#[cfg(feature = "exr")]
 #[test]
 fn exr_keeps_floats() {
     let folder = tempfile::tempdir().unwrap();
