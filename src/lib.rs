@@ -15,12 +15,20 @@
 //! assert_eq!((picture.width(), picture.height()), (64, 36));
 //!
 //! let output = shader.run(&mut job)?;
-//! let top_left = output.values("location:0")?.next().flatten().expect("it is not discarded");
-//! assert_eq!(top_left[3].as_f64(), 1.0);
+//! let top_left: [f32; 4] = output.vectors("location:0")?.next().flatten().expect("it is not discarded");
+//! assert_eq!(top_left[3], 1.0);
 //! # Ok::<(), spv2rp::Error>(())
 //! ```
 //!
-//! Turn the default feature `cli` off to build without the command line's crates.
+//! [`reflect`] walks a listing's ops and interface, and [`golden`] checks a folder of shaders against stored results.
+//!
+//! Every function works with any set of features. These are on by default:
+//!
+//! | feature | adds | without it |
+//! |---|---|---|
+//! | `cli` | the command line, and the two below | |
+//! | `exr` | the `exr` crate | EXR files have the same pixels, but are not compressed |
+//! | `diff` | the `similar` crate | a golden check's diff runs from the first change to the last |
 
 mod debug;
 mod error;
@@ -51,7 +59,7 @@ pub use job::output::message::Message;
 pub use job::provenance::Subject;
 pub use job::run::shader::Shader;
 pub use job::warning::Warning;
-pub use listing::{Description, Listing, Number};
+pub use listing::{Description, Listing, Number, reflect};
 pub use remedy::{Remedy, Wording};
 pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape, save};
 pub use source::input::InputKind;

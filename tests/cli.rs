@@ -170,3 +170,27 @@ fn it_has_the_habits_of_a_command() {
     let done = child.wait_with_output().unwrap();
     assert!(done.status.success() && done.stderr.is_empty(), "a closed pipe is no error");
 }
+
+#[test]
+fn advice_names_the_option_to_use() {
+    let desk = Desk::new();
+    desk.copy("wgsl/quad.spv");
+    desk.write("a.job.json", r#"{"shader": "quad.spv"}"#);
+    desk.fails("translate quad.spv", 1, "pick one with --entry");
+    desk.fails("translate a.job.json", 1, "pass it with `--job`");
+    desk.fails("run endless.spvasm --size 3x1 --max-iterations 9", 3, "9 loop rounds; raise --max-iterations");
+    desk.fails("run root.spvasm --size 32768x32768", 1, "with --region");
+
+    assert!(desk.fed("check . --bless", b"").out.contains("pick one with --entry"));
+    std::fs::create_dir(desk.0.path().join("other")).unwrap();
+    desk.write("other/new.spvasm", assembly::root().replace("Sqrt", "Sin"));
+    desk.fails("check other --bless", 1, "another golden folder with --golden");
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_by_its_length() {
+    let desk = Desk::new();
+    std::fs::File::create(desk.0.path().join("big")).unwrap().set_len((1 << 30) + 1).unwrap();
+    desk.fails("translate big", 1, "larger than the limit of 64 MiB\n  --> big");
+    desk.fails("run step.spvasm --buffer data=big", 1, "larger than the limit of 1024 MiB\n  --> big");
+}

@@ -173,8 +173,12 @@ impl Item {
     fn show(&self, f: &mut fmt::Formatter<'_>, depth: usize) -> fmt::Result {
         let key = self.offset.map_or_else(|| self.key.clone(), |offset| format!("{:1$}at {offset}", "", 2 * depth));
         write!(f, "  {key:<18} {}{}{}", self.name, if self.name.is_empty() { "" } else { ": " }, self.ty)?;
-        self.bytes.iter().try_for_each(|bytes| write!(f, ", {bytes} bytes"))?;
-        self.value.iter().try_for_each(|value| write!(f, " = {value}"))?;
+        if let Some(bytes) = self.bytes {
+            write!(f, ", {bytes} bytes")?;
+        }
+        if let Some(value) = self.value {
+            write!(f, " = {value}")?;
+        }
         writeln!(f)?;
         self.members.iter().try_for_each(|member| member.show(f, depth + 1))
     }
@@ -184,7 +188,9 @@ impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const COMMONEST: usize = 8;
         write!(f, "{} shader `{}`", self.stage, printable(&self.entry))?;
-        self.workgroup_size.iter().try_for_each(|[x, y, z]| write!(f, ", workgroups of {x}x{y}x{z}"))?;
+        if let Some([x, y, z]) = self.workgroup_size {
+            write!(f, ", workgroups of {x}x{y}x{z}")?;
+        }
         writeln!(f)?;
         let sections = [
             ("inputs", &self.inputs),

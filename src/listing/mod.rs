@@ -12,6 +12,7 @@ mod print;
 pub(crate) mod printf;
 #[cfg(test)]
 mod reference;
+pub mod reflect;
 mod shape;
 mod table;
 mod verify;
