@@ -15,13 +15,22 @@
 //! assert_eq!((picture.width(), picture.height()), (64, 36));
 //!
 //! let output = shader.run(&mut job)?;
-//! let top_left = output.values("location:0")?.next().flatten().expect("it is not discarded");
-//! assert_eq!(top_left[3].as_f64(), 1.0);
+//! let top_left: [f32; 4] = output.vectors("location:0")?.next().flatten().expect("it is not discarded");
+//! assert_eq!(top_left[3], 1.0);
 //! # Ok::<(), spv2rp::Error>(())
 //! ```
 //!
-//! Turn the default feature `cli` off to build without the command line's crates.
+//! [`reflect`] walks a listing's ops and interface, and [`golden`] checks a folder of shaders against stored results.
+//!
+//! Every function works with any set of features. These are on by default:
+//!
+//! | feature | adds | without it |
+//! |---|---|---|
+//! | `cli` | the command line, and the two below | |
+//! | `exr` | the `exr` crate | EXR files have the same pixels, but are not compressed |
+//! | `diff` | the `similar` crate | a golden check's diff runs from the first change to the last |
 
+mod debug;
 mod error;
 mod execute;
 mod float_mode;
@@ -29,16 +38,30 @@ pub mod golden;
 mod job;
 mod limits;
 mod listing;
+mod remedy;
 mod resource;
 mod source;
 mod stack;
 mod translate;
 
+pub use debug::dump::Dump;
+pub use debug::trace::{Step, Trace};
 pub use error::{Error, ErrorKind, Result};
 pub use execute::abi::Fault;
 pub use execute::backend::Backend;
-pub use job::shader::{Finding, Invocation, Message, Output, Shader, Site, Step, Trace};
-pub use job::{DEFAULT_MAX_ITERATIONS, Job, Subject, Value, Warning};
-pub use listing::{Description, Listing, Number};
+pub use job::builder::Job;
+pub use job::control::DEFAULT_MAX_ITERATIONS;
+pub use job::data::value::Value;
+pub use job::extent::Invocation;
+pub use job::output::Output;
+pub use job::output::component::{Component, Word};
+pub use job::output::finding::{Finding, Site};
+pub use job::output::message::Message;
+pub use job::provenance::Subject;
+pub use job::run::shader::Shader;
+pub use job::warning::Warning;
+pub use listing::{Description, Listing, Number, reflect};
+pub use remedy::{Remedy, Wording};
 pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape, save};
+pub use source::input::InputKind;
 pub use source::module::{Language, Module, Settings};

@@ -1,21 +1,24 @@
-//! Translation without the shortening passes, and the text of the IR.
+//! Translating and running without optimisation, and the text of the IR.
 
 mod assembly;
 mod seeded;
 
-use spv2rp::{Job, Listing, Module, Settings, Shader};
+use spv2rp::{Job, Module, Settings, Shader};
 
 fn module(text: &str) -> Module {
     Module::from_bytes(text.as_bytes()).unwrap()
 }
 
-fn both_listings(module: &Module, settings: &Settings) -> [Listing; 2] {
-    [true, false].map(|optimize| module.translate(&settings.clone().optimize(optimize)).unwrap())
+fn both_shaders(module: &Module, settings: &Settings) -> [Shader; 2] {
+    [true, false].map(|optimize| {
+        let listing = module.translate(&settings.clone().optimize(optimize)).unwrap();
+        Shader::new(listing).optimize(optimize)
+    })
 }
 
 /// All that a run gives, as text that keeps the bits of every number but a NaN.
-fn outcome(listing: Listing, mut job: Job) -> Vec<String> {
-    let output = Shader::new(listing).threads(1).run(&mut job).unwrap();
+fn outcome(shader: Shader, mut job: Job) -> Vec<String> {
+    let output = shader.threads(1).run(&mut job).unwrap();
     let values = output.keys().flat_map(|key| output.values(key).unwrap()).map(|values| format!("{values:?}"));
     let resources = output.resources().map(|key| format!("{key}: {:?}", output.bytes(&key).unwrap()));
     let messages = output.messages().iter().map(ToString::to_string);
@@ -28,8 +31,8 @@ fn every_fixture_gives_the_same_unoptimized() {
     for path in seeded::fixtures(&[".job.json"]) {
         let job = || Job::load(&path).unwrap();
         let module = Module::load(job().shader().unwrap()).unwrap();
-        let [optimized, unoptimized] = both_listings(&module, job().settings());
-        longer += usize::from(unoptimized.instruction_count() > optimized.instruction_count());
+        let [optimized, unoptimized] = both_shaders(&module, job().settings());
+        longer += usize::from(unoptimized.listing().instruction_count() > optimized.listing().instruction_count());
         assert!(outcome(optimized, job()) == outcome(unoptimized, job()), "{} differs", path.display());
     }
     assert!(longer > 10, "only {longer} listings are longer");
@@ -54,7 +57,7 @@ fn an_exponent_that_only_shortening_finds_constant_gives_the_same() {
         %last = OpLoad %float %exponent
         %value = OpFAdd %float %either %last";
     let module = module(&assembly::fragment("OpName %exponent \"exponent\"", declarations, body));
-    let [optimized, unoptimized] = both_listings(&module, &Settings::default());
+    let [optimized, unoptimized] = both_shaders(&module, &Settings::default());
     assert_eq!(outcome(optimized, Job::new().size(4, 1)), outcome(unoptimized, Job::new().size(4, 1)));
 }
 

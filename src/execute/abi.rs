@@ -193,7 +193,7 @@ pub(crate) fn mask_word(is_set: bool) -> u32 {
     if is_set { u32::MAX } else { 0 }
 }
 
-/// What `--diagnose` looks for.
+/// What [`Job::diagnose`](crate::Job::diagnose) looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

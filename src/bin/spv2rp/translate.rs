@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use spv2rp::{Job, Listing, Settings, Shader};
+
+use crate::dump::Form;
 use crate::options::Translation;
 use crate::overwrite::{self, Destination, Input, Role};
 use crate::{extension, ignored, terminal};
@@ -23,6 +26,9 @@ pub struct Args {
     /// Adds the shader's source lines as comments
     #[arg(long)]
     annotate: bool,
+    /// Prints this form in place of the listing, for a job that sets nothing; `run --dump` takes a real one
+    #[arg(long, value_name = "FORM", conflicts_with = "annotate")]
+    dump: Option<Form>,
 }
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
@@ -31,14 +37,28 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         overwrite::refuse(&[Input { path: &args.file, role: Role::Shader }], &[Destination::of_o(path)])?;
         extension::warn_unless_listing(path);
     }
-    let listing = args.translation.listing(&args.file)?;
+    let module = args.translation.module(&args.file)?;
+    let settings = args.translation.over(Settings::default());
+    let listing = module.translate(&settings)?;
     ignored::warn_of_translation(&args.translation, std::slice::from_ref(&listing));
-    let text = if args.annotate { listing.annotated() } else { listing.to_string() };
-    if args.annotate && text == listing.to_string() {
-        terminal::warn("`--annotate` adds nothing: the shader has no source lines; compile it with `glslang -g`");
-    }
+    let text = match args.dump {
+        Some(form) => {
+            let shader = Shader::new(listing).optimize(args.translation.optimizes());
+            form.text(&module, &shader, &mut Job::new().with_settings(settings), false)?
+        }
+        None if args.annotate => annotated(&listing),
+        None => listing.to_string(),
+    };
     match output {
         Some(path) => spv2rp::save(path, text.as_bytes()).map(|()| ExitCode::SUCCESS),
         None => terminal::print(|out| out.write_all(text.as_bytes())),
     }
+}
+
+fn annotated(listing: &Listing) -> String {
+    let text = listing.annotated();
+    if text == listing.to_string() {
+        terminal::warn("`--annotate` adds nothing: the shader has no source lines; compile it with `glslang -g`");
+    }
+    text
 }

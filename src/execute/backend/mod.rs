@@ -37,7 +37,6 @@ impl Backend {
     }
 
     /// The code that [`Self::compile`] makes, as text: assembly, or the interpreter's steps.
-    #[allow(dead_code)]
     pub(crate) fn dump(self, kernel: &Kernel, wanted_lanes: usize) -> String {
         #[cfg(target_arch = "x86_64")]
         if self == Backend::Native

@@ -1,0 +1,25 @@
+//! `--dump`, which shows a form of the shader other than its listing.
+
+use spv2rp::{Dump, Job, Module, Result, Shader};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Form {
+    /// The translator's program for one lane, before it becomes a listing
+    Ir,
+    /// The executor's SSA code
+    Kernel,
+    /// The back end's code
+    Asm,
+}
+
+impl Form {
+    /// A kernel that `draws` packs 8-bit pixels, where any other gives exact values.
+    pub fn text(self, module: &Module, shader: &Shader, job: &mut Job, draws: bool) -> Result<String> {
+        let dump = match self {
+            Form::Ir => return module.dump_ir(job.settings()),
+            Form::Kernel => Dump::Kernel,
+            Form::Asm => Dump::Assembly,
+        };
+        if draws { shader.dump_draw(job, dump) } else { shader.dump_run(job, dump) }
+    }
+}
