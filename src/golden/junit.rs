@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Case, Status};
+use super::case::{Case, Status};
 
 const SUITE: &str = r#"<testsuite name="spv2rp check""#;
 

@@ -15,6 +15,7 @@
 //! Check::new("spirv-fixtures", "golden").bless(std::env::var_os("BLESS").is_some()).assert();
 //! ```
 
+mod case;
 mod common;
 mod content;
 mod diff;
@@ -41,10 +42,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Error, Result, ensure};
 use crate::remedy::Wording;
+pub use case::{Case, Status};
 use content::Agreement;
 use fixture::Fixture;
 use inputs::Inputs;
-pub use report::{Case, Report, Status};
+pub use report::Report;
 use store::{Comparison, Store};
 
 /// A golden check, ready to [`run`](Self::run).

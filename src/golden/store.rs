@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
+use super::case::{Case, Status};
 use super::content::{Agreement, Content, Kind};
 use super::diff_images::DiffImages;
 use super::fixture::Golden;
 use super::folder::{self, File, Tree};
 use super::inputs::Inputs;
 use super::origin::{self, Origin};
-use super::{Case, Check, Status, diff, pixels};
+use super::{Check, diff, pixels};
 use crate::error::{Error, Result};
 use crate::listing::Listing;
 use crate::remedy::{Remedy, Wording};

@@ -8,6 +8,7 @@ mod ignored;
 mod inspect;
 mod options;
 mod overwrite;
+mod prepare;
 mod remedies;
 mod run;
 mod summary;

@@ -1,12 +1,9 @@
-//! The options that several subcommands share, and the listing, job and shader that they make.
+//! The options that several subcommands share, and the files that they name.
 
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use spv2rp::{
-    Backend, Error, ErrorKind, Image, InputKind, Job, Language, Listing, Module, Number, Result, Settings, Shader,
-    Value,
-};
+use spv2rp::{Backend, InputKind, Job, Language, Listing, Module, Number, Result, Settings, Value};
 
 use crate::compilers;
 use crate::overwrite::{Input, Role};
@@ -61,11 +58,11 @@ impl Translation {
 
 const STDIN_NAME: &str = "<stdin>";
 
-fn is_stdin(path: &Path) -> bool {
+pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-fn read(path: &Path, kind: InputKind) -> Result<Vec<u8>> {
+pub fn read(path: &Path, kind: InputKind) -> Result<Vec<u8>> {
     if is_stdin(path) { kind.read_stream(std::io::stdin(), STDIN_NAME) } else { kind.read_file(path) }
 }
 
@@ -73,7 +70,7 @@ fn read(path: &Path, kind: InputKind) -> Result<Vec<u8>> {
 pub struct Running {
     /// A .spv, .spvasm or .skrp file, GLSL or WGSL; `-` is standard input. It wins over the job's
     #[arg(required_unless_present = "job")]
-    file: Option<PathBuf>,
+    pub file: Option<PathBuf>,
     /// A job file; `-` is standard input. The options below win over what it says
     #[arg(long)]
     pub job: Option<PathBuf>,
@@ -105,10 +102,10 @@ pub struct Running {
     pub buffer: Vec<(String, PathBuf)>,
     /// The loop rounds after which a run stops with exit status 3 [default: 16777216]
     #[arg(long, value_name = "N")]
-    max_iterations: Option<u64>,
+    pub max_iterations: Option<u64>,
     /// [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    threads: Option<u32>,
+    pub threads: Option<u32>,
     /// Both give the same bits [default: native, where the CPU allows]
     #[arg(long, value_parser = backend_names())]
     pub backend: Option<Backend>,
@@ -120,67 +117,6 @@ fn backend_names() -> impl TypedValueParser<Value = Backend> {
 }
 
 impl Running {
-    /// Warns of what will have no effect. `picture_size` is the size if neither a job nor an option gives one.
-    pub fn prepare(&self, picture_size: [u32; 2]) -> Result<(Shader, Job<'static>)> {
-        let mut job = match &self.job {
-            Some(path) if is_stdin(path) => Job::from_json(&read(path, InputKind::Job)?, Path::new(""))?,
-            Some(path) => Job::load(path)?,
-            None => Job::new(),
-        };
-        let Some(path) = self.file.as_deref().or(job.shader()) else {
-            return Err(Error::new(ErrorKind::Invalid, "the job has no `shader`, and the command line names none"));
-        };
-        let settings = self.translation.over(job.settings().clone());
-        let listing = self.translation.module(path)?.translate(&settings)?;
-        job = job.with_settings(settings);
-        if self.job.is_none() && listing.stage_name() == "fragment" {
-            let [width, height] = picture_size;
-            job = job.size(width, height);
-        }
-        job = self.with_data(self.with_counts(job))?;
-        crate::ignored::warn_of_run(self, &job, &listing);
-        let mut shader = Shader::new(listing).backend(self.backend.unwrap_or_default());
-        if let Some(threads) = self.threads {
-            shader = shader.threads(threads as usize);
-        }
-        Ok((shader, job))
-    }
-
-    fn with_counts(&self, mut job: Job<'static>) -> Job<'static> {
-        if let Some([width, height]) = self.size {
-            job = job.size(width, height);
-        }
-        if let Some([x, y, width, height]) = self.region {
-            job = job.region([x, y], [width, height]);
-        }
-        if let Some(vertices) = self.vertices {
-            job = job.vertices(vertices);
-        }
-        if let Some(workgroups) = self.workgroups {
-            job = job.workgroups(workgroups);
-        }
-        if let Some(rounds) = self.max_iterations {
-            job = job.max_iterations(rounds);
-        }
-        job
-    }
-
-    fn with_data(&self, mut job: Job<'static>) -> Result<Job<'static>> {
-        for (name, value) in &self.set {
-            job = job.set(name, value.clone());
-        }
-        for (name, path) in &self.texture {
-            let image = Image::load(path).and_then(|image| if self.mipmaps { image.with_mipmaps() } else { Ok(image) });
-            job = job.image(name, image.map_err(|error| error.within(format!("binding {name}")))?);
-        }
-        for (name, path) in &self.buffer {
-            // The job's own bytes are freed before those that replace them are read.
-            job = job.buffer(name, Vec::new());
-            job = job.buffer(name, read(path, InputKind::Resource)?);
-        }
-        Ok(job)
-    }
-
     /// Every file that the options name for reading.
     pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
         let shader = self.file.iter().map(|path| Input { path, role: Role::Shader });
