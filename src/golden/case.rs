@@ -49,7 +49,7 @@ impl fmt::Display for Status {
     }
 }
 
-/// One line of a [`Report`], with its diff or error.
+/// One line of a [`Report`](super::Report), with its diff or error.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Case {
