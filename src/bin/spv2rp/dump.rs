@@ -1,6 +1,7 @@
 //! `--dump`, which shows a form of the shader other than its listing.
 
-use spv2rp::{Dump, Job, Module, Result, Shader};
+use spv2rp::reflect::PortKind;
+use spv2rp::{Dump, Job, Listing, Module, Result, Shader};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Form {
@@ -22,4 +23,18 @@ impl Form {
         };
         if draws { shader.dump_draw(job, dump) } else { shader.dump_run(job, dump) }
     }
+}
+
+/// A job in which every input at a location may differ between invocations, so that no code folds away.
+pub fn job_with_varying_inputs(listing: &Listing) -> Job<'static> {
+    let mut job = Job::new();
+    for input in listing.interface().inputs() {
+        if let PortKind::Location { .. } = input.kind {
+            job = match listing.stage_name() {
+                "vertex" => job.per_vertex(&input.key, [0]),
+                _ => job.gradient(&input.key, 0, 0, 0),
+            };
+        }
+    }
+    job
 }

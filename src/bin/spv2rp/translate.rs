@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use spv2rp::{Job, Listing, Settings, Shader};
+use spv2rp::{Listing, Settings, Shader};
 
-use crate::dump::Form;
+use crate::dump::{self, Form};
 use crate::options::Translation;
 use crate::overwrite::{self, Destination, Input, Role};
 use crate::{extension, ignored, terminal};
@@ -26,7 +26,7 @@ pub struct Args {
     /// Adds the shader's source lines as comments
     #[arg(long)]
     annotate: bool,
-    /// Prints this form in place of the listing, for a job that sets nothing; `run --dump` takes a real one
+    /// Prints this form in place of the listing; `run --dump` shows it for a job
     #[arg(long, value_name = "FORM", conflicts_with = "annotate")]
     dump: Option<Form>,
 }
@@ -43,8 +43,9 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     ignored::warn_of_translation(&args.translation, std::slice::from_ref(&listing));
     let text = match args.dump {
         Some(form) => {
+            let mut job = dump::job_with_varying_inputs(&listing).with_settings(settings);
             let shader = Shader::new(listing).optimize(args.translation.optimizes());
-            form.text(&module, &shader, &mut Job::new().with_settings(settings), false)?
+            form.text(&module, &shader, &mut job, false)?
         }
         None if args.annotate => annotated(&listing),
         None => listing.to_string(),

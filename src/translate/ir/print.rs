@@ -51,7 +51,7 @@ impl Printer<'_> {
         let program = self.program;
         self.line(&format!("// {} shader {:?}", program.stage.name(), program.entry));
         for (index, resource) in program.resources.iter().enumerate() {
-            self.line(&format!("// @{index}: {} {}", resource.kind_name(), resource.name));
+            self.line(&format!("// @{index}: {} {}", resource.kind_name(), resource.root_names().join(", ")));
         }
         let mut is_used: Vec<bool> = program.variables.iter().map(|variable| variable.role == Role::Port).collect();
         walk(&program.body, &mut |statement| statement.for_each_mention(&mut |id| is_used[id.index()] = true));
