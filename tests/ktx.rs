@@ -113,12 +113,17 @@ fn run(file: &Ktx, scalar: &str, instruction: &str) -> Result<Value> {
         OpReturn
         OpFunctionEnd"#
     );
-    let shader = Shader::new(Module::from_bytes(text.as_bytes())?.translate(&Settings::default())?);
+    let listing = Module::from_bytes(text.as_bytes())?.translate(&Settings::default())?;
     let mut sampler = Sampler::default();
     sampler.address = [AddressMode::ClampToBorder; 3];
     sampler.border = Border::OpaqueBlack;
-    let output = shader.run(&mut Job::new().image("0:0", file.decode()?).sampler("0:0", sampler))?;
-    Ok(serde_json::to_value(output).unwrap()["outputs"]["location:0"][0].take())
+    let mut job = Job::new().image("0:0", file.decode()?).sampler("0:0", sampler);
+    let [optimized, unoptimized] = [true, false].map(|optimize| -> Result<Value> {
+        let output = Shader::new(listing.clone()).optimize(optimize).run(&mut job)?;
+        Ok(serde_json::to_value(output).unwrap()["outputs"]["location:0"][0].take())
+    });
+    assert_eq!(optimized.as_ref().ok(), unoptimized.as_ref().ok());
+    optimized
 }
 
 fn floats(file: &Ktx, instruction: &str) -> Value {
@@ -140,6 +145,13 @@ fn a_swizzle_reads_absent_channels_as_zero_and_alpha_as_one() {
     assert_eq!(floats(&Ktx::new(R8_UNORM, [1, 1], &[255]).swizzle("ag0r"), FETCH), json!([1.0, 0.0, 0.0, 1.0]));
     let integers = Ktx::new(RG8_UINT, [1, 1], &[7, 9]).key("KTXswizzle", "g1br");
     assert_eq!(run(&integers, "uint", FETCH).unwrap(), json!([9, 1, 0, 7]));
+}
+
+#[test]
+fn an_integer_texel_that_looks_like_a_signalling_nan_keeps_its_bits() {
+    const R32_UINT: u32 = 98;
+    let file = Ktx::new(R32_UINT, [1, 1], &0x7F80_0001u32.to_le_bytes());
+    assert_eq!(run(&file, "uint", FETCH).unwrap(), json!([0x7F80_0001, 0, 0, 1]));
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn every_fixture_gives_the_same_unoptimized() {
 }
 
 #[test]
-fn an_exponent_that_only_shortening_finds_constant_gives_the_same() {
+fn an_exponent_behind_a_masked_store_is_constant_however_it_is_named_or_optimized() {
     let declarations = "%private = OpTypePointer Private %float\n%exponent = OpVariable %private Private";
     let body = "%is_far = OpSGreaterThan %bool %x %i1
         OpSelectionMerge %merge None
@@ -56,9 +56,15 @@ fn an_exponent_that_only_shortening_finds_constant_gives_the_same() {
         %either = OpPhi %float %power %then %f0 %entry
         %last = OpLoad %float %exponent
         %value = OpFAdd %float %either %last";
-    let module = module(&assembly::fragment("OpName %exponent \"exponent\"", declarations, body));
-    let [optimized, unoptimized] = both_shaders(&module, &Settings::default());
-    assert_eq!(outcome(optimized, Job::new().size(4, 1)), outcome(unoptimized, Job::new().size(4, 1)));
+    for names in ["", "OpName %exponent \"exponent\"", "OpName %exponent \"exponent\"\nOpName %vector \"vector\""] {
+        let module = module(&assembly::fragment(names, declarations, body));
+        for shader in both_shaders(&module, &Settings::default()) {
+            let output = shader.run(&mut Job::new().size(4, 1)).unwrap();
+            let values: Vec<[f32; 1]> = output.vectors("location:0").unwrap().flatten().collect();
+            // Only a constant exponent gives a negative base a power.
+            assert_eq!(values, [[0.0], [0.0], [6.0], [11.0]], "with `{names}`");
+        }
+    }
 }
 
 #[test]

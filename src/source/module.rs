@@ -37,9 +37,8 @@ impl Settings {
 
     /// Whether to shorten the listing, which is the default. A listing that is read from a file stays as it is.
     ///
-    /// Results have the same bits either way. So without it constants and copies are still propagated, needless exits
-    /// and dead stores are still dropped, and a shader is shortened after all if the exponent of a `pow` depends on a
-    /// store that only some lanes make. A loop that does nothing is kept, and may then run out of budget.
+    /// Results have the same bits either way. So without it constants and copies are still propagated, and needless
+    /// exits and dead stores are still dropped. A loop that does nothing is kept, and may then run out of budget.
     #[must_use]
     pub fn optimize(self, optimize: bool) -> Self {
         Self { unoptimized: !optimize, ..self }

@@ -5,11 +5,8 @@ use spv2rp::{Dump, Job, Listing, Module, Result, Shader};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Form {
-    /// The translator's program for one lane, before it becomes a listing
     Ir,
-    /// The executor's SSA code
     Kernel,
-    /// The back end's code
     Asm,
 }
 

@@ -30,12 +30,15 @@ pub(crate) fn run(program: &mut Program, shorten: bool) -> Divergence {
     // A product of constants that this finds is rounded, and so it must come before fusion is fixed.
     pass(program, propagate::run);
     pass(program, fusion::fix);
-    if !shorten {
-        let divergence = decide_masks(program);
-        if !exponents::any_depends_on_a_masked_store(program) {
-            return divergence;
-        }
+    let mut divergence = if shorten { shorten_and_decide_masks(program) } else { decide_masks(program) };
+    if pass(program, exponents::read_past_masks) {
+        divergence = decide_masks(program);
     }
+    verify_after("the last pass", program);
+    divergence
+}
+
+fn shorten_and_decide_masks(program: &mut Program) -> Divergence {
     make_expressions(program);
     // The second round folds and joins the expressions that the first made of branches.
     pass(program, tidy::run);
@@ -47,9 +50,7 @@ pub(crate) fn run(program: &mut Program, shorten: bool) -> Divergence {
     if pass(program, |program| idle_loops::run(program, &liveness)) {
         liveness = pass(program, liveness::drop_dead_stores);
     }
-    let divergence = divergence::analyze(program, liveness);
-    verify_after("the last pass", program);
-    divergence
+    divergence::analyze(program, liveness)
 }
 
 fn make_expressions(program: &mut Program) {

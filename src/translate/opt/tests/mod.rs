@@ -3,6 +3,7 @@
 
 mod dissolve;
 mod divergence;
+mod exponents;
 mod fusion;
 mod idle_loops;
 mod liveness;
@@ -38,12 +39,4 @@ fn a_product_that_dissolves_into_a_sum_is_still_rounded() {
         "%t = mul.float(a, b); o = add.float(mul.float(b, c), %t);",
         "o = add.float(mul.float.fused(b, c), mul.float.precise(a, b));",
     );
-}
-
-#[test]
-fn a_masked_exponent_is_always_shortened() {
-    let unshortened = |program: &mut _| super::run(program, false);
-    let choice = "if a { %t = b; } else { %t = c; }";
-    check(unshortened, &format!("{choice} o = pow.float(b, %t);"), "o = pow.float(b, mix(a, c, b));");
-    check(unshortened, &format!("{choice} o = pow.float(%t, b);"), &format!("{choice} o = pow.float(%t, b);"));
 }
