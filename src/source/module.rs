@@ -38,7 +38,7 @@ impl Settings {
     /// Whether to shorten the listing, which is the default. A listing that is read from a file stays as it is.
     ///
     /// Results have the same bits either way. So without it constants and copies are still propagated, and needless
-    /// exits and dead stores are still dropped. A loop that does nothing is kept, and may then run out of budget.
+    /// exits, dead stores and short loops that only count are still dropped.
     #[must_use]
     pub fn optimize(self, optimize: bool) -> Self {
         Self { unoptimized: !optimize, ..self }

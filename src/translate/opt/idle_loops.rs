@@ -34,10 +34,12 @@ fn list(body: &mut Vec<Statement>, liveness: &Liveness) -> bool {
     has_dropped
 }
 
-/// One round of a loop that only assigns single slots and tests whether to leave, in terms of the values at its head.
+/// One round of a loop that only assigns scalars and vectors and tests whether to leave, in terms of the values at its head.
 #[derive(Default)]
 struct Round {
     slots: FxHashMap<(VariableId, u32), Expr>,
+    /// The last assignment, whose value a read of just those slots gets in one piece.
+    last: Option<(Run, Expr)>,
     exits: Vec<Expr>,
 }
 
@@ -47,13 +49,16 @@ impl Round {
         for statement in body {
             let mut value = statement.expressions().next().filter(|value| !value.has_effect())?.clone();
             value.rewrite(&mut |read| match read {
-                Expr::Read(run) => Expr::concat((0..run.len).map(|at| round.slot(run.part(at, 1)))),
+                Expr::Read(run) => round.read(run),
                 other => other,
             });
             match &statement.kind {
                 _ if value.cost() > MOST_COST => return None,
-                Kind::Assign { target, offset: None, .. } if target.len == 1 => {
-                    round.slots.insert((target.variable, target.start), value);
+                Kind::Assign { target, offset: None, .. } if target.len <= 4 => {
+                    for at in 0..target.len {
+                        round.slots.insert((target.variable, target.start + at), value.clone().part(at, 1));
+                    }
+                    round.last = Some((*target, value));
                 }
                 Kind::If { then, otherwise, .. }
                     if otherwise.is_empty()
@@ -65,6 +70,13 @@ impl Round {
             }
         }
         Some(round)
+    }
+
+    fn read(&self, run: Run) -> Expr {
+        match &self.last {
+            Some((target, value)) if *target == run => value.clone(),
+            _ => Expr::concat((0..run.len).map(|at| self.slot(run.part(at, 1)))),
+        }
     }
 
     fn slot(&self, slot: Run) -> Expr {

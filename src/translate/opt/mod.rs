@@ -23,14 +23,21 @@ const LARGEST_VERIFIED_AFTER_EACH_PASS: usize = 10_000;
 
 /// Runs the passes, and then decides where the program needs masks.
 ///
-/// Without `shorten`, only the passes run that a result's bits depend on.
+/// Without `shorten`, only the passes run that a result depends on.
 pub(crate) fn run(program: &mut Program, shorten: bool) -> Divergence {
     pass(program, tidy::run);
     pass(program, quads::run);
     // A product of constants that this finds is rounded, and so it must come before fusion is fixed.
     pass(program, propagate::run);
     pass(program, fusion::fix);
-    let mut divergence = if shorten { shorten_and_decide_masks(program) } else { decide_masks(program) };
+    if shorten {
+        shorten_listing(program);
+    }
+    let mut liveness = pass(program, liveness::drop_dead_stores);
+    if pass(program, |program| idle_loops::run(program, &liveness)) {
+        liveness = pass(program, liveness::drop_dead_stores);
+    }
+    let mut divergence = divergence::analyze(program, liveness);
     if pass(program, exponents::read_past_masks) {
         divergence = decide_masks(program);
     }
@@ -38,7 +45,7 @@ pub(crate) fn run(program: &mut Program, shorten: bool) -> Divergence {
     divergence
 }
 
-fn shorten_and_decide_masks(program: &mut Program) -> Divergence {
+fn shorten_listing(program: &mut Program) {
     make_expressions(program);
     // The second round folds and joins the expressions that the first made of branches.
     pass(program, tidy::run);
@@ -46,11 +53,6 @@ fn shorten_and_decide_masks(program: &mut Program) -> Divergence {
     make_expressions(program);
     pass(program, dissolve::run);
     pass(program, fusion::round_the_rest);
-    let mut liveness = pass(program, liveness::drop_dead_stores);
-    if pass(program, |program| idle_loops::run(program, &liveness)) {
-        liveness = pass(program, liveness::drop_dead_stores);
-    }
-    divergence::analyze(program, liveness)
 }
 
 fn make_expressions(program: &mut Program) {

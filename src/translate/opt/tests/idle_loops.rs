@@ -23,6 +23,13 @@ fn a_loop_that_only_counts_through_every_value_is_dropped() {
 }
 
 #[test]
+fn its_test_may_go_through_a_temporary() {
+    let test = "%t = equal(n, [0, 0]); if reduce.and(%t) { exit L0; }";
+    check(run, &format!("var %t[2]; {}", counted(&format!("{test} {DOWN}"))), "n = [-1, -1]; if a { }");
+    check_unchanged(run, &counted(&format!("{TEST} {DOWN} n = and(n, [7, 7]);")));
+}
+
+#[test]
 fn a_loop_that_leaves_something_behind_stays() {
     for extra in ["o = b;", "store(@1[0..1], b);", "if b { discard; }", "if b { exit L0; } else { barrier(); }"] {
         check_unchanged(|program| assert!(!run(program)), &counted(&format!("{TEST} {DOWN} {extra}")));
