@@ -1,13 +1,15 @@
 //! Damaged modules, listings, jobs and images must give an answer or an error, never a panic or a hang.
 
+mod error_text;
 mod seeded;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use error_text::check_error;
 use seeded::{Evidence, Random, fixtures, for_each_case};
-use spv2rp::{Backend, Error, Image, Invocation, Job, Listing, Module, Picture, Result, Settings, Shader};
+use spv2rp::{Backend, Image, Invocation, Job, Listing, Module, Picture, Result, Settings, Shader};
 
 const EDGE_WORDS: [u32; 16] = [0, 1, 2, 3, 4, 5, 8, 16, 32, 64, 255, 1_000, 0xffff, 0x7fff_ffff, 0x8000_0000, u32::MAX];
 const EDGE_NUMBERS: &str = "0 1 2 3 4 5 7 8 16 32 33 64 65 -1 255 1000 32768 65536 2147483647 2147483648 4294967295 \
@@ -81,14 +83,9 @@ fn translate_and_run(random: &mut Random, bytes: &[u8], job: Job) -> Result<()> 
 /// Checks every error's text, and that the damage is neither always harmless nor always caught at the door.
 fn survive(usual_count: u64, mut case: impl FnMut(&mut Random) -> Result<()>) {
     let (mut answers, mut errors) = (0, 0);
-    let check = |error: Error| {
-        let shown = error.to_string();
-        assert!(!error.message().is_empty() && shown.lines().count() <= 3, "{shown}");
-        assert!(!shown.contains(|c: char| c.is_control() && c != '\n'), "{shown:?}");
-    };
-    for_each_case(usual_count, |random| match case(random).map_err(check) {
+    for_each_case(usual_count, |random| match case(random).inspect_err(check_error) {
         Ok(()) => answers += 1,
-        Err(()) => errors += 1,
+        Err(_) => errors += 1,
     });
     println!("{answers} answers, {errors} errors");
     assert!(answers + errors < 200 || answers > 0 && errors > 0, "{answers} answers, {errors} errors");

@@ -1,13 +1,10 @@
 //! What must hold for any input, beyond the absence of panics and hangs.
 
-use spv2rp::{Error, Listing};
+#[path = "../error_text/mod.rs"]
+mod error_text;
 
-/// An error is a few printable lines, whatever the input held.
-pub fn check_error(error: &Error) {
-    let shown = error.to_string();
-    assert!(!error.message().is_empty() && shown.lines().count() <= 3, "{shown}");
-    assert!(!shown.contains(|c: char| c.is_control() && c != '\n'), "{shown:?}");
-}
+pub use error_text::check_error;
+use spv2rp::Listing;
 
 /// A listing prints as text that reads back as the same listing.
 pub fn check_listing(listing: &Listing) {

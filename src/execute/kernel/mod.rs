@@ -23,7 +23,7 @@ mod simplify;
 mod tests;
 pub(crate) mod texture;
 mod values;
-mod verify;
+pub(crate) mod verify;
 
 pub(crate) use builder::{Branch, Builder, Word};
 pub(crate) use code::{Code, Edge, EdgeId, Inst, LabelId, MemoryId, Op, VECTOR_LANES, ValueId, Vector};

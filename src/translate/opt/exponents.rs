@@ -7,7 +7,7 @@ use std::mem::{replace, take};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::listing::{DataShape, Math, Scalar};
+use crate::listing::{DataShape, Math};
 use crate::translate::ir::{
     BlockKind, Dependence, Expr, Kind, Program, Role, Run, Statement, Variable, VariableId, walk, walk_mut,
 };
@@ -131,7 +131,7 @@ impl Pass<'_> {
         let MaskedStore { target, copy } = &mut self.stores[store];
         let copy = copy.get_or_insert_with(|| {
             let variable = VariableId(self.variables.len() as u32);
-            let shape = DataShape::vector(Scalar::Float(32), target.len);
+            let shape = DataShape::words(target.len);
             self.variables.push(Variable { name: None, shape, role: Role::Temporary, is_read_when_off: false });
             Run { variable, start: 0, len: target.len }
         });

@@ -4,8 +4,7 @@
 //! by unmasked steps. It has missed any masked store, and holds what other lanes' branches happened to leave there.
 //! An operand that depends on one is filled in from the lanes that are on.
 
-use super::divergence::{self, Divergence};
-use super::liveness;
+use super::{Divergence, decide_masks};
 use crate::listing::{ImageOp, Key, LaneOp, Op, Type};
 use crate::translate::ir::{Apply, Dependence, Expr, Kind, Program, Statement, Variable, VariableId, walk, walk_mut};
 
@@ -16,8 +15,7 @@ pub(super) fn run(program: &mut Program) {
     if !before.iter().filter(|statement| statement.is_construct()).chain(after).any(has_derivative) {
         return;
     }
-    let liveness = liveness::drop_dead_stores(program);
-    let divergence = divergence::analyze(program, liveness);
+    let divergence = decide_masks(program);
     let discard = first_discard(&program.body);
     let (before, after) = program.body.split_at_mut(discard);
     while_all_are_on(before, &divergence, &mut program.variables);

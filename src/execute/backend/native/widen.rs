@@ -92,10 +92,6 @@ impl<T: Target> Widener<'_, T> {
         self.temps[value.index()][vector / count * count..][..count].to_vec()
     }
 
-    fn constant(&self, value: ValueId) -> Option<u32> {
-        if let Op::Const(bits) = self.kernel.code[value].op { Some(bits) } else { None }
-    }
-
     fn exchange(&self, row: u32, vector: usize) -> Fixed {
         Fixed::Exchange((row as usize * self.vectors + vector) as u32)
     }
@@ -127,7 +123,7 @@ impl<T: Target> Widener<'_, T> {
         match inst.op {
             Op::Const(_) | Op::Pattern(_) => unreachable!("constants are values of the whole job"),
             Op::Prim(prim) => self.define(value, |this, vector| {
-                let (operands, constant) = (this.operands(inst, vector), this.constant(second));
+                let (operands, constant) = (this.operands(inst, vector), this.kernel.code.constant(second));
                 T::select(&mut this.program, prim, operands, constant)
             }),
             Op::Quad(from) => self
@@ -245,7 +241,7 @@ impl<T: Target> Widener<'_, T> {
     }
 
     fn load_local(&mut self, word: ValueId, vector: usize) -> Temp {
-        if let Some(word) = self.constant(word) {
+        if let Some(word) = self.kernel.code.constant(word) {
             return self.program.compute(MachineOp::Read(fixed_local(&self.program, word, vector)), &[]);
         }
         let access = if self.is_uniform(word) { Access::ReadRun } else { Access::Gather };
@@ -255,7 +251,7 @@ impl<T: Target> Widener<'_, T> {
     }
 
     fn store_local(&mut self, store: &Inst, vector: usize) {
-        if let Some(word) = self.constant(store.args[0]) {
+        if let Some(word) = self.kernel.code.constant(store.args[0]) {
             let fixed = fixed_local(&self.program, word, vector);
             let merged = self.merged(store, vector, MachineOp::Read(fixed), &[]);
             return self.write(MachineOp::Write(fixed), &[merged]);
@@ -273,7 +269,7 @@ impl<T: Target> Widener<'_, T> {
     /// What a masked store leaves in a vector that `read` reads.
     fn merged(&mut self, store: &Inst, vector: usize, read: MachineOp<T::Special>, operands: &[Temp]) -> Temp {
         let [_, value, mask, _] = self.operands(store, vector);
-        if self.constant(store.args[2]).is_some_and(|mask| mask.cast_signed() < 0) {
+        if self.kernel.code.constant(store.args[2]).is_some_and(|mask| mask.cast_signed() < 0) {
             return value;
         }
         let old = self.program.compute(read, operands);

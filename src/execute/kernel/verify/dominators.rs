@@ -2,7 +2,7 @@
 
 /// Straight-line code: a node of the tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Block(u32);
+pub(crate) struct Block(u32);
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -12,7 +12,7 @@ struct Node {
     depth: u32,
 }
 
-pub(super) struct Dominators(Vec<Node>);
+pub(crate) struct Dominators(Vec<Node>);
 
 impl Dominators {
     pub const ENTRY: Block = Block(0);

@@ -12,7 +12,7 @@
 //! - Every edge has a branch, and lanes have memory of their own if the code uses it.
 //! - No value is marked the same in all lanes that might not be.
 
-mod dominators;
+pub(crate) mod dominators;
 
 use dominators::{Block, Dominators};
 
