@@ -12,6 +12,7 @@ mod overwrite;
 mod prepare;
 mod remedies;
 mod run;
+mod save;
 mod summary;
 mod terminal;
 mod trace;

@@ -1,23 +1,22 @@
 //! Reads job files.
 
+mod binding;
 mod image;
 mod json;
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{self, Deserializer};
 
 use super::builder::Job;
 use super::data::value::Value;
-use super::data::{Bytes, Given, Input};
+use super::data::{Bytes, Input};
 use super::provenance::{Origin, Provenance, Subject};
 use crate::error::{Error, Result, bail, ensure};
-use crate::resource::{Image, Sampler};
 use crate::source::input::InputKind;
 use crate::{float_mode, source};
-use json::{Hex, Object, Whole};
+use binding::{BindingFile, BytesFile, Elements};
+use json::{Object, Whole};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a job, which is an object")]
@@ -37,58 +36,6 @@ struct JobFile {
     #[serde(default)]
     spec_constants: Object<Value>,
     max_iterations: Option<Whole<u64>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `buffer`, `image` or `sampler`")]
-struct BindingFile {
-    buffer: Option<BytesFile>,
-    image: Option<ImageFile>,
-    sampler: Option<Sampler>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `hex`, `file` or `value`")]
-struct BytesFile {
-    hex: Option<Hex>,
-    file: Option<PathBuf>,
-    value: Option<Value>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `file`")]
-struct ImageFile {
-    file: PathBuf,
-    samples: Option<Whole<u32>>,
-    #[serde(default)]
-    mipmaps: bool,
-}
-
-/// One binding or a list. An untagged enum would hide which key is wrong.
-struct Elements(Vec<BindingFile>);
-
-impl<'de> Deserialize<'de> for Elements {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Visitor;
-
-        impl<'de> de::Visitor<'de> for Visitor {
-            type Value = Vec<BindingFile>;
-
-            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                f.write_str("a binding or a list of bindings")
-            }
-
-            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
-                BindingFile::deserialize(MapAccessDeserializer::new(map)).map(|only| vec![only])
-            }
-
-            fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
-                Vec::deserialize(SeqAccessDeserializer::new(items))
-            }
-        }
-
-        deserializer.deserialize_any(Visitor).map(Elements)
-    }
 }
 
 impl JobFile {
@@ -112,7 +59,7 @@ impl JobFile {
         }
         paths.extend(self.bindings.repeated.iter().map(|key| format!("bindings.{key}")));
         for (key, Elements(elements)) in &self.bindings.entries {
-            let values = elements.iter().filter_map(|it| it.buffer.as_ref()?.value.as_ref());
+            let values = elements.iter().filter_map(BindingFile::value);
             paths.extend(
                 values.flat_map(json::repeated_members).map(|path| format!("bindings.{key}.buffer.value{path}")),
             );
@@ -146,10 +93,9 @@ impl JobFile {
 
     /// The shader, buffers and images that it names.
     fn files(&self, folder: &Path) -> Vec<PathBuf> {
-        let bindings = || self.bindings.entries.values().flat_map(|elements| &elements.0);
-        let buffers = bindings().filter_map(|it| it.buffer.as_ref()).chain(&self.push_constants);
-        let images = bindings().filter_map(|it| it.image.as_ref()).map(|image| &image.file);
-        let files = self.shader.iter().chain(buffers.filter_map(|it| it.file.as_ref())).chain(images);
+        let bindings = self.bindings.entries.values().flat_map(|elements| &elements.0).flat_map(BindingFile::files);
+        let push_constants = self.push_constants.iter().filter_map(BytesFile::file);
+        let files = self.shader.as_deref().into_iter().chain(bindings).chain(push_constants);
         files.map(|file| folder.join(file)).collect()
     }
 }
@@ -237,38 +183,4 @@ fn input(value: Value) -> Result<Input> {
         }
     }
     Ok(Input::Linear { origin, per_x, per_y })
-}
-
-impl BindingFile {
-    fn load<'a>(self, folder: &Path) -> Result<Given<'a>> {
-        Ok(Given {
-            bytes: self.buffer.map(|it| it.load(folder)).transpose()?,
-            image: self.image.map(|it| it.load(folder)).transpose()?,
-            sampler: self.sampler,
-        })
-    }
-}
-
-impl ImageFile {
-    fn load(self, folder: &Path) -> Result<Image> {
-        let mut image = Image::load(folder.join(self.file))?;
-        if self.mipmaps {
-            image = image.with_mipmaps()?;
-        }
-        if let Some(samples) = self.samples {
-            image = image.with_samples(samples.get())?;
-        }
-        Ok(image)
-    }
-}
-
-impl BytesFile {
-    fn load<'a>(self, folder: &Path) -> Result<Bytes<'a>> {
-        Ok(match (self.hex, self.file, self.value) {
-            (Some(Hex(bytes)), None, None) => Bytes::Read(bytes?.into()),
-            (None, Some(file), None) => Bytes::Read(InputKind::Resource.read_file(folder.join(file))?.into()),
-            (None, None, Some(value)) => Bytes::Typed(value),
-            _ => bail!("a buffer takes exactly one of `hex`, `file` and `value`"),
-        })
-    }
 }

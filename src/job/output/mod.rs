@@ -1,25 +1,23 @@
 //! The result of a run.
 
 pub(crate) mod component;
+mod export;
 pub(crate) mod finding;
 pub(crate) mod message;
 pub(super) mod table;
 pub(super) mod written;
 
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::data::path::visit_vectors;
 use super::data::value::Value;
 use super::extent::{Extent, Invocation};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::execute::abi::Watch;
 use crate::execute::stages::Events;
-use crate::float_mode;
 use crate::listing::{Count, DataShape, Listing, Number, Resource};
-use crate::resource::{Level, Picture};
 use component::{Component, Word};
 use finding::Finding;
 use message::Message;
@@ -148,30 +146,6 @@ impl Output {
         self.typed(key).map(|(shape, bytes)| visit_vectors(shape, bytes, &mut String::new(), &mut visit))
     }
 
-    /// Whether the key names a storage image or texel buffer that the shader can write.
-    pub fn is_image(&self, key: &str) -> bool {
-        self.level(key).is_ok()
-    }
-
-    fn level(&self, key: &str) -> Result<Level<'_>> {
-        let (_, contents) = self.resource(key)?;
-        let layout =
-            contents.layout.as_ref().ok_or_else(|| Error::invalid(format!("`{key}` is a buffer, not an image")))?;
-        Ok(Level { layout, bytes: contents.bytes() })
-    }
-
-    /// Writes a storage image as an 8-bit RGBA PNG, with its slices, faces and layers one below another.
-    ///
-    /// Floats are clamped to [0, 1] and integers to [0, 255]. Channels that it lacks are 0, and opaque for alpha.
-    pub fn save_image_png(&self, key: &str, path: impl AsRef<Path>) -> Result<()> {
-        float_mode::standard(|| self.level(key)?.save_png(path.as_ref()))
-    }
-
-    /// As [`Output::save_image_png`], but as an OpenEXR file of 32-bit floats that are not clamped.
-    pub fn save_image_exr(&self, key: &str, path: impl AsRef<Path>) -> Result<()> {
-        float_mode::standard(|| self.level(key)?.save_exr(path.as_ref()))
-    }
-
     /// The pixel or vertex that an item of [`Output::values`] is for.
     pub fn invocation(&self, index: usize) -> Invocation {
         self.extent.result_at(index as u32)
@@ -185,34 +159,6 @@ impl Output {
     /// With [`crate::Job::diagnose`], the first fault of each kind.
     pub fn findings(&self) -> &[Finding] {
         self.findings.as_deref().unwrap_or(&[])
-    }
-
-    /// The lowest output location as RGBA. Components that it lacks are 0, and 1 for alpha.
-    fn colours(&self) -> Result<impl Iterator<Item = f32>> {
-        let lowest = self
-            .table
-            .columns
-            .iter()
-            .filter_map(|(key, it)| Some((key.strip_prefix("location:")?.parse::<u32>().ok()?, it)))
-            .min_by_key(|&(location, _)| location);
-        ensure!(matches!(self.extent, Extent::Pixels { .. }), "only a fragment shader makes a picture");
-        let (_, column) =
-            lowest.ok_or_else(|| Error::invalid("the shader has no output at a location, so it makes no picture"))?;
-        Ok(self.table.colours(column))
-    }
-
-    /// The picture that [`crate::Shader::draw`] would give.
-    pub fn picture(&self) -> Result<Picture> {
-        let [width, height] = self.extent.picture_size();
-        let byte = |channel: f32| channel.clamp(0.0, 1.0).mul_add(255.0, 0.5) as u8;
-        float_mode::standard(|| Ok(Picture::new(width, height, self.colours()?.map(byte).collect())))
-    }
-
-    /// Writes the lowest output location as an OpenEXR file of 32-bit floats.
-    pub fn save_exr(&self, path: impl AsRef<Path>) -> Result<()> {
-        let [width, height] = self.extent.picture_size();
-        let colours: Vec<f32> = float_mode::standard(|| self.colours().map(Iterator::collect))?;
-        crate::resource::write_exr(path.as_ref(), width, height, &colours)
     }
 }
 
