@@ -1,7 +1,7 @@
 //! What a kernel and its driver agree on: what it is specialised to, the rows and words they share, and its requests.
 
 use crate::execute::kernel::{MemoryId, Sweep};
-use crate::listing::{BuiltIn, Combine, ImageOp, Key, LaneOp, Listing, MemoryOp, Op, PortKey, Stage, Type};
+use crate::listing::{BuiltIn, Combine, ImageOp, Key, LaneOp, Listing, MemoryOp, Op, PortKey, Scalar, Stage, Type};
 use crate::resource::{ImageLayout, Sampler};
 
 /// Everything of a job that a kernel is built for. It holds no value of a uniform, input or texel.
@@ -11,6 +11,8 @@ pub(crate) struct Setup {
     pub bound: Vec<Vec<Bound>>,
     /// For each input port.
     pub inputs: Vec<Feed>,
+    /// The components of built-ins that the job sets.
+    pub built_ins: Vec<BuiltInFeed>,
     pub target: Target,
     pub watch: Watch,
     /// Without this the kernel does each op just as the listing says it, and gives the same bits more slowly.
@@ -32,6 +34,16 @@ pub(crate) enum Feed {
     /// The origin, then the step in x, then that in y.
     Linear(u32),
     PerVertex(u32),
+}
+
+/// The shader need not have the built-in, since some decide what others are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BuiltInFeed {
+    pub built_in: BuiltIn,
+    pub component: u32,
+    /// It takes one slot.
+    pub scalar: Scalar,
+    pub feed: Feed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use std::mem::discriminant;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bind::names::{Owner, Place, owner};
+use super::bind::names::{Inlet, Owner, Place, owner};
 use super::builder::Job;
 use super::data::Bytes;
 use super::provenance::{Origin, Subject};
@@ -141,10 +141,14 @@ impl Review<'_> {
         let mut lacking = Vec::new();
         for (subject, key) in inputs {
             let origin = self.origin(&subject);
-            match listing.ports_named(key) {
-                Some(ports) if ports.is_empty() => lacking.push(subject),
-                Some(ports) => {
-                    if let Some(earlier) = fed.insert((ports, origin), subject) {
+            match listing.inlet_named(key).ok().flatten() {
+                Some(Inlet::Ports(ports)) if ports.is_empty() => lacking.push(subject),
+                // It has no number that could be a slip.
+                Some(Inlet::BuiltIn(part)) if listing.holding(part.built_in).is_none() => {
+                    self.warn_of_lacking(vec![subject], "built-in", None);
+                }
+                Some(inlet) => {
+                    if let Some(earlier) = fed.insert((inlet, origin), subject) {
                         self.warn(earlier, format!("`{key}` sets the same input"));
                     }
                 }
@@ -154,7 +158,11 @@ impl Review<'_> {
                 None => {}
             }
         }
-        let fed: FxHashSet<usize> = fed.keys().flat_map(|(ports, _)| ports).map(|fed| fed.port).collect();
+        let ports = fed.keys().flat_map(|(inlet, _)| match inlet {
+            Inlet::Ports(ports) => &ports[..],
+            Inlet::BuiltIn(_) => &[],
+        });
+        let fed: FxHashSet<usize> = ports.map(|fed| fed.port).collect();
         let unfed = listing.located_inputs().find(|input| !fed.contains(&input.index));
         let unfed = unfed.map(|input| format!("location:{}", input.location));
         self.warn_of_lacking(lacking, "input", unfed);
@@ -240,13 +248,17 @@ impl Review<'_> {
     }
 }
 
-/// The bindings that some op names, or that are in the result.
-fn used_owners(listing: &Listing) -> FxHashSet<Owner> {
+/// The index of each resource that an op names, as often as that happens.
+pub(super) fn used_resources(listing: &Listing) -> impl Iterator<Item = usize> {
     let args = listing.instructions.iter().flat_map(|it| it.args.iter().chain(it.options.iter().map(|(_, arg)| arg)));
-    let named = args.filter_map(|arg| match arg {
+    args.filter_map(|arg| match arg {
         Arg::Resource(index) | Arg::Slots(Slots { space: Space::Buffer(index), .. }) => Some(*index as usize),
         _ => None,
-    });
+    })
+}
+
+/// The bindings that some op names, or that are in the result.
+fn used_owners(listing: &Listing) -> FxHashSet<Owner> {
     let written = (0..listing.resources.len()).filter(|&index| listing.resources[index].is_writable());
-    named.chain(written).map(|index| owner(listing, index)).collect()
+    used_resources(listing).chain(written).map(|index| owner(listing, index)).collect()
 }

@@ -7,7 +7,7 @@ use super::state::cell;
 use crate::execute::abi::{Feed, PARAMETERS, Target, row};
 use crate::execute::kernel::math::integer;
 use crate::execute::kernel::{Float, Word};
-use crate::listing::{BuiltIn, Math, Port, PortKey, SUBGROUP_LANES, Scalar, Stage, Type};
+use crate::listing::{BuiltIn, Math, PortKey, SUBGROUP_LANES, Scalar, Stage, Type};
 
 /// The values of an output port.
 struct Output<'b> {
@@ -32,7 +32,7 @@ impl<'b> Lift<'_, 'b> {
         for (port, &feed) in self.listing.inputs.iter().zip(&self.setup.inputs) {
             let values = match port.key {
                 PortKey::BuiltIn(built_in) => self.built_in(built_in),
-                PortKey::Location { .. } => self.fed(port, feed),
+                PortKey::Location { .. } => self.fed(feed, self.listing.scalar_of(port.slots), port.slots.len),
             };
             self.write(port.slots, values);
         }
@@ -48,6 +48,21 @@ impl<'b> Lift<'_, 'b> {
 
     /// The slots that this leaves out stay zero.
     fn built_in(&self, built_in: BuiltIn) -> Vec<Word<'b>> {
+        let mut values = self.default_built_in(built_in);
+        for given in self.setup.built_ins.iter().filter(|given| given.built_in == built_in) {
+            let component = given.component as usize;
+            values.resize(values.len().max(component + 1), self.b.word(0));
+            values[component] = self.fed(given.feed, given.scalar, 1)[0];
+        }
+        values
+    }
+
+    /// The value of a scalar built-in that is zero by default, if the job sets it.
+    fn given(&self, built_in: BuiltIn) -> Option<Word<'b>> {
+        self.built_in(built_in).first().copied()
+    }
+
+    fn default_built_in(&self, built_in: BuiltIn) -> Vec<Word<'b>> {
         let (b, half) = (self.b, self.b.float(0.5).bits());
         let size = if let Stage::Compute { workgroup } = self.listing.stage { workgroup } else { [1; 3] };
         let group = || [row::X, row::Y, row::Z].map(|row| self.get_row(row));
@@ -66,9 +81,13 @@ impl<'b> Lift<'_, 'b> {
             }
             BuiltIn::FrontFacing => vec![b.word(u32::MAX)],
             BuiltIn::SamplePosition => vec![half; 2],
-            BuiltIn::SampleMask => vec![b.word(1)],
+            BuiltIn::SampleMask => vec![self.given(BuiltIn::SampleId).map_or(b.word(1), |id| b.word(1) << (id & 31))],
             BuiltIn::HelperInvocation => vec![self.helpers()],
-            BuiltIn::VertexIndex => vec![self.get_row(row::X)],
+            BuiltIn::VertexIndex => {
+                let index = self.get_row(row::X);
+                vec![self.given(BuiltIn::BaseVertex).map_or(index, |base| base + index)]
+            }
+            BuiltIn::InstanceIndex => self.built_in(BuiltIn::BaseInstance),
             BuiltIn::NumWorkgroups => (0..3).map(|axis| b.word(axis).load_from(PARAMETERS)).collect(),
             BuiltIn::WorkgroupId => group().to_vec(),
             BuiltIn::LocalInvocationId => local().to_vec(),
@@ -85,10 +104,10 @@ impl<'b> Lift<'_, 'b> {
             BuiltIn::SubgroupLeMask => vec![own_bit() * 2 - 1],
             BuiltIn::SubgroupGeMask => vec![(own_bit() - 1) ^ everyone],
             BuiltIn::SubgroupGtMask => vec![(own_bit() * 2 - 1) ^ everyone],
-            // A job draws one sample of the first primitive, instance, layer and view.
+            // Unless it says otherwise, a job draws one sample of the first primitive, instance, layer and view.
             BuiltIn::PointCoord | BuiltIn::SampleId | BuiltIn::PrimitiveId | BuiltIn::Layer => Vec::new(),
             BuiltIn::ViewIndex | BuiltIn::ViewportIndex | BuiltIn::DeviceIndex | BuiltIn::DrawIndex => Vec::new(),
-            BuiltIn::InstanceIndex | BuiltIn::BaseVertex | BuiltIn::BaseInstance => Vec::new(),
+            BuiltIn::BaseVertex | BuiltIn::BaseInstance => Vec::new(),
             BuiltIn::ClipDistance | BuiltIn::CullDistance => Vec::new(),
             BuiltIn::Position | BuiltIn::PointSize | BuiltIn::FragDepth | BuiltIn::FragStencilRefEXT => {
                 unreachable!("{built_in:?} is no input")
@@ -96,13 +115,12 @@ impl<'b> Lift<'_, 'b> {
         }
     }
 
-    fn fed(&self, port: &Port, feed: Feed) -> Vec<Word<'b>> {
-        let len = port.slots.len;
+    fn fed(&self, feed: Feed, scalar: Scalar, len: u32) -> Vec<Word<'b>> {
         match feed {
             Feed::Zero => Vec::new(),
             Feed::Constant(first) => self.parameters(self.b.word(first), len),
             Feed::PerVertex(first) => self.parameters(self.get_row(row::X) * len + first, len),
-            Feed::Linear(first) => self.linear(port, first),
+            Feed::Linear(first) => self.linear(first, scalar, len),
         }
     }
 
@@ -111,8 +129,7 @@ impl<'b> Lift<'_, 'b> {
     }
 
     /// `origin + y * y_step + x * x_step`, in that order, so that the first sum does for a whole row.
-    fn linear(&self, port: &Port, origin: u32) -> Vec<Word<'b>> {
-        let (len, scalar) = (port.slots.len, self.listing.scalar_of(port.slots));
+    fn linear(&self, origin: u32, scalar: Scalar, len: u32) -> Vec<Word<'b>> {
         let (ty, x_step, y_step) = (arithmetic_type(scalar), origin + len, origin + 2 * len);
         let mut value = self.parameters(self.b.word(origin), len);
         for (row, step) in [(row::Y, y_step), (row::X, x_step)] {
@@ -152,7 +169,8 @@ impl<'b> Lift<'_, 'b> {
             if key == PortKey::BuiltIn(BuiltIn::FragDepth) {
                 values[0] = values[0].float().clamp(0.0, 1.0).bits();
             } else if key == PortKey::BuiltIn(BuiltIn::SampleMask) {
-                discarded = discarded | (values[0] & 1).eq(0);
+                let covered = self.built_in(BuiltIn::SampleMask)[0];
+                discarded = discarded | (values[0] & covered).eq(0);
             }
             outputs.push(Output { key, scalar, values });
         }

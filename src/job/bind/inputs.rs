@@ -1,11 +1,14 @@
 //! Turns a job's stage inputs into words for the kernel.
 
-use super::names::FedPort;
+use std::ops::Range;
+
+use super::built_ins::{BuiltInPart, Holding};
+use super::names::{FedPort, Inlet};
 use crate::error::{Result, ensure};
-use crate::execute::abi::Feed;
+use crate::execute::abi::{BuiltInFeed, Feed};
 use crate::job::data::Input;
 use crate::job::data::value::Value;
-use crate::listing::{Listing, Number, Scalar, Stage};
+use crate::listing::{BuiltIn, Listing, Number, Scalar, Stage};
 
 /// Whether or not the shader reads them all.
 const COMPONENTS_IN_A_LOCATION: usize = 4;
@@ -17,22 +20,39 @@ pub(super) struct Feeder<'a> {
     pub parameters: Vec<u32>,
     /// For each input port, where its words are.
     pub feeds: Vec<Feed>,
+    pub built_ins: Vec<BuiltInFeed>,
+}
+
+/// An input's values, and the kind of feed that reads them.
+struct Spread {
+    feed_from: fn(u32) -> Feed,
+    values: Vec<Vec<Number>>,
+}
+
+impl Spread {
+    fn most_numbers(&self) -> usize {
+        self.values.iter().map(Vec::len).max().unwrap_or(0)
+    }
+
+    fn require_room(&self, room: usize) -> Result<()> {
+        let most = self.most_numbers();
+        ensure!(most <= room, "{most} numbers are too many: it has {room} components");
+        Ok(())
+    }
 }
 
 impl Feeder<'_> {
-    pub fn feed(&mut self, key: &str, input: &Input, ports: &[FedPort]) -> Result<()> {
+    pub fn feed(&mut self, key: &str, input: &Input, inlet: &Inlet) -> Result<()> {
+        match inlet {
+            Inlet::Ports(ports) => self.feed_ports(key, input, ports),
+            Inlet::BuiltIn(part) => self.feed_built_in(input, *part),
+        }
+    }
+
+    fn feed_ports(&mut self, key: &str, input: &Input, ports: &[FedPort]) -> Result<()> {
         let Some(last) = ports.last() else { return Ok(()) };
         let listing = self.listing;
-        let (feed_from, values): (fn(u32) -> Feed, _) = match input {
-            Input::Constant(value) => (Feed::Constant, vec![value.numbers()]),
-            Input::Linear { origin, per_x, per_y } => (Feed::Linear, [origin, per_x, per_y].map(Value::numbers).into()),
-            Input::PerVertex(values) => {
-                let (given, vertices) = (values.len(), self.vertices);
-                ensure!(listing.stage == Stage::Vertex, "only a vertex shader takes `values`");
-                ensure!(given >= vertices as usize, "there are {given} values for {vertices} vertices");
-                (Feed::PerVertex, values.iter().map(Value::numbers).collect())
-            }
-        };
+        let spread = self.spread(input)?;
         let is_location = key.starts_with("location:");
         let last_scalar = listing.scalar_of(listing.inputs[last.port].slots);
         let mut room = if is_location { COMPONENTS_IN_A_LOCATION } else { 0 };
@@ -44,21 +64,70 @@ impl Feeder<'_> {
             if is_location && last_scalar.bits() == scalar.bits() {
                 scalar = last_scalar;
             }
-            // The steps of a half are summed as floats, and only the sum is rounded.
-            if matches!(input, Input::Linear { .. }) && scalar == Scalar::Float(16) {
-                scalar = Scalar::Float(32);
-            }
-            self.feeds[port] = feed_from(self.parameters.len() as u32);
+            self.feeds[port] = self.append(&spread, first_number..end, scalar)?;
             room = room.max(end);
-            for numbers in &values {
-                for at in first_number..end {
-                    let number = numbers.get(at).copied().unwrap_or(Number::Int(0));
-                    self.parameters.extend(scalar.slot_words(scalar.encode(number)?));
-                }
+        }
+        spread.require_room(room)
+    }
+
+    /// Each component has a feed of its own, and those that get no number keep their defaults.
+    fn feed_built_in(&mut self, input: &Input, BuiltInPart { built_in, component }: BuiltInPart) -> Result<()> {
+        let Some(Holding { scalar, components }) = self.listing.holding(built_in) else { return Ok(()) };
+        let is_gradient = matches!(input, Input::Linear { .. });
+        ensure!(scalar != Scalar::Bool || !is_gradient, "{built_in:?} is a boolean, and takes no gradient");
+        let is_compute = matches!(self.listing.stage, Stage::Compute { .. });
+        ensure!(!is_compute || !is_gradient, "a compute shader takes no gradient");
+        let mut spread = self.spread(input)?;
+        spread.require_room(if component.is_some() { 1 } else { components as usize })?;
+        let count = spread.most_numbers();
+        ensure!(count > 0, "it has no numbers");
+        if let (BuiltIn::VertexIndex, Input::Constant(first)) = (built_in, input) {
+            spread = self.spread(&Input::Linear { origin: first.clone(), per_x: 1.into(), per_y: 0.into() })?;
+        }
+        let mut numbers = 0..count;
+        if built_in == BuiltIn::FragCoord && component.is_none() {
+            let leaves_x_and_y = spread.values.iter().flat_map(|it| it.iter().take(2)).all(|it| it.as_f64() == 0.0);
+            ensure!(
+                leaves_x_and_y && count > 2,
+                "FragCoord's x and y are always the pixel's: write [0, 0, depth, w], or set `builtin:FragCoord.z`"
+            );
+            numbers.start = 2;
+        }
+        self.built_ins.retain(|it| it.built_in != built_in || component.is_some_and(|own| own != it.component));
+        for number in numbers {
+            let feed = self.append(&spread, number..number + 1, scalar)?;
+            self.built_ins.push(BuiltInFeed { built_in, component: component.unwrap_or(number as u32), scalar, feed });
+        }
+        Ok(())
+    }
+
+    fn spread(&self, input: &Input) -> Result<Spread> {
+        let (feed_from, values): (fn(u32) -> Feed, _) = match input {
+            Input::Constant(value) => (Feed::Constant, vec![value.numbers()]),
+            Input::Linear { origin, per_x, per_y } => (Feed::Linear, [origin, per_x, per_y].map(Value::numbers).into()),
+            Input::PerVertex(values) => {
+                let (given, vertices) = (values.len(), self.vertices);
+                ensure!(self.listing.stage == Stage::Vertex, "only a vertex shader takes `values`");
+                ensure!(given >= vertices as usize, "there are {given} values for {vertices} vertices");
+                (Feed::PerVertex, values.iter().map(Value::numbers).collect())
+            }
+        };
+        Ok(Spread { feed_from, values })
+    }
+
+    /// Adds these numbers of each value to the parameters.
+    fn append(&mut self, spread: &Spread, numbers: Range<usize>, mut scalar: Scalar) -> Result<Feed> {
+        let feed = (spread.feed_from)(self.parameters.len() as u32);
+        // The steps of a half are summed as floats, and only the sum is rounded.
+        if matches!(feed, Feed::Linear(_)) && scalar == Scalar::Float(16) {
+            scalar = Scalar::Float(32);
+        }
+        for value in &spread.values {
+            for at in numbers.clone() {
+                let number = value.get(at).copied().unwrap_or(Number::Int(0));
+                self.parameters.extend(scalar.slot_words(scalar.encode(number)?));
             }
         }
-        let most = values.iter().map(Vec::len).max().unwrap_or(0);
-        ensure!(most <= room, "{most} numbers are too many: it has {room} components");
-        Ok(())
+        Ok(feed)
     }
 }

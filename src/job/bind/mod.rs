@@ -3,6 +3,7 @@
 //! Keys are [`resolved`] by the rules in [`names`]. What they give is gathered for each [`element`] of a binding, which
 //! then gets its [`store`].
 
+mod built_ins;
 mod element;
 mod inputs;
 pub(super) mod names;
@@ -16,7 +17,7 @@ use super::data::{Data, Input};
 use super::extent::Dimensions;
 use super::provenance::{Origin, Provenance, Subject};
 use crate::error::{Error, Result, ensure};
-use crate::execute::abi::{Bound, FIRST_LENGTH, Feed, PARAMETERS};
+use crate::execute::abi::{Bound, BuiltInFeed, FIRST_LENGTH, Feed, PARAMETERS};
 use crate::execute::kernel::MemoryId;
 use crate::limits;
 use crate::listing::{BufferKind, Count, Dialect, Listing, Resource, ResourceKind};
@@ -33,6 +34,7 @@ pub(super) struct Bindings<'a> {
     pub bound: Vec<Vec<Bound>>,
     /// For each input port.
     pub feeds: Vec<Feed>,
+    pub built_ins: Vec<BuiltInFeed>,
 }
 
 pub(super) fn bind<'a>(
@@ -74,13 +76,13 @@ pub(super) fn bind<'a>(
     parameters.resize(FIRST_LENGTH as usize, 0);
     parameters.extend(stores.all.iter().map(|store| store.len() as u32));
     let feeds = vec![Feed::Zero; listing.inputs.len()];
-    let mut feeder = Feeder { listing, vertices: dimensions.vertices, parameters, feeds };
+    let mut feeder = Feeder { listing, vertices: dimensions.vertices, parameters, feeds, built_ins: Vec::new() };
     for (key, input) in inputs {
-        let fed = names.input(key).and_then(|ports| feeder.feed(key, &input, ports));
+        let fed = names.input(key).and_then(|inlet| feeder.feed(key, &input, inlet));
         fed.map_err(|error| error.within(format!("input `{key}`")))?;
     }
     stores.all[usize::from(PARAMETERS.index)] = Store::of_words(feeder.parameters);
-    Ok(Bindings { stores, bound, feeds: feeder.feeds })
+    Ok(Bindings { stores, bound, feeds: feeder.feeds, built_ins: feeder.built_ins })
 }
 
 /// Gives every element of every resource its memory.

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::built_ins::BuiltInPart;
 use crate::error::{Error, Result};
 use crate::job::data::path;
 use crate::job::data::value::Value;
@@ -47,6 +48,14 @@ pub(crate) struct FedPort {
     /// An index into [`Listing::inputs`].
     pub port: usize,
     pub first_number: usize,
+}
+
+/// Where the value of a stage input goes.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Inlet {
+    /// Empty for a location that the shader doesn't use.
+    Ports(Vec<FedPort>),
+    BuiltIn(BuiltInPart),
 }
 
 /// An input that is no built-in.
@@ -141,8 +150,15 @@ impl Listing {
         })
     }
 
-    /// The inputs that a key names. None for an unknown name, and empty for a location that the shader doesn't use.
-    pub(crate) fn ports_named(&self, key: &str) -> Option<Vec<FedPort>> {
+    /// None for an unknown name.
+    pub(crate) fn inlet_named(&self, key: &str) -> Result<Option<Inlet>> {
+        match self.ports_named(key) {
+            Some(ports) => Ok(Some(Inlet::Ports(ports))),
+            None => Ok(self.built_in_named(key)?.map(Inlet::BuiltIn)),
+        }
+    }
+
+    fn ports_named(&self, key: &str) -> Option<Vec<FedPort>> {
         let slots_in_a_number = |port: &Port| self.scalar_of(port.slots).slots();
         if let Some(wanted) = key.strip_prefix("location:").and_then(|number| number.parse::<u32>().ok()) {
             let fed = |input: LocatedInput| FedPort {
@@ -166,7 +182,8 @@ impl Listing {
     }
 
     pub(super) fn input_names(&self) -> impl Iterator<Item = String> {
-        self.located_inputs().filter_map(|input| Some(self.variable_at(input.port.slots.start)?.name.clone()))
+        let located = self.located_inputs().filter_map(|input| self.variable_at(input.port.slots.start));
+        located.map(|variable| variable.name.clone()).chain(self.built_in_names())
     }
 
     fn settable_names(&self) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::names::{FedPort, Field, Place, unknown_name};
+use super::names::{Field, Inlet, Place, unknown_name};
 use crate::error::{Error, Result, bail};
 use crate::job::data::value::Value;
 use crate::listing::{Listing, Resource};
@@ -17,7 +17,7 @@ pub(crate) struct Resolved {
     listing: Weak<Listing>,
     resources: FxHashMap<String, Option<Place>>,
     values: FxHashMap<String, Destination>,
-    inputs: FxHashMap<String, Vec<FedPort>>,
+    inputs: FxHashMap<String, Inlet>,
 }
 
 /// Where a value goes.
@@ -56,7 +56,7 @@ impl Resolver<'_> {
         let listing = self.listing;
         remember(&mut self.known.values, key, || match &listing.fields_named(key)[..] {
             [only] => Ok(Destination::Field(only.clone())),
-            [] if listing.ports_named(key).is_some() => Ok(Destination::Input),
+            [] if listing.inlet_named(key)?.is_some() => Ok(Destination::Input),
             [] => unknown_name(listing, key, all).map(|()| Destination::Nowhere),
             several => {
                 let full_name = |field: &Field| format!("`{}.{key}`", listing.resources[field.buffer.resource].name);
@@ -65,11 +65,11 @@ impl Resolver<'_> {
         })
     }
 
-    pub(super) fn input(&mut self, key: &str) -> Result<&[FedPort]> {
+    pub(super) fn input(&mut self, key: &str) -> Result<&Inlet> {
         let listing = self.listing;
         let unknown =
             || Error::invalid(format!("the shader has no input `{key}`")).suggesting(key, listing.input_names());
-        Ok(remember(&mut self.known.inputs, key, || listing.ports_named(key).ok_or_else(unknown))?)
+        remember(&mut self.known.inputs, key, || listing.inlet_named(key)?.ok_or_else(unknown))
     }
 }
 

@@ -41,24 +41,26 @@ pub(crate) fn follow(shape: &DataShape, path: &str) -> Option<(DataShape, usize)
     follow(part.shape, rest).map(|(found, further)| (found, part.byte_offset as usize + further))
 }
 
+/// The index that a path starts with, as `[2]` or `.z`, if it is below `count`; and the rest of the path.
+pub(crate) fn split_component(path: &str, count: u32) -> Option<(u32, &str)> {
+    let (step, rest) = split_step(path)?;
+    let index = match step {
+        Selector::Index(index) => index,
+        Selector::Name(name) => ["x", "y", "z", "w"].iter().position(|it| *it == name)? as u32,
+    };
+    (index < count).then_some((index, rest))
+}
+
 /// Follows a path that isn't empty into a vector or a matrix.
 fn follow_numbers(numbers: Numbers, path: &str) -> Option<(DataShape, usize)> {
-    let split_index = |path, count: u32| {
-        let (step, rest) = split_step(path)?;
-        let index = match step {
-            Selector::Index(index) => index,
-            Selector::Name(name) => ["x", "y", "z", "w"].iter().position(|it| *it == name)? as u32,
-        };
-        (index < count).then_some((index, rest))
-    };
-    let (column, rest) = if numbers.columns > 1 { split_index(path, numbers.columns)? } else { (0, path) };
+    let (column, rest) = if numbers.columns > 1 { split_component(path, numbers.columns)? } else { (0, path) };
     let first = column * numbers.rows;
     if rest.is_empty() {
         // The numbers of a column lie apart in a row-major matrix.
         let column = DataShape::new(Form::Numbers(Numbers { columns: 1, ..numbers })).ok()?;
         return Some((column, numbers.byte_offset(first) as usize));
     }
-    let (row, rest) = split_index(rest, numbers.rows)?;
+    let (row, rest) = split_component(rest, numbers.rows)?;
     let (scalar, _) = follow(&DataShape::vector(numbers.scalar, 1), rest)?;
     Some((scalar, numbers.byte_offset(first + row) as usize))
 }

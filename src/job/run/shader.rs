@@ -216,9 +216,10 @@ impl Shader {
     /// Gives the kernel for the bindings, and their memory.
     fn compile<'a>(&self, bindings: Bindings<'a>, goal: Goal, extent: Extent) -> Result<(Arc<Compiled>, Stores<'a>)> {
         let Goal { target, watch, .. } = goal;
-        let setup = Setup { bound: bindings.bound, inputs: bindings.feeds, target, watch, optimizes: self.optimizes };
+        let Bindings { stores, bound, feeds, built_ins } = bindings;
+        let setup = Setup { bound, inputs: feeds, built_ins, target, watch, optimizes: self.optimizes };
         let compiled = self.kernels().find_or_compile(&self.listing, self.backend, setup, extent.count())?;
-        Ok((compiled, bindings.stores))
+        Ok((compiled, stores))
     }
 
     fn kernels(&self) -> MutexGuard<'_, Kernels> {

@@ -50,6 +50,7 @@ fn lifted_with(ops: &str, change: impl FnOnce(&mut Setup)) -> Lifted {
     let mut setup = Setup {
         bound: [2, 3, 4].map(bound).into(),
         inputs: vec![Feed::Zero],
+        built_ins: Vec::new(),
         target: Target::Values,
         watch: Watch::Nothing,
         optimizes: true,
