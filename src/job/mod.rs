@@ -10,6 +10,7 @@ pub(crate) mod control;
 pub(crate) mod data;
 pub(crate) mod extent;
 mod file;
+pub(crate) mod omission;
 pub(crate) mod output;
 pub(crate) mod provenance;
 pub(crate) mod run;

@@ -1,4 +1,4 @@
-//! Warns of the options and the parts of a job that have no effect.
+//! Warns of the options and the parts of a job that have no effect, and of what a job leaves out.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -32,6 +32,16 @@ pub fn warn_of_run(options: &Running, job: &Job, listing: &Listing) {
     }
     if options.inputs().filter(|input| input.path == Path::new("-")).count() > 1 {
         terminal::warn("standard input is named more than once, and only the first to be read gets its bytes");
+    }
+}
+
+pub fn warn_of_omissions(job: &Job, listing: &Listing) {
+    let omissions = job.omissions(listing);
+    for omission in omissions.iter().take(MOST_WARNINGS) {
+        terminal::warn(&omission.to_string());
+    }
+    if omissions.len() > MOST_WARNINGS {
+        terminal::warn(&format!("{} more resources are read and not given", omissions.len() - MOST_WARNINGS));
     }
 }
 

@@ -53,6 +53,7 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
             return Ok(status);
         }
     }
+    ignored::warn_of_omissions(&job, shader.listing());
     if let Some(path) = only_picture {
         let picture = shader.draw(&mut job)?;
         ignored::warn_of_backend(&args.running, &shader);

@@ -1,0 +1,89 @@
+//! Finds what a shader reads and a job never gives.
+
+use std::fmt;
+
+use rustc_hash::FxHashSet;
+
+use super::bind::names::{Owner, owner};
+use super::builder::Job;
+use super::provenance::Subject;
+use super::warning::used_resources;
+use crate::error::printable;
+use crate::listing::{BufferKind, Listing, Resource, ResourceKind};
+
+/// A texture or block that a shader reads, and gets only zeros from. `Display` gives one line, free of control
+/// characters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Omission {
+    /// Its name in the shader, or for a block that has none, that of its first member.
+    pub name: String,
+    /// `SET:BINDING`. None for push constants and the uniforms of Skia's listings.
+    pub binding: Option<String>,
+    /// What it is, up to its name.
+    title: &'static str,
+}
+
+impl fmt::Display for Omission {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the shader reads {} `{}`", self.title, printable(&self.name))?;
+        if let Some(binding) = &self.binding {
+            write!(f, " at {binding}")?;
+        }
+        f.write_str(", which is not given and reads as zero")
+    }
+}
+
+impl Job<'_> {
+    /// The textures, uniform blocks, push constants and read-only storage that this listing reads, and of which the
+    /// job gives no part. What the shader can write may well be meant to start as zero, and is left out.
+    ///
+    /// ```
+    /// use spv2rp::{Job, Module, Settings};
+    ///
+    /// let listing = Module::load("spirv-fixtures/tint.spvasm")?.translate(&Settings::default())?;
+    /// assert_eq!(Job::new().omissions(&listing)[0].name, "tint");
+    /// assert_eq!(Job::new().set("tint", [1; 4]).omissions(&listing), []);
+    /// # Ok::<(), spv2rp::Error>(())
+    /// ```
+    pub fn omissions(&self, listing: &Listing) -> Vec<Omission> {
+        let used: FxHashSet<usize> = used_resources(listing).collect();
+        let written = (0..listing.resources.len()).filter(|&index| listing.resources[index].is_writable());
+        let mut settled = self.given_owners(listing);
+        settled.extend(written.map(|index| owner(listing, index)));
+        let mut omissions = Vec::new();
+        for (index, resource) in listing.resources.iter().enumerate() {
+            if let Some(title) = title(resource)
+                && used.contains(&index)
+                && settled.insert(owner(listing, index))
+            {
+                let name = resource.root_names().first().copied().unwrap_or_default().to_owned();
+                omissions.push(Omission { name, binding: resource.binding.map(|it| it.to_string()), title });
+            }
+        }
+        omissions
+    }
+
+    fn given_owners(&self, listing: &Listing) -> FxHashSet<Owner> {
+        let with_data = self.data.resources.iter().filter(|(_, given)| given.bytes.is_some() || given.image.is_some());
+        let bound = with_data.filter_map(|(key, _)| Resource::find(listing.resources.iter(), key).ok().flatten());
+        let set = self.data.values.keys().flat_map(|key| listing.fields_named(key)).map(|field| field.buffer);
+        let pushed = self.provenance.origins.contains_key(&Subject::PushConstants).then_some(Owner::PushConstants);
+        bound.chain(set).map(|place| owner(listing, place.resource)).chain(pushed).collect()
+    }
+}
+
+/// None for what needs no data.
+fn title(resource: &Resource) -> Option<&'static str> {
+    let is_named = !resource.name.is_empty();
+    Some(match resource.kind {
+        ResourceKind::Image { .. } => "the image",
+        ResourceKind::Buffer(BufferKind::Uniform, _) if is_named => "the uniform",
+        ResourceKind::Buffer(BufferKind::Uniform, _) => "the uniform block of",
+        ResourceKind::Buffer(BufferKind::PushConstant, _) if is_named => "the push constant block",
+        ResourceKind::Buffer(BufferKind::PushConstant, _) => "the push constant block of",
+        ResourceKind::Buffer(BufferKind::ReadOnly, _) if is_named => "the buffer",
+        ResourceKind::Buffer(BufferKind::ReadOnly, _) => "the buffer of",
+        ResourceKind::Buffer(BufferKind::Storage | BufferKind::Workgroup, _) | ResourceKind::Sampler => return None,
+    })
+}
