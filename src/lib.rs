@@ -53,6 +53,7 @@ pub use job::builder::Job;
 pub use job::control::DEFAULT_MAX_ITERATIONS;
 pub use job::data::value::Value;
 pub use job::extent::Invocation;
+pub use job::omission::Omission;
 pub use job::output::Output;
 pub use job::output::component::{Component, Word};
 pub use job::output::finding::{Finding, Site};
