@@ -1,5 +1,6 @@
 //! The one error type: a cause, a place and, where there is one, a way out.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
@@ -27,9 +28,12 @@ pub enum ErrorKind {
     LoopBudget,
     /// The caller cancelled the run.
     Cancelled,
+    /// The result is not what the job expects.
+    Unexpected,
 }
 
-/// An error with its cause and place. `Display` gives up to three lines, free of control characters.
+/// An error with its cause and place. `Display` gives up to three lines, and any differences from what a job
+/// expects, free of control characters.
 ///
 /// Its [`source`](std::error::Error::source) is the [`io::Error`] behind a failed read or write.
 ///
@@ -52,6 +56,10 @@ struct Details {
     line: Option<u32>,
     column: Option<u32>,
     context: Option<String>,
+    /// They are shown below the place.
+    lines: Vec<String>,
+    /// What a report can show besides the text.
+    evidence: Option<Arc<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>>,
     help: Option<String>,
     /// Its text is the end of the help, or else of the message.
     remedy: Option<Remedy>,
@@ -69,6 +77,8 @@ impl Error {
             line: None,
             column: None,
             context: None,
+            lines: Vec::new(),
+            evidence: None,
             help: None,
             remedy: None,
             source: None,
@@ -95,6 +105,21 @@ impl Error {
     pub(crate) fn caused_by(mut self, cause: io::Error) -> Self {
         self.0.source = Some(Arc::new(AssertUnwindSafe(cause)));
         self
+    }
+
+    pub(crate) fn with_lines(mut self, lines: Vec<String>) -> Self {
+        self.0.lines = lines;
+        self
+    }
+
+    pub(crate) fn carrying(mut self, evidence: impl Any + Send + Sync) -> Self {
+        self.0.evidence = Some(Arc::new(AssertUnwindSafe(Box::new(evidence))));
+        self
+    }
+
+    #[cfg_attr(not(test), allow(dead_code, reason = "it is there for reports that show pictures"))]
+    pub(crate) fn carried<T: Any>(&self) -> Option<&T> {
+        self.0.evidence.as_deref()?.0.downcast_ref()
     }
 
     /// The kind of error.
@@ -245,6 +270,9 @@ impl fmt::Display for Details {
             (Some(position), Some(context)) => write!(f, "\n  --> {} ({})", printable(position), printable(context))?,
             (Some(place), None) | (None, Some(place)) => write!(f, "\n  --> {}", printable(place))?,
             (None, None) => {}
+        }
+        for line in &self.lines {
+            write!(f, "\n  {}", printable(line))?;
         }
         match &self.help {
             Some(help) => write!(f, "\n  help: {}", printable(help)),
