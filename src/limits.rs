@@ -40,5 +40,9 @@ pub(crate) const RESOURCES: u32 = 4_096;
 pub(crate) const LOCATIONS: u32 = 1_024;
 /// Pixels, vertices or compute invocations in one run.
 pub(crate) const INVOCATIONS: u64 = 1 << 32;
+/// Values and items that a job expects.
+pub(crate) const EXPECTATIONS: usize = 65_536;
+/// Lines that the buffers of a typed golden result may take.
+pub(crate) const TYPED_GOLDEN_LINES: usize = 1 << 20;
 /// Bytes that one run's picture or output values may take.
 pub(crate) const RUN_BYTES: u64 = 1 << 30;
