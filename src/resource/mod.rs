@@ -3,6 +3,7 @@
 //! An [`Image`] is its texels and an [`ImageLayout`]. Kernels are built for the layout alone, so one kernel serves
 //! every image of the same format and size.
 
+mod code;
 mod export;
 mod exr_file;
 mod file;
