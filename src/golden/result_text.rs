@@ -1,9 +1,10 @@
-//! Lays out a result as JSON with one pixel, vertex or row of bytes on each line, so that its diffs are readable.
+//! Lays out a result as JSON with one pixel, vertex, member or row of bytes on each line, so that its diffs are readable.
 
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 use crate::job::output::Output;
+use crate::job::output::members::MEMBERS;
 use crate::listing::Number;
 
 const DIGITS_IN_WORD: usize = 8;
@@ -13,7 +14,13 @@ const NAN_BITS: &str = "nan_bits";
 
 pub(super) fn write(output: &Output) -> Result<String> {
     // By way of text, a 32-bit float keeps its shortest digits. `to_value` would widen it first.
-    let members = serde_json::to_string(output).and_then(|text| serde_json::from_str(&text));
+    let text = if output.is_typed() {
+        let mut text = Vec::new();
+        output.serialize_with(&output.members_by_binding()?, &mut serde_json::Serializer::new(&mut text)).map(|()| text)
+    } else {
+        serde_json::to_vec(output)
+    };
+    let members = text.and_then(|text| serde_json::from_slice(&text));
     let mut members: Map<String, Value> =
         members.map_err(|cause| Error::invalid(format!("cannot write the result as JSON: {cause}")))?;
     let nan_bits = nan_bits(output)?;
@@ -56,14 +63,24 @@ fn nan_bits(output: &Output) -> Result<Map<String, Value>> {
 fn spread(value: &Value, depth: usize) -> String {
     let member = |(key, value): (&String, &Value)| match value {
         Value::String(digits) if key == "hex" => format!("\"hex\": {}", spread(&rows(digits), depth + 1)),
+        Value::Object(paths) if key == MEMBERS && !paths.is_empty() => {
+            let lines = paths.iter().map(|(path, value)| format!("{}: {}", Value::from(path.as_str()), inline(value)));
+            format!("\"{MEMBERS}\": {}", bracketed('{', lines.collect(), '}', depth + 1))
+        }
         _ => format!("{}: {}", Value::from(key.as_str()), spread(value, depth + 1)),
     };
-    let item = |item: &Value| if item.get("hex").is_some() { spread(item, depth + 1) } else { inline(item) };
-    let (open, lines, close): (_, Vec<String>, _) = match value {
-        Value::Object(members) if !members.is_empty() => ('{', members.iter().map(member).collect(), '}'),
-        Value::Array(items) if !items.is_empty() => ('[', items.iter().map(item).collect(), ']'),
-        _ => return value.to_string(),
-    };
+    let is_binding = |item: &Value| item.get("hex").or(item.get(MEMBERS)).is_some();
+    let item = |item: &Value| if is_binding(item) { spread(item, depth + 1) } else { inline(item) };
+    match value {
+        Value::Object(members) if !members.is_empty() => {
+            bracketed('{', members.iter().map(member).collect(), '}', depth)
+        }
+        Value::Array(items) if !items.is_empty() => bracketed('[', items.iter().map(item).collect(), ']', depth),
+        _ => value.to_string(),
+    }
+}
+
+fn bracketed(open: char, lines: Vec<String>, close: char, depth: usize) -> String {
     let margin = "  ".repeat(depth);
     format!("{open}\n{margin}  {}\n{margin}{close}", lines.join(&format!(",\n{margin}  ")))
 }

@@ -1,8 +1,9 @@
-//! What bounds and watches a job's runs.
+//! What bounds and watches a job's runs, and what is done with their results.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use super::expect::Expectations;
 use crate::error::{Result, bail};
 use crate::execute::stages::Progress;
 
@@ -14,6 +15,8 @@ pub(super) struct Control {
     pub diagnose: bool,
     pub cancel: Option<Arc<AtomicBool>>,
     pub progress: Option<Arc<Progress>>,
+    pub is_typed: bool,
+    pub expectations: Expectations,
     runs: Runs,
 }
 
@@ -34,7 +37,15 @@ pub(super) enum Access {
 
 impl Default for Control {
     fn default() -> Self {
-        Self { max_iterations: DEFAULT_MAX_ITERATIONS, diagnose: false, cancel: None, progress: None, runs: Runs::Many }
+        Self {
+            max_iterations: DEFAULT_MAX_ITERATIONS,
+            diagnose: false,
+            cancel: None,
+            progress: None,
+            is_typed: false,
+            expectations: Expectations::default(),
+            runs: Runs::Many,
+        }
     }
 }
 

@@ -107,6 +107,18 @@ impl Extent {
         }
     }
 
+    /// The inverse of [`Self::result_at`]. None for a pixel outside the region.
+    pub fn result_index(self, invocation: Invocation) -> Option<u32> {
+        match (self, invocation) {
+            (Extent::Pixels { region: Region { origin, size }, .. }, Invocation::Pixel(pixel)) => {
+                let along = |axis: usize| pixel[axis].checked_sub(origin[axis]).filter(|&at| at < size[axis]);
+                Some(along(1)? * size[0] + along(0)?)
+            }
+            (Extent::Vertices(count), Invocation::Vertex(index)) => (index < count).then_some(index),
+            _ => None,
+        }
+    }
+
     /// Pixels are numbered across the whole picture, and compute invocations a workgroup after another.
     pub fn invocation(self, number: u64) -> Invocation {
         match self {

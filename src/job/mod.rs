@@ -2,12 +2,14 @@
 //!
 //! A [`Job`](builder::Job) joins what a caller or a [`file`] says: its [`extent`], its [`data`] by name, and the
 //! [`control`] of its runs. [`bind`] resolves the names to a listing's resources and gives each its memory, [`run`]
-//! compiles and launches the kernel, and [`output`] holds what comes out.
+//! compiles and launches the kernel, and [`output`] holds what comes out, to be held against what the job may
+//! [`expect`].
 
 mod bind;
 pub(crate) mod builder;
 pub(crate) mod control;
 pub(crate) mod data;
+pub(crate) mod expect;
 pub(crate) mod extent;
 mod file;
 pub(crate) mod omission;

@@ -35,6 +35,12 @@ pub fn warn_of_run(options: &Running, job: &Job, listing: &Listing) {
     }
 }
 
+pub fn warn_of_expectations(job: &Job, reason: &str) {
+    if job.has_expectations() {
+        warn("expect", reason);
+    }
+}
+
 pub fn warn_of_omissions(job: &Job, listing: &Listing) {
     let omissions = job.omissions(listing);
     for omission in omissions.iter().take(MOST_WARNINGS) {

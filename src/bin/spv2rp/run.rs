@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use spv2rp::Output;
+
 use crate::dump::Form;
 use crate::options::{Format, Running};
 use crate::prepare::Prepared;
@@ -29,6 +31,9 @@ pub struct Args {
     /// Prints the result [default: text, unless a file is written]
     #[arg(long)]
     format: Option<Format>,
+    /// Shows buffers in JSON as typed members, and not as hex
+    #[arg(long)]
+    typed: bool,
     /// Reports the first NaN, infinity, index out of range and integer division by zero
     #[arg(long)]
     diagnose: bool,
@@ -43,13 +48,20 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     overwrite::refuse(&args.running.inputs_with(&job), &args.files.destinations(&args.running, shader.listing()))?;
     args.files.warn_of_names();
     let mut job = terminal::with_progress(job.diagnose(args.diagnose).single_use());
-    let needs_values = args.format.is_some() || args.diagnose || shader.listing().prints();
+    if args.typed {
+        job = job.typed(true);
+        if args.format != Some(Format::Json) {
+            terminal::warn("`--typed` is ignored: it is for `--format json`");
+        }
+    }
+    let needs_values = args.format.is_some() || args.diagnose || shader.listing().prints() || job.has_expectations();
     let only_picture = args.files.only_picture().filter(|_| !needs_values);
     let writes_files = !args.files.is_empty();
     if let Some(form) = args.dump {
         let text = form.text(&module, &shader, &mut job, only_picture.is_some())?;
         let status = terminal::print(|out| out.write_all(text.as_bytes()))?;
         if !writes_files {
+            ignored::warn_of_expectations(&job, "with `--dump` and no file to write, nothing runs");
             return Ok(status);
         }
     }
@@ -60,6 +72,7 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         return picture.save(path).map(|()| ExitCode::SUCCESS);
     }
     let output = shader.run(&mut job)?;
+    let verdict = if job.has_expectations() { job.verify(&output) } else { Ok(()) };
     drop(job);
     ignored::warn_of_backend(&args.running, &shader);
     args.files.write(&output)?;
@@ -69,16 +82,21 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     if args.diagnose && output.findings().is_empty() {
         eprintln!("No NaN, infinity, index out of range or division by zero was made.");
     }
+    let status = print(&args, &output)?;
+    verdict.map(|()| status)
+}
+
+fn print(args: &Args, output: &Output) -> spv2rp::Result<ExitCode> {
     if args.format == Some(Format::Json) {
-        return terminal::print_json(&output);
+        return terminal::print_json(output);
     }
     terminal::print(|out| {
         for message in output.messages() {
             writeln!(out, "{message}")?;
         }
         match args.format {
-            None if writes_files => Ok(()),
-            format => summary::write(out, &output, format.is_some()),
+            None if !args.files.is_empty() => Ok(()),
+            format => summary::write(out, output, format.is_some()),
         }
     })
 }

@@ -58,6 +58,7 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     if args.running.region.is_some() && pixel.is_some() {
         terminal::warn("`--region` is ignored: a trace follows one pixel of the whole picture");
     }
+    ignored::warn_of_expectations(&job, "only `run` and `check` compare the result");
     let mut trace = shader.trace(&mut job.single_use(), invocation)?;
     ignored::warn_of_backend(&args.running, &shader);
     if !args.only.is_empty() {

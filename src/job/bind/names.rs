@@ -100,6 +100,37 @@ impl Resource {
                 .suggesting(name, all.flat_map(Resource::root_names))),
         }
     }
+
+    /// The parts of buffers that a name may mean. Those that it names in full hide the others.
+    pub(crate) fn fields_named<'r>(all: impl Iterator<Item = &'r Resource> + Clone, key: &str) -> Vec<Field> {
+        let named = |naming| -> Vec<Field> {
+            all.clone().enumerate().filter_map(|(index, resource)| resource.field(index, key, naming)).collect()
+        };
+        let in_full = named(Naming::InFull);
+        if in_full.is_empty() { named(Naming::WithoutBlock) } else { in_full }
+    }
+
+    fn field(&self, index: usize, key: &str, naming: Naming) -> Option<Field> {
+        let (_, shape) = self.buffer().filter(|(kind, _)| *kind != BufferKind::Workgroup)?;
+        let (name, element, after_element) = split_element(key);
+        let (element, path) = match (naming, self.count) {
+            (Naming::InFull, Count::Single) if self.name.is_empty() => (0, key),
+            (Naming::InFull, Count::Single) if self.name == name => (0, &key[name.len()..]),
+            (Naming::InFull, Count::Array(_) | Count::Unbounded) if self.name == name => (element?, after_element),
+            (Naming::WithoutBlock, Count::Single) if !self.name.is_empty() => (0, key),
+            _ => return None,
+        };
+        let (shape, byte_offset) = path::follow(shape, path)?;
+        Some(Field { buffer: Place { resource: index, element }, shape, byte_offset })
+    }
+}
+
+impl Field {
+    /// The error for a key that names several. `resource` gives those that were searched.
+    pub fn ambiguity<'r>(several: &[Field], key: &str, resource: impl Fn(usize) -> &'r Resource) -> Error {
+        let full_name = |field: &Field| format!("`{}.{key}`", resource(field.buffer.resource).name);
+        Error::invalid(format!("`{key}` could be {}", several.iter().map(full_name).collect::<Vec<_>>().join(" or ")))
+    }
 }
 
 impl Listing {
@@ -119,28 +150,8 @@ impl Listing {
         indices.map(|index| &self.resources[index])
     }
 
-    /// The parts of buffers that a name may mean. Those that it names in full hide the others.
     pub(crate) fn fields_named(&self, key: &str) -> Vec<Field> {
-        let named = |naming| -> Vec<Field> {
-            (0..self.resources.len()).filter_map(|index| self.field_in(index, key, naming)).collect()
-        };
-        let in_full = named(Naming::InFull);
-        if in_full.is_empty() { named(Naming::WithoutBlock) } else { in_full }
-    }
-
-    fn field_in(&self, index: usize, key: &str, naming: Naming) -> Option<Field> {
-        let resource = &self.resources[index];
-        let (_, shape) = resource.buffer().filter(|(kind, _)| *kind != BufferKind::Workgroup)?;
-        let (name, element, after_element) = split_element(key);
-        let (element, path) = match (naming, resource.count) {
-            (Naming::InFull, Count::Single) if resource.name.is_empty() => (0, key),
-            (Naming::InFull, Count::Single) if resource.name == name => (0, &key[name.len()..]),
-            (Naming::InFull, Count::Array(_) | Count::Unbounded) if resource.name == name => (element?, after_element),
-            (Naming::WithoutBlock, Count::Single) if !resource.name.is_empty() => (0, key),
-            _ => return None,
-        };
-        let (shape, byte_offset) = path::follow(shape, path)?;
-        Some(Field { buffer: Place { resource: index, element }, shape, byte_offset })
+        Resource::fields_named(self.resources.iter(), key)
     }
 
     pub(crate) fn located_inputs(&self) -> impl Iterator<Item = LocatedInput<'_>> {

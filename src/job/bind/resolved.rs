@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::names::{Field, Inlet, Place, unknown_name};
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, Result};
 use crate::job::data::value::Value;
 use crate::listing::{Listing, Resource};
 
@@ -58,10 +58,7 @@ impl Resolver<'_> {
             [only] => Ok(Destination::Field(only.clone())),
             [] if listing.inlet_named(key)?.is_some() => Ok(Destination::Input),
             [] => unknown_name(listing, key, all).map(|()| Destination::Nowhere),
-            several => {
-                let full_name = |field: &Field| format!("`{}.{key}`", listing.resources[field.buffer.resource].name);
-                bail!("`{key}` could be {}", several.iter().map(full_name).collect::<Vec<_>>().join(" or "))
-            }
+            several => Err(Field::ambiguity(several, key, |index| &listing.resources[index])),
         })
     }
 

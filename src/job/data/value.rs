@@ -161,7 +161,7 @@ impl Value {
 }
 
 /// The members or elements that a value of this shape has in these bytes.
-pub(super) fn parts_in(shape: &DataShape, bytes: &[u8]) -> u32 {
+pub(crate) fn parts_in(shape: &DataShape, bytes: &[u8]) -> u32 {
     match shape.form() {
         Form::Array { length: None, stride, .. } => bytes.len() as u32 / stride.max(&1),
         _ => shape.part_count(),
@@ -171,12 +171,12 @@ pub(super) fn parts_in(shape: &DataShape, bytes: &[u8]) -> u32 {
 /// Tint wraps each buffer in a struct with one member of this name, which people need not mention.
 const WRAPPED: &str = "inner";
 
-pub(super) fn wrapped(shape: &DataShape) -> Option<Part<'_>> {
+pub(crate) fn wrapped(shape: &DataShape) -> Option<Part<'_>> {
     shape.member(WRAPPED).filter(|_| shape.part_count() == 1)
 }
 
 /// The array that is all of a struct. Slang wraps arrays and matrices so, and HLSL's compilers structured buffers.
-pub(super) fn wrapped_array(shape: &DataShape) -> Option<Part<'_>> {
+pub(crate) fn wrapped_array(shape: &DataShape) -> Option<Part<'_>> {
     let is_wrapper = matches!(shape.form(), Form::Struct(members) if members.len() == 1);
     shape.part(0).filter(|member| is_wrapper && matches!(member.shape.form(), Form::Array { .. }))
 }

@@ -47,6 +47,11 @@ fn json_error(cause: &serde_json_lenient::Error, path: &str, json: &str) -> Erro
     if path.len() > 1 { error.within(path) } else { error }
 }
 
+/// For an optional key whose `null` is not to be taken as its absence.
+pub(super) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
 /// A count, which may be written `2`, `2.0` or `2e0`.
 #[derive(Clone, Copy)]
 pub(super) struct Whole<T>(T);

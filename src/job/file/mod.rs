@@ -1,6 +1,7 @@
 //! Reads job files.
 
 mod binding;
+mod expect;
 mod image;
 mod json;
 
@@ -16,6 +17,7 @@ use crate::error::{Error, Result, bail, ensure};
 use crate::source::input::InputKind;
 use crate::{float_mode, source};
 use binding::{BindingFile, BytesFile, Elements};
+use expect::ExpectFile;
 use json::{Object, Whole};
 
 #[derive(Deserialize)]
@@ -36,6 +38,10 @@ struct JobFile {
     #[serde(default)]
     spec_constants: Object<Value>,
     max_iterations: Option<Whole<u64>>,
+    #[serde(default)]
+    typed: bool,
+    #[serde(default, deserialize_with = "json::present")]
+    expect: Option<ExpectFile>,
 }
 
 impl JobFile {
@@ -95,7 +101,8 @@ impl JobFile {
     fn files(&self, folder: &Path) -> Vec<PathBuf> {
         let bindings = self.bindings.entries.values().flat_map(|elements| &elements.0).flat_map(BindingFile::files);
         let push_constants = self.push_constants.iter().filter_map(BytesFile::file);
-        let files = self.shader.as_deref().into_iter().chain(bindings).chain(push_constants);
+        let expected = self.expect.iter().flat_map(ExpectFile::files);
+        let files = self.shader.as_deref().into_iter().chain(bindings).chain(push_constants).chain(expected);
         files.map(|file| folder.join(file)).collect()
     }
 }
@@ -142,6 +149,10 @@ impl Job<'_> {
         }
         if let Some(rounds) = file.max_iterations {
             job.control.max_iterations = rounds.get();
+        }
+        job.control.is_typed = file.typed;
+        if let Some(expect) = file.expect {
+            job.control.expectations = expect.load(folder).map_err(|error| error.within("expect"))?;
         }
         job.data.values = file.uniforms.entries;
         for (key, value) in file.inputs.entries {

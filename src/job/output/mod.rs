@@ -3,14 +3,17 @@
 pub(crate) mod component;
 mod export;
 pub(crate) mod finding;
+pub(crate) mod members;
 pub(crate) mod message;
 pub(super) mod table;
+pub(super) mod view;
 pub(super) mod written;
 
 use std::ops::ControlFlow;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use super::builder::Job;
 use super::data::path::visit_vectors;
 use super::data::value::Value;
 use super::extent::{Extent, Invocation};
@@ -22,7 +25,7 @@ use component::{Component, Word};
 use finding::Finding;
 use message::Message;
 use table::Table;
-use written::{Contents, Written};
+use written::{Contents, Shown, Written};
 
 /// What a shader gave: its outputs for each pixel or vertex, and its buffers and images as it left them.
 ///
@@ -34,6 +37,16 @@ pub struct Output {
     written: Vec<Written>,
     messages: Vec<Message>,
     findings: Option<Vec<Finding>>,
+    is_typed: bool,
+}
+
+impl Job<'_> {
+    /// Makes its [`Output`] serialize, and its golden result show, each buffer as typed members and not as hex.
+    #[must_use]
+    pub fn typed(mut self, typed: bool) -> Self {
+        self.control.is_typed = typed;
+        self
+    }
 }
 
 impl Output {
@@ -44,13 +57,30 @@ impl Output {
         written: Vec<Written>,
         mut events: Events,
         watch: Watch,
+        is_typed: bool,
     ) -> Self {
         events.messages.sort_by_key(|event| event.invocation);
         events.faults.sort_by_key(|(_, event)| event.invocation);
         let messages = events.messages.into_iter().map(|event| Message::new(listing, extent, event)).collect();
         let findings = (watch == Watch::Faults)
             .then(|| events.faults.iter().map(|(fault, event)| Finding::new(listing, extent, *fault, event)).collect());
-        Self { extent, table: Table::new(listing, results), written, messages, findings }
+        Self { extent, table: Table::new(listing, results), written, messages, findings, is_typed }
+    }
+
+    pub(super) fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    pub(super) fn table(&self) -> &Table {
+        &self.table
+    }
+
+    pub(super) fn written(&self) -> &[Written] {
+        &self.written
+    }
+
+    pub(crate) fn is_typed(&self) -> bool {
+        self.is_typed
     }
 
     /// The keys of the outputs, such as `location:0` and `builtin:Position`.
@@ -96,7 +126,7 @@ impl Output {
         })
     }
 
-    fn resource(&self, key: &str) -> Result<(&Resource, &Contents)> {
+    pub(super) fn resource(&self, key: &str) -> Result<(&Resource, &Contents)> {
         let found = Resource::find(self.written.iter().map(|it| &it.resource), key).ok().flatten();
         let found = found.and_then(|place| {
             let Written { resource, elements } = &self.written[place.resource];
@@ -180,12 +210,26 @@ impl<F: Fn() -> I, I: Iterator<Item = (K, V)>, K: Serialize, V: Serialize> Seria
 
 impl Serialize for Output {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let bindings = written::by_binding(&self.written);
+        let types = if self.is_typed { &self.written[..] } else { &[] };
+        let shown = Entries(|| bindings.iter().map(|(key, written)| (key, Shown { written, types })));
+        self.serialize_with(&shown, serializer)
+    }
+}
+
+impl Output {
+    /// With these in place of its own `bindings`.
+    pub(crate) fn serialize_with<S: Serializer>(
+        &self,
+        bindings: &impl Serialize,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry(
             "outputs",
             &Entries(|| self.table.columns.iter().map(|(key, column)| (key, Items(|| self.table.numbers(column))))),
         )?;
-        map.serialize_entry("bindings", &written::by_binding(&self.written))?;
+        map.serialize_entry("bindings", bindings)?;
         if !self.messages.is_empty() {
             map.serialize_entry("messages", &self.messages)?;
         }

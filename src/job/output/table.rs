@@ -1,6 +1,7 @@
 //! The outputs of a run, with a row for each pixel or vertex and a column for each location or built-in.
 
 use std::any::type_name;
+use std::ops::Range;
 
 use indexmap::IndexMap;
 
@@ -15,7 +16,7 @@ const FIRST_OUTPUT: usize = 1;
 const SRC_WORDS: u32 = 4;
 
 #[derive(Debug)]
-pub(super) struct Table {
+pub(crate) struct Table {
     bytes: Vec<u8>,
     words_in_a_row: usize,
     /// By their keys in a job's result.
@@ -23,8 +24,9 @@ pub(super) struct Table {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Column {
-    names: Vec<String>,
+pub(crate) struct Column {
+    /// The variables in it, each with its components.
+    names: Vec<(String, Range<usize>)>,
     /// None for a component that the shader skips.
     cells: Vec<Option<Cell>>,
 }
@@ -34,6 +36,12 @@ pub(super) struct Column {
 struct Cell {
     scalar: Scalar,
     word: usize,
+}
+
+/// Some or all of a column.
+pub(crate) struct Components<'a> {
+    table: &'a Table,
+    cells: &'a [Option<Cell>],
 }
 
 type Row<'a> = &'a [[u8; 4]];
@@ -57,7 +65,8 @@ impl Table {
             };
             let column = columns.entry(key.job_key()).or_default();
             if let Some(slots) = slots {
-                column.names.push(listing.slots_text(slots));
+                let [start, end] = [first, first + slots.len].map(|slot| (slot / scalar.slots()) as usize);
+                column.names.push((listing.slots_text(slots), start..end));
             }
             for component in (0..words_of(slots)).step_by(scalar.slots() as usize) {
                 let at = ((first + component) / scalar.slots()) as usize;
@@ -71,16 +80,40 @@ impl Table {
 
     /// By its key, or by its name in the shader.
     pub fn column(&self, key: &str) -> Result<&Column> {
-        let by_name = || self.columns.values().find(|column| column.names.iter().any(|name| name == key));
-        self.columns.get(key).or_else(by_name).ok_or_else(|| {
-            let known = self.columns.iter().flat_map(|(key, column)| column.names.iter().chain([key]));
-            Error::invalid(format!("the shader has no output `{key}`")).suggesting(key, known)
-        })
+        let by_name = || self.columns.values().find(|column| column.names.iter().any(|(name, _)| name == key));
+        let unknown = || Error::invalid(format!("the shader has no output `{key}`")).suggesting(key, self.names());
+        self.columns.get(key).or_else(by_name).ok_or_else(unknown)
+    }
+
+    /// The names and keys of the outputs.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.columns.iter().flat_map(|(key, column)| column.names.iter().map(|(name, _)| name).chain([key]))
+    }
+
+    /// All of a column by its key, or those of one variable by its name, with or without that of its block.
+    pub fn components(&self, key: &str) -> Option<Components<'_>> {
+        let named = |is_named: &dyn Fn(&str) -> bool| {
+            self.columns.values().find_map(|column| {
+                let (_, range) = column.names.iter().find(|(name, _)| is_named(name))?;
+                column.cells.get(range.clone())
+            })
+        };
+        let cells = self.columns.get(key).map(|column| &column.cells[..]);
+        let cells = cells
+            .or_else(|| named(&|name| name == key))
+            .or_else(|| named(&|name| name.split_once('.').is_some_and(|(_, member)| member == key)))?;
+        Some(Components { table: self, cells })
+    }
+
+    /// The output that a picture shows.
+    pub fn lowest_location(&self) -> Option<Components<'_>> {
+        let location = |key: &String| key.strip_prefix("location:")?.parse::<u32>().ok();
+        self.components(&format!("location:{}", self.columns.keys().filter_map(location).min()?))
     }
 
     /// None for an invocation that was discarded.
     fn rows(&self) -> impl ExactSizeIterator<Item = Option<Row<'_>>> {
-        self.bytes.as_chunks().0.chunks(self.words_in_a_row).map(|row| (row[DISCARDED] == [0; 4]).then_some(row))
+        self.bytes.as_chunks().0.chunks(self.words_in_a_row).map(unless_discarded)
     }
 
     pub fn numbers(&self, column: &Column) -> impl ExactSizeIterator<Item = Option<Vec<Number>>> {
@@ -117,6 +150,29 @@ impl Table {
             colour
         })
     }
+}
+
+impl Components<'_> {
+    pub fn count(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// Whether the shader declares this one.
+    pub fn has(&self, component: usize) -> bool {
+        self.cells.get(component).is_some_and(Option::is_some)
+    }
+
+    /// Those of one pixel or vertex, with their types; None if it was discarded.
+    pub fn at(&self, index: u32) -> Option<impl Iterator<Item = (Scalar, Number)> + Clone> {
+        let Table { bytes, words_in_a_row, .. } = self.table;
+        let row = unless_discarded(&bytes.as_chunks().0[index as usize * words_in_a_row..][..*words_in_a_row])?;
+        let skipped = (Scalar::Float(32), Number::Float(0.0));
+        Some(self.cells.iter().map(move |cell| cell.map_or(skipped, |cell| (cell.scalar, cell.read(row)))))
+    }
+}
+
+fn unless_discarded(row: Row) -> Option<Row> {
+    (row[DISCARDED] == [0; 4]).then_some(row)
 }
 
 impl Cell {

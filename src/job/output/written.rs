@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde::ser::{Serialize, Serializer};
 
+use super::view::View;
 use crate::execute::abi::Bound;
 use crate::job::bind::store::{Owned, Store, Stores, Words};
-use crate::listing::{BufferKind, Count, Listing, Resource};
+use crate::listing::{BufferKind, Count, DataShape, Listing, Resource};
 use crate::resource::ImageLayout;
 
 #[derive(Clone, Debug)]
@@ -94,26 +95,57 @@ pub(super) fn by_binding(all: &[Written]) -> IndexMap<String, Written> {
     bindings
 }
 
-impl Serialize for Written {
+/// The variables that see this memory as a buffer, with their types.
+pub(super) fn blocks_of<'a>(
+    all: &'a [Written],
+    contents: &'a Arc<Contents>,
+    element: usize,
+) -> impl Iterator<Item = (&'a Resource, &'a DataShape)> {
+    let sharers = all.iter().filter(move |it| it.elements.get(element).is_some_and(|it| Arc::ptr_eq(it, contents)));
+    sharers.filter_map(|it| Some((&it.resource, it.resource.shape()?)))
+}
+
+/// Serializes as one binding of a result.
+pub(super) struct Shown<'a> {
+    pub written: &'a Written,
+    /// The variables by whose types buffers are shown; none for hex.
+    pub types: &'a [Written],
+}
+
+impl Serialize for Shown<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match (self.resource.count, &self.elements[..]) {
-            (Count::Single, [only]) => only.serialize(serializer),
-            (_, elements) => serializer.collect_seq(elements.iter().map(|it| &**it)),
+        let Written { resource, elements } = self.written;
+        let mut shown = elements.iter().enumerate().map(|(index, contents)| {
+            let bytes = contents.bytes();
+            let mut views = blocks_of(self.types, contents, index).map(|(_, shape)| View { shape, bytes, offset: 0 });
+            let value = views.next();
+            // One of several blocks may leave out what the others hold.
+            ShownElement { hex: (value.is_none() || views.next().is_some()).then_some(Hex(bytes)), value }
+        });
+        if resource.count == Count::Single && elements.len() == 1 {
+            return shown.next().serialize(serializer);
         }
+        serializer.collect_seq(shown)
     }
 }
 
-impl Serialize for Contents {
+#[derive(serde::Serialize)]
+struct ShownElement<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<View<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hex: Option<Hex<'a>>,
+}
+
+impl Serialize for Hex<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(1))?;
-        // `format_args!` is streamed, where a `String` would be more than twice the buffer.
-        map.serialize_entry("hex", &format_args!("{}", Hex(self.bytes())))?;
-        map.end()
+        // It is streamed, where a `String` would be more than twice the buffer.
+        serializer.collect_str(self)
     }
 }
 
 /// Two digits a byte, with a space between words.
-struct Hex<'a>(&'a [u8]);
+pub(super) struct Hex<'a>(pub &'a [u8]);
 
 impl fmt::Display for Hex<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -134,11 +134,11 @@ impl Shader {
 
     /// Gives the exact value of every output, and the final bytes of what the shader can write.
     pub fn run(&self, job: &mut Job) -> Result<Output> {
-        let goal = Goal::values(job);
+        let (goal, is_typed) = (Goal::values(job), job.control.is_typed);
         float_mode::standard(|| {
             let Ran { extent, compiled, stores, results, reported } = self.execute(job, goal)?;
             let written = Written::all(&self.listing, &compiled.setup.bound, stores);
-            Ok(Output::new(&self.listing, extent, results, written, reported.events, goal.watch))
+            Ok(Output::new(&self.listing, extent, results, written, reported.events, goal.watch, is_typed))
         })
     }
 
