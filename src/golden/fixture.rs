@@ -2,16 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::answer;
 use super::content::{Content, Kind};
 use super::folder::File;
-use super::{draw, result_text};
 use crate::error::{Error, Result, ensure};
 use crate::job::builder::Job;
 use crate::job::run::shader::Shader;
 use crate::source::module::{Module, Settings};
-
-/// Past this many pixels, nobody reads a diff of the values.
-const MOST_PIXELS_AS_TEXT: u64 = 1024;
 
 /// What a golden file should hold.
 pub(super) struct Golden {
@@ -100,18 +97,13 @@ impl Fixture {
     }
 
     fn answer(&self) -> Result<Golden> {
-        let mut job = Job::load(&self.file.path)?;
+        let job = Job::load(&self.file.path)?;
         let path = job.shader().ok_or_else(|| Error::invalid("the job has no `shader`"))?;
         let listing = Module::load(path)?.translate(job.settings())?;
-        let [width, height] = job.pixels().map(u64::from);
-        let is_picture = listing.makes_picture() && width * height > MOST_PIXELS_AS_TEXT;
         // The fixtures already keep the cores busy, and on one thread even a shader with a race has one answer.
         let shader = Shader::new(listing).threads(1);
-        Ok(if is_picture {
-            Golden { name: self.stem.clone() + Kind::Picture.ending(), content: draw::draw(&shader, job)? }
-        } else {
-            Golden { name: self.usual_golden(), content: Content::Result(result_text::write(&shader.run(&mut job)?)?) }
-        })
+        let content = answer::answer(&shader, job)?;
+        Ok(Golden { name: self.stem.clone() + content.kind().ending(), content })
     }
 }
 

@@ -15,13 +15,13 @@
 //! Check::new("spirv-fixtures", "golden").bless(std::env::var_os("BLESS").is_some()).assert();
 //! ```
 
+mod answer;
 mod case;
 mod common;
 mod content;
 mod diff;
 mod diff_images;
 mod digest;
-mod draw;
 mod fixture;
 mod folder;
 mod inputs;
