@@ -30,6 +30,7 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         overwrite::refuse(&args.running.inputs_with(&job), &[Destination::of_o(path)])?;
         extension::warn_unless_picture(path);
     }
+    ignored::warn_of_expectations(&job, "only `run` and `check` compare the result");
     let draws = args.output.is_some() || shader.listing().makes_picture();
     let mut times = Vec::new();
     let mut picture = None;
