@@ -85,6 +85,13 @@ fn a_buffer_may_be_saved_onto_its_own_file() {
     assert_eq!(desk.read("in.bin"), [7, 0, 0, 0, 9, 0, 0, 0]);
 }
 
+/// Without the warnings of uniforms that are not given.
+fn ran(desk: &Desk, line: &str) -> desk::Ran {
+    let mut ran = desk.fed(line, b"");
+    ran.err = ran.err.split_inclusive('\n').filter(|line| !line.starts_with("warning: the shader reads")).collect();
+    ran
+}
+
 #[test]
 fn an_option_without_effect_gets_one_warning_and_changes_nothing() {
     let desk = desk();
@@ -109,7 +116,7 @@ fn an_option_without_effect_gets_one_warning_and_changes_nothing() {
         ("translate step.spvasm", "--annotate", "`--annotate` adds nothing"),
     ];
     for (line, option, warning) in cases {
-        let (plain, warned) = (desk.fed(line, b""), desk.fed(&format!("{line} {option}"), b""));
+        let (plain, warned) = (ran(&desk, line), ran(&desk, &format!("{line} {option}")));
         assert_eq!((plain.status, &*plain.err), (0, ""), "{line}");
         assert_eq!((warned.status, warned.out, warned.err.lines().count()), (0, plain.out, 1), "{line} {option}");
         assert!(warned.err.starts_with(&format!("warning: {warning}")), "{line} {option}: {}", warned.err);
@@ -136,7 +143,7 @@ fn an_extension_that_would_mislead_gets_a_warning() {
     for line in
         ["run root.spvasm --size 1x1 -o a.PNG", "run step.spvasm --save data=a.f32", "translate root.spvasm -o a.skrp"]
     {
-        assert_eq!(desk.fed(line, b"").err, "", "{line}");
+        assert_eq!(ran(&desk, line).err, "", "{line}");
     }
 }
 
