@@ -165,7 +165,7 @@ fn it_has_the_habits_of_a_command() {
     };
     assert!(complaint(&[("CLICOLOR_FORCE", "1")]).contains(&0x1b));
     assert!(!complaint(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]).contains(&0x1b));
-    let mut child = desk.command("run root.spvasm --size 200x200 --format json").spawn().unwrap();
+    let mut child = desk.command("run root.spvasm --set scale=0 --size 200x200 --format json").spawn().unwrap();
     drop(child.stdout.take());
     let done = child.wait_with_output().unwrap();
     assert!(done.status.success() && done.stderr.is_empty(), "a closed pipe is no error");
