@@ -46,7 +46,7 @@ impl<'b> Lift<'_, 'b> {
         [x, y, self.b.word(0), self.b.float(1.0).bits()]
     }
 
-    /// The slots that this leaves out stay zero.
+    /// The job's components, over the defaults. The slots that this leaves out stay zero.
     fn built_in(&self, built_in: BuiltIn) -> Vec<Word<'b>> {
         let mut values = self.default_built_in(built_in);
         for given in self.setup.built_ins.iter().filter(|given| given.built_in == built_in) {

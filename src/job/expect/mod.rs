@@ -40,7 +40,7 @@ pub(super) enum Expected {
     Value(Pattern, Option<Invocation>),
     /// Laid out as the buffer is.
     Bytes(Vec<u8>),
-    Picture(ExpectedPicture),
+    Picture(Box<ExpectedPicture>),
 }
 
 impl Job<'_> {

@@ -255,3 +255,50 @@ fn shown(channels: &[Compared], codes: impl Iterator<Item = f64> + Clone) -> imp
         _ => code.to_string(),
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::job::builder::Job;
+    use crate::job::run::shader::Shader;
+
+    /// Whether a pixel of (0.1, -0.5, 3, 0.5) passes as this texel.
+    fn passes(format: Format, texel: &[u8], steps: u32, absolute: f64) -> Result<bool> {
+        let shader = Shader::new(include_str!("../../../golden/tint.skrp").parse()?);
+        let output = shader.run(&mut Job::new().set("color", [0.1, -0.5, 3.0, 0.5]))?;
+        let picture = ExpectedPicture {
+            file: String::new(),
+            image: Image::new(format, [1, 1], texel)?,
+            channels: format.channels(),
+            steps,
+            outliers: Outliers::Count(0),
+            compares_alpha: true,
+            clear: [0.0; 4],
+        };
+        let mut tally = Tally::default();
+        picture.compare(&output, "", Tolerance { absolute, relative: 0.0 }, &mut tally)?;
+        Ok(tally.differing == 0)
+    }
+
+    #[test]
+    fn a_result_is_rounded_to_the_format_of_the_file() {
+        let texels: [(Format, &[u8]); 5] = [
+            (Format::Rgba32Float, bytemuck::cast_slice(&[0.1f32, -0.5, 3.0, 0.5])),
+            (Format::Rgba16Float, bytemuck::cast_slice(&[0x2e66u16, 0xb800, 0x4200, 0x3800])),
+            (Format::Rgba8Srgb, &[89, 0, 255, 128]),
+            (Format::Bgra8Unorm, &[255, 0, 26, 128]),
+            (Format::Rg8Snorm, &[13, 192]),
+        ];
+        for (format, texel) in texels {
+            assert!(passes(format, texel, 0, 0.0).unwrap(), "{format:?}");
+            let off = [&[texel[0] ^ 1], &texel[1..]].concat();
+            assert!(!passes(format, &off, 0, 0.0).unwrap(), "{format:?}");
+            assert!(passes(format, &off, 0, 0.01).unwrap(), "{format:?}");
+        }
+    }
+
+    #[test]
+    fn floats_have_no_steps() {
+        assert!(passes(Format::R32Float, &[0; 4], 1, 0.0).unwrap_err().message().contains("has no `steps`"));
+    }
+}

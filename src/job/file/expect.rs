@@ -98,13 +98,13 @@ impl ItemFile {
             (Some(pattern), None, None) => Expected::Value(pattern, invocation),
             (None, Some(buffer), None) => {
                 let Bytes::Read(bytes) = buffer.load(folder)? else {
-                    bail!("an expected `buffer` takes `hex` or `file`; numbers go in the item's own `value`")
+                    bail!("an expected `buffer` takes `hex` or a `file` of raw bytes; numbers go in the item's `value`")
                 };
                 Expected::Bytes(bytes.into_owned())
             }
             (None, None, Some(file)) => {
                 let image = Image::load(folder.join(&file))?;
-                Expected::Picture(ExpectedPicture {
+                Expected::Picture(Box::new(ExpectedPicture {
                     file: file.display().to_string(),
                     channels: image.format().channels(),
                     image,
@@ -112,7 +112,7 @@ impl ItemFile {
                     outliers: self.outliers.unwrap_or(Outliers::Count(0)),
                     compares_alpha: self.alpha.unwrap_or(true),
                     clear: self.clear.unwrap_or_default(),
-                })
+                }))
             }
             _ => bail!("an item takes exactly one of `value`, `buffer` and `picture`"),
         };

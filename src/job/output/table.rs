@@ -25,8 +25,9 @@ pub(crate) struct Table {
 
 #[derive(Debug, Default)]
 pub(crate) struct Column {
-    /// The variables in it, each with its components.
-    names: Vec<(String, Range<usize>)>,
+    names: Vec<String>,
+    /// For each name, the cells of that variable.
+    ranges: Vec<Range<usize>>,
     /// None for a component that the shader skips.
     cells: Vec<Option<Cell>>,
 }
@@ -66,7 +67,8 @@ impl Table {
             let column = columns.entry(key.job_key()).or_default();
             if let Some(slots) = slots {
                 let [start, end] = [first, first + slots.len].map(|slot| (slot / scalar.slots()) as usize);
-                column.names.push((listing.slots_text(slots), start..end));
+                column.names.push(listing.slots_text(slots));
+                column.ranges.push(start..end);
             }
             for component in (0..words_of(slots)).step_by(scalar.slots() as usize) {
                 let at = ((first + component) / scalar.slots()) as usize;
@@ -80,22 +82,22 @@ impl Table {
 
     /// By its key, or by its name in the shader.
     pub fn column(&self, key: &str) -> Result<&Column> {
-        let by_name = || self.columns.values().find(|column| column.names.iter().any(|(name, _)| name == key));
+        let by_name = || self.columns.values().find(|column| column.names.iter().any(|name| name == key));
         let unknown = || Error::invalid(format!("the shader has no output `{key}`")).suggesting(key, self.names());
         self.columns.get(key).or_else(by_name).ok_or_else(unknown)
     }
 
     /// The names and keys of the outputs.
     pub fn names(&self) -> impl Iterator<Item = &String> {
-        self.columns.iter().flat_map(|(key, column)| column.names.iter().map(|(name, _)| name).chain([key]))
+        self.columns.iter().flat_map(|(key, column)| column.names.iter().chain([key]))
     }
 
     /// All of a column by its key, or those of one variable by its name, with or without that of its block.
     pub fn components(&self, key: &str) -> Option<Components<'_>> {
         let named = |is_named: &dyn Fn(&str) -> bool| {
             self.columns.values().find_map(|column| {
-                let (_, range) = column.names.iter().find(|(name, _)| is_named(name))?;
-                column.cells.get(range.clone())
+                let variable = column.names.iter().position(|name| is_named(name))?;
+                column.cells.get(column.ranges[variable].clone())
             })
         };
         let cells = self.columns.get(key).map(|column| &column.cells[..]);
@@ -152,6 +154,13 @@ impl Table {
     }
 }
 
+impl Cell {
+    fn read(self, row: Row) -> Number {
+        let words = [self.word, self.word + 1].map(|at| row.get(at).copied().map_or(0, u32::from_le_bytes));
+        self.scalar.read_slots(&words[..self.scalar.slots() as usize])
+    }
+}
+
 impl Components<'_> {
     pub fn count(&self) -> usize {
         self.cells.len()
@@ -173,11 +182,4 @@ impl Components<'_> {
 
 fn unless_discarded(row: Row) -> Option<Row> {
     (row[DISCARDED] == [0; 4]).then_some(row)
-}
-
-impl Cell {
-    fn read(self, row: Row) -> Number {
-        let words = [self.word, self.word + 1].map(|at| row.get(at).copied().map_or(0, u32::from_le_bytes));
-        self.scalar.read_slots(&words[..self.scalar.slots() as usize])
-    }
 }
