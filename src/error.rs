@@ -1,6 +1,5 @@
 //! The one error type: a cause, a place and, where there is one, a way out.
 
-use std::any::Any;
 use std::borrow::Cow;
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
@@ -58,14 +57,14 @@ struct Details {
     context: Option<String>,
     /// They are shown below the place.
     lines: Vec<String>,
-    /// What a report can show besides the text.
-    evidence: Option<Arc<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>>,
     help: Option<String>,
     /// Its text is the end of the help, or else of the message.
     remedy: Option<Remedy>,
     /// It is only ever read, and must not keep an [`Error`] from crossing `catch_unwind`.
     source: Option<Arc<AssertUnwindSafe<io::Error>>>,
 }
+
+const RUNNING_STAGES: &str = "spv2rp runs fragment, vertex and compute shaders";
 
 impl Error {
     /// An error of the caller's own, to be shown as the library's are.
@@ -78,7 +77,6 @@ impl Error {
             column: None,
             context: None,
             lines: Vec::new(),
-            evidence: None,
             help: None,
             remedy: None,
             source: None,
@@ -97,6 +95,26 @@ impl Error {
         Self::new(ErrorKind::Limit, message)
     }
 
+    pub(crate) fn refused_stage(stage: &str) -> Self {
+        Self::unsupported(format!("the {stage} stage is not supported")).with_help(RUNNING_STAGES)
+    }
+
+    pub(crate) fn is_refused_stage(&self) -> bool {
+        self.help() == Some(RUNNING_STAGES)
+    }
+
+    /// serde lists the right names in its message, from which this takes them for a suggestion.
+    pub(crate) fn of_serde(message: &str) -> Self {
+        let mut quoted = message.split('`').skip(1).step_by(2);
+        match quoted.next().filter(|_| message.starts_with("unknown ")) {
+            Some(wrong) => {
+                let what = if message.starts_with("unknown field") { "key" } else { "value" };
+                Self::invalid(format!("unknown {what} `{wrong}`")).suggesting(wrong, quoted)
+            }
+            None => Self::invalid(message),
+        }
+    }
+
     /// `verb` is what was tried on the file: "read", "write".
     pub(crate) fn io(verb: &str, path: &Path, cause: io::Error) -> Self {
         Self::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display())).caused_by(cause)
@@ -110,16 +128,6 @@ impl Error {
     pub(crate) fn with_lines(mut self, lines: Vec<String>) -> Self {
         self.0.lines = lines;
         self
-    }
-
-    pub(crate) fn carrying(mut self, evidence: impl Any + Send + Sync) -> Self {
-        self.0.evidence = Some(Arc::new(AssertUnwindSafe(Box::new(evidence))));
-        self
-    }
-
-    #[cfg_attr(not(test), allow(dead_code, reason = "it is there for reports that show pictures"))]
-    pub(crate) fn carried<T: Any>(&self) -> Option<&T> {
-        self.0.evidence.as_deref()?.0.downcast_ref()
     }
 
     /// The kind of error.

@@ -65,4 +65,6 @@ pub use listing::{Description, Listing, Number, reflect};
 pub use remedy::{Remedy, Wording};
 pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape, save};
 pub use source::input::InputKind;
-pub use source::module::{Language, Module, Settings};
+pub use source::language::{Compiler, Language, ShaderStage};
+pub use source::module::Module;
+pub use source::settings::Settings;

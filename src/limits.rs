@@ -46,3 +46,13 @@ pub(crate) const EXPECTATIONS: usize = 65_536;
 pub(crate) const TYPED_GOLDEN_LINES: usize = 1 << 20;
 /// Bytes that one run's picture or output values may take.
 pub(crate) const RUN_BYTES: u64 = 1 << 30;
+/// Bytes of GLSL, HLSL, WGSL or Slang source, without what it includes.
+pub(crate) const SOURCE_BYTES: usize = 4 << 20;
+/// Operators, brackets and points that follow one another in one WGSL expression.
+#[cfg(feature = "wgsl")]
+pub(crate) const WGSL_OPERATORS: usize = 4_096;
+/// Files that a source includes, and files that include one another. Together they may have [`FILE_BYTES`].
+pub(crate) const INCLUDED_FILES: usize = 4_096;
+pub(crate) const INCLUDE_DEPTH: usize = 100;
+/// One run of a compiler from the PATH.
+pub(crate) const COMPILE_TIME: std::time::Duration = std::time::Duration::from_secs(120);

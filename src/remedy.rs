@@ -10,6 +10,14 @@ use std::fmt;
 pub enum Remedy {
     /// Pick one of several entry points.
     PickEntry,
+    /// Say what stage source code is for.
+    PickStage,
+    /// Give the constant of this name a value.
+    SetConstant(String),
+    /// Let a golden check take source files as fixtures.
+    CheckSources,
+    /// Let a golden check skip the stages that don't run.
+    SkipUnsupported,
     /// Read the file as a job, and not as a shader.
     LoadAsJob,
     /// Allow more loop rounds.
@@ -27,12 +35,22 @@ pub enum Remedy {
 /// A program's own words for the remedies that it offers. With None the library's stay.
 pub type Wording = fn(&Remedy) -> Option<String>;
 
+impl Remedy {
+    pub(crate) fn worded(&self, wording: Wording) -> String {
+        wording(self).unwrap_or_else(|| self.to_string())
+    }
+}
+
 impl fmt::Display for Remedy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const IF_MEANT: &str =
             "if the change is meant, first delete the files that a check without blessing lists as orphaned";
         match self {
             Remedy::PickEntry => f.write_str("pick one with `Settings::entry`, or a job's `entry`"),
+            Remedy::PickStage => f.write_str("or give the stage with `Settings::stage`, or a job's `stage`"),
+            Remedy::SetConstant(_) => f.write_str("set it with `Settings::constant`, or in a job's `spec_constants`"),
+            Remedy::CheckSources => f.write_str("`Check::sources` takes sources as fixtures"),
+            Remedy::SkipUnsupported => f.write_str("`Check::skip_unsupported` counts the others as skipped"),
             Remedy::LoadAsJob => f.write_str("if it is a job, read it with `Job::load`"),
             Remedy::RaiseLoopBudget => f.write_str("raise the job's `max_iterations` if that is meant"),
             Remedy::RunRegions => f.write_str("run a part at a time, with `Job::region`"),

@@ -4,8 +4,6 @@
 mod assembly;
 mod desk;
 
-use std::process::Command;
-
 use desk::Desk;
 use serde_json::json;
 
@@ -131,28 +129,6 @@ fn files_as_people_save_them_give_the_same_result() {
     desk.copy("fragment/arrays.spv");
     let swapped: Vec<u8> = desk.read("arrays.spv").chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
     assert_eq!(desk.fed("translate -", &swapped).out, desk.out("translate arrays.spv"));
-}
-
-#[cfg(unix)]
-#[test]
-fn sources_go_through_a_compiler_on_the_path() {
-    let desk = Desk::new();
-    desk.copy("tint.frag");
-    desk.write("a.wgsl", "@fragment fn main() -> @location(0) vec4f { return vec4f(1); }");
-    desk.fails("translate tint.frag", 1, "glslang -V");
-    desk.fails("translate a.wgsl", 1, "naga");
-    // `install` makes the stand-in: a file that this process wrote may still be open in another test's child.
-    for (program, first) in [("glslang", "-V"), ("naga", "--keep-coordinate-space")] {
-        desk.write(
-            "stand-in",
-            format!("#!/bin/sh\n[ \"$1\" = {first} ] || exit 9\nfor last; do :; done\n/bin/cp root.spvasm \"$last\"\n"),
-        );
-        let installed = Command::new("install").args(["-m", "755", "stand-in", program]).current_dir(&desk.0).status();
-        assert!(installed.unwrap().success());
-    }
-    for source in ["tint.frag", "a.wgsl"] {
-        assert_eq!(desk.out(&format!("translate {source}")), desk.out("translate root.spvasm"));
-    }
 }
 
 #[test]

@@ -24,12 +24,14 @@ pub enum Status {
     Added,
     /// Blessing removed it.
     Removed,
+    /// The entry point is of a stage that doesn't run, or has no listing until a job gives an override a value.
+    Skipped,
 }
 
 impl Status {
     /// Whether the check can pass with this.
     pub fn is_ok(self) -> bool {
-        matches!(self, Self::Passed | Self::Updated | Self::Added | Self::Removed)
+        matches!(self, Self::Passed | Self::Updated | Self::Added | Self::Removed | Self::Skipped)
     }
 }
 
@@ -45,6 +47,7 @@ impl fmt::Display for Status {
             Self::Updated => "updated",
             Self::Added => "added",
             Self::Removed => "removed",
+            Self::Skipped => "skipped",
         })
     }
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::fixture::Fixture;
+use super::selection::Selection;
 use crate::error::{Error, Result};
 
 pub(super) struct Inputs<'a> {
@@ -16,20 +17,16 @@ pub(super) struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    /// `fixtures` are all of them, whatever the filter chooses.
-    pub fn of(fixtures: &'a [Fixture]) -> Self {
-        let real_paths = |fixture: &Fixture| -> Result<Vec<PathBuf>> {
-            Ok(fixture.inputs()?.iter().filter_map(|path| path.canonicalize().ok()).collect())
+    /// Those of every fixture, whether it runs or not.
+    pub fn of(selection: &'a Selection) -> Self {
+        let real_paths = |fixture: &'a Fixture| {
+            let paths = fixture.named.iter().flatten().map(PathBuf::as_path).chain([fixture.path()]);
+            paths.filter_map(|path| Some((path.canonicalize().ok()?, fixture.name())))
         };
-        let listed: Vec<_> = fixtures.par_iter().map(real_paths).collect();
-        let mut inputs = Self { readers: FxHashMap::default(), unreadable_job: None };
-        for (fixture, paths) in fixtures.iter().zip(listed) {
-            match paths {
-                Ok(paths) => inputs.readers.extend(paths.into_iter().map(|path| (path, fixture.name()))),
-                Err(_) => inputs.unreadable_job = Some(fixture.name()),
-            }
-        }
-        inputs
+        let all: Vec<&Fixture> = selection.fixtures().chain(&selection.excluded).collect();
+        let readers: Vec<_> = all.into_par_iter().flat_map_iter(real_paths).collect();
+        let unreadable_job = selection.fixtures().filter(|fixture| fixture.named.is_none()).map(Fixture::name).max();
+        Self { readers: readers.into_iter().collect(), unreadable_job }
     }
 
     /// The name of a fixture that reads the file, by whatever path.

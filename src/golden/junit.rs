@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::case::{Case, Status};
+use super::markup::escaped;
 
 const SUITE: &str = r#"<testsuite name="spv2rp check""#;
 
@@ -22,6 +23,9 @@ pub(super) fn write(out: &mut impl Write, cases: &[Case]) -> io::Result<()> {
         write!(out, r#"    <testcase classname="golden" name="{}""#, escaped(name))?;
         match fault(*status) {
             Some(tag) => writeln!(out, r#"><{tag} message="{status}">{}</{tag}></testcase>"#, escaped(details))?,
+            None if *status == Status::Skipped => {
+                writeln!(out, r#"><skipped message="{}"/></testcase>"#, escaped(details.trim_end()))?;
+            }
             None => writeln!(out, "/>")?,
         }
     }
@@ -34,20 +38,4 @@ fn fault(status: Status) -> Option<&'static str> {
         Status::Failed => Some("error"),
         _ => (!status.is_ok()).then_some("failure"),
     }
-}
-
-fn escaped(text: &str) -> String {
-    let mut xml = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '&' => xml.push_str("&amp;"),
-            '<' => xml.push_str("&lt;"),
-            '>' => xml.push_str("&gt;"),
-            '"' => xml.push_str("&quot;"),
-            // XML 1.0 has no way to hold these, not even as references.
-            '\0'..='\t' | '\x0b'..='\x1f' | '\u{fffe}' | '\u{ffff}' => xml.extend(c.escape_default()),
-            _ => xml.push(c),
-        }
-    }
-    xml
 }

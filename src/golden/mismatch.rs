@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::content::Content;
 use super::orphans::{Orphan, Survey};
+use super::produce::{Outcome, comparisons};
 use super::store::Comparison;
-use super::{Check, Outcome, comparisons, folder};
+use super::{Check, folder};
 use crate::error::{Error, Result};
 use crate::remedy::Remedy;
 

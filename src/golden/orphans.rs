@@ -8,8 +8,9 @@ use super::fixture::Fixture;
 use super::folder::{self, File};
 use super::inputs::Inputs;
 use super::origin::{self, Origin};
+use super::produce::{Outcome, comparisons};
+use super::selection::Selection;
 use super::store::Store;
-use super::{Outcome, comparisons};
 
 /// A golden file that no fixture gives or reads.
 pub(super) struct Orphan<'a> {
@@ -23,15 +24,26 @@ pub(super) struct Survey<'a> {
     pub orphans: Vec<Orphan<'a>>,
     /// Files that may have been golden ones, but may hold somebody's work.
     pub doubtful: Vec<&'a str>,
+    /// Golden files that only a check of the sources looks at.
+    pub of_unasked_sources: Vec<&'a str>,
     /// How many files have a name that one of the fixtures might give.
     pub in_place: usize,
 }
 
-pub(super) fn survey<'a>(store: &'a Store, inputs: &Inputs, outcomes: &[Outcome], skipped: &[&Fixture]) -> Survey<'a> {
+impl Survey<'_> {
+    /// Keeps the files that this check answers for.
+    pub fn retain(&mut self, is_ours: impl Fn(&str) -> bool) {
+        self.orphans.retain(|orphan| is_ours(orphan.name));
+        self.doubtful.retain(|name| is_ours(name));
+        self.of_unasked_sources.retain(|name| is_ours(name));
+    }
+}
+
+pub(super) fn survey<'a>(store: &'a Store, inputs: &Inputs, outcomes: &[Outcome], selection: &Selection) -> Survey<'a> {
     let given: FxHashSet<&str> = comparisons(outcomes).map(|comparison| comparison.name.as_str()).collect();
-    let failed = outcomes.iter().filter(|(_, outcome)| outcome.is_err()).map(|&(fixture, _)| fixture);
-    let unfinished = ByStem::new(failed.chain(skipped.iter().copied()));
-    let all = ByStem::new(outcomes.iter().map(|&(fixture, _)| fixture).chain(skipped.iter().copied()));
+    let failed = outcomes.iter().filter(|outcome| outcome.comparisons.is_err()).map(|outcome| outcome.fixture);
+    let unfinished = ByStem::new(failed.chain(selection.resting()));
+    let all = ByStem::new(selection.chosen.iter().chain(selection.resting()));
 
     let is_stray = |file: &&File| {
         let is_claimed = given.contains(file.name.as_str()) || unfinished.might_give(&file.name);
@@ -46,7 +58,10 @@ pub(super) fn survey<'a>(store: &'a Store, inputs: &Inputs, outcomes: &[Outcome]
         all.might_give(name) || store.files.contains_key(&format!("{stem}{}", Kind::Listing.ending()))
     };
     let in_place = store.files.keys().filter(|name| all.might_give(name)).count();
-    let mut survey = Survey { in_place, ..Survey::default() };
+    let (sources, deferred) = (ByStem::new(selection.unasked_sources.iter()), ByStem::new(selection.deferred.iter()));
+    let is_unchecked = |name: &&str| sources.might_give(name) && !given.contains(name) && !deferred.might_give(name);
+    let of_unasked_sources = store.files.keys().map(String::as_str).filter(is_unchecked).collect();
+    let mut survey = Survey { in_place, of_unasked_sources, ..Survey::default() };
     for (File { name, .. }, (origin, fingerprint)) in inspected {
         match origin {
             Origin::Blessed => survey.orphans.push(Orphan { name, fingerprint }),
@@ -76,7 +91,7 @@ impl<'a> ByStem<'a> {
     fn new(fixtures: impl Iterator<Item = &'a Fixture>) -> Self {
         let mut by_stem: FxHashMap<&str, Vec<&Fixture>> = FxHashMap::default();
         for fixture in fixtures {
-            by_stem.entry(fixture.stem()).or_default().push(fixture);
+            by_stem.entry(&fixture.stem).or_default().push(fixture);
         }
         Self(by_stem)
     }

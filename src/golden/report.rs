@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::Path;
 
 use super::case::{Case, Status};
+use super::gallery::Exhibits;
+use super::html::{self, Page};
 use super::{folder, junit};
 use crate::error::{Error, Result, printable};
 use crate::resource::{self, write_atomically};
@@ -25,12 +27,13 @@ pub(super) fn note(text: &str, names: &[&str]) -> Option<String> {
 pub struct Report {
     cases: Vec<Case>,
     notes: Vec<String>,
+    exhibits: Exhibits,
 }
 
 impl Report {
-    pub(super) fn new(mut cases: Vec<Case>, notes: Vec<String>) -> Self {
+    pub(super) fn new(mut cases: Vec<Case>, notes: Vec<String>, exhibits: Exhibits) -> Self {
         cases.sort_by(|a, b| a.name.cmp(&b.name));
-        Self { cases, notes }
+        Self { cases, notes, exhibits }
     }
 
     /// Every case, sorted by name.
@@ -50,6 +53,9 @@ impl Report {
 
     /// Counts by status, such as `41 passed, 2 different, 1 missing`.
     pub fn summary(&self) -> String {
+        if self.cases.is_empty() {
+            return "0 passed".into();
+        }
         let mut statuses: Vec<Status> = self.cases.iter().map(|case| case.status).collect();
         statuses.sort();
         let counts = statuses.chunk_by(Status::eq).map(|same| format!("{} {}", same.len(), same[0]));
@@ -62,20 +68,36 @@ impl Report {
     ///
     /// If the file cannot be written, or holds something else and has a name that doesn't end in `.xml`.
     pub fn save_junit(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("xml"))
-            && let Some(target) = resource::replaceable(path)
-            && let Some(old) = folder::read_if_present(&target)?
-            && !old.is_empty()
-            && !junit::is_report(&old)
-        {
-            let message = format!("{} is not replaced, because it is not a report of a golden check", path.display());
-            return Err(Error::invalid(message).with_help("name another file for the report, or delete that one"));
-        }
-        folder::make_parent(path)?;
-        resource::clear_leftovers_beside(path);
-        write_atomically(path, |out| junit::write(out, &self.cases))
+        make_way(path.as_ref(), "xml", junit::is_report)?;
+        write_atomically(path.as_ref(), |out| junit::write(out, &self.cases))
     }
+
+    /// Saves one web page with each diff and error, and for a picture the golden one, the new one and the difference.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Report::save_junit`], with `.html`.
+    pub fn save_html(&self, path: impl AsRef<Path>) -> Result<()> {
+        make_way(path.as_ref(), "html", html::is_report)?;
+        let page = Page { summary: &self.summary(), notes: &self.notes, cases: &self.cases, exhibits: &self.exhibits };
+        write_atomically(path.as_ref(), |out| page.write(out))
+    }
+}
+
+/// Under its usual extension a report replaces any file, and under another only an earlier report.
+fn make_way(path: &Path, usual_extension: &str, is_report: fn(&[u8]) -> bool) -> Result<()> {
+    if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case(usual_extension))
+        && let Some(target) = resource::replaceable(path)
+        && let Some(old) = folder::read_if_present(&target)?
+        && !old.is_empty()
+        && !is_report(&old)
+    {
+        let message = format!("{} is not replaced, because it is not a report of a golden check", path.display());
+        return Err(Error::invalid(message).with_help("name another file for the report, or delete that one"));
+    }
+    folder::make_parent(path)?;
+    resource::clear_leftovers_beside(path);
+    Ok(())
 }
 
 impl fmt::Display for Report {

@@ -9,8 +9,8 @@ use indexmap::IndexMap;
 use super::case::{Case, Status};
 use super::content::{Agreement, Content, Kind};
 use super::diff_images::DiffImages;
-use super::fixture::Golden;
 use super::folder::{self, File, Tree};
+use super::gallery::Gallery;
 use super::inputs::Inputs;
 use super::origin::{self, Origin};
 use super::{Check, diff, pixels};
@@ -30,6 +30,7 @@ pub(super) struct Store<'a> {
     folders: Vec<PathBuf>,
     inputs: &'a Inputs<'a>,
     diff_images: DiffImages<'a>,
+    pub gallery: Gallery,
     bless: bool,
     wording: Wording,
 }
@@ -58,10 +59,19 @@ impl<'a> Store<'a> {
         let files = files.into_iter().filter(|file| Kind::of_name(&file.name).is_some());
         let files = files.map(|file| (file.name.clone(), file)).collect();
         let diff_images = DiffImages { folder: diff_folder, inputs };
-        Ok(Self { root, files, folders, inputs, diff_images, bless: check.bless, wording: check.wording })
+        Ok(Self {
+            root,
+            files,
+            folders,
+            inputs,
+            diff_images,
+            gallery: Gallery::default(),
+            bless: check.bless,
+            wording: check.wording,
+        })
     }
 
-    pub fn compare(&self, Golden { name, content: actual }: Golden) -> Result<Comparison> {
+    pub fn compare(&self, name: String, actual: Content) -> Result<Comparison> {
         let stored = match self.files.get(&name) {
             Some(file) => folder::read_if_present(&file.path)?,
             None => None,
@@ -84,7 +94,12 @@ impl<'a> Store<'a> {
         if !self.bless {
             return match stored {
                 Some(stored) => Case::new(&name, Status::Differs, self.explain(&name, &stored, &actual)),
-                None => case(Status::Missing),
+                None => {
+                    if let Content::Picture { picture, .. } = &actual {
+                        self.gallery.add(&name, None, picture, None);
+                    }
+                    case(Status::Missing)
+                }
             };
         }
         let is_partial = agreement == Agreement::Partial;
@@ -147,10 +162,11 @@ impl<'a> Store<'a> {
             (Ok(Content::Picture { picture: old, digests: old_digests }), Content::Picture { picture, digests }) => {
                 let parts = if old_digests.is_empty() { String::new() } else { digests.changes_since(&old_digests) };
                 if old == *picture {
-                    let help = (self.wording)(&Remedy::ShowValues).unwrap_or_else(|| Remedy::ShowValues.to_string());
+                    let help = Remedy::ShowValues.worded(self.wording);
                     format!("the picture looks the same, but the result differs\n{parts}help: {help}\n")
                 } else {
                     let (count, marked) = pixels::compare(&old, picture);
+                    self.gallery.add(name, Some(("golden", &old)), picture, marked.as_ref());
                     count + &parts + &self.diff_images.save(name, picture, marked.as_ref())
                 }
             }

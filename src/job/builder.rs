@@ -14,7 +14,7 @@ use super::extent::Dimensions;
 use super::provenance::{Origin, Provenance, Subject};
 use crate::execute::stages::Region;
 use crate::resource::{Image, Sampler};
-use crate::source::module::Settings;
+use crate::source::settings::Settings;
 
 /// The size of a run, and its inputs, uniforms and resources. Whatever it leaves out is zero.
 ///

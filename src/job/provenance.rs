@@ -46,6 +46,14 @@ pub enum Subject {
     PushConstants,
     /// [`crate::Settings::constant`]
     Constant(String),
+    /// [`crate::Settings::define`]
+    Defines,
+    /// [`crate::Settings::include_path`]
+    IncludePaths,
+    /// [`crate::Settings::compiler`]
+    Compiler,
+    /// [`crate::Settings::stage`]
+    Stage,
     /// [`Job::set`](crate::Job::set), or a file's `uniforms`.
     Value(String),
     /// [`Job::gradient`](crate::Job::gradient), [`Job::per_vertex`](crate::Job::per_vertex), or a file's `inputs`.

@@ -14,6 +14,10 @@ use super::provenance::{Origin, Subject};
 use crate::error::printable;
 use crate::limits;
 use crate::listing::{Arg, BufferKind, Count, Dialect, Listing, Resource, Slots, Space, Stage};
+use crate::source::language::Language;
+use crate::source::module::Module;
+use crate::source::options::Options;
+use crate::source::settings::Settings;
 
 /// A part of a job that has no effect on a shader. `Display` gives one line, free of control characters.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +37,10 @@ impl fmt::Display for Warning {
             Subject::Vertices => "`vertices`".to_owned(),
             Subject::Workgroups => "`workgroups`".to_owned(),
             Subject::PushConstants => "`push_constants`".to_owned(),
+            Subject::Defines => "`defines`".to_owned(),
+            Subject::IncludePaths => "`include_paths`".to_owned(),
+            Subject::Compiler => "`compiler`".to_owned(),
+            Subject::Stage => "`stage`".to_owned(),
             Subject::Constant(key) => format!("the specialization constant `{key}`"),
             Subject::Value(name) => format!("the value of `{name}`"),
             Subject::Input(name) => format!("the input `{name}`"),
@@ -42,6 +50,25 @@ impl fmt::Display for Warning {
             Subject::RepeatedKey(path) => format!("an earlier `{path}`"),
         };
         write!(f, "{} is ignored: {}", printable(&subject), printable(&self.reason))
+    }
+}
+
+impl Module {
+    /// The settings for source code that this file has no use for.
+    pub fn warnings(&self, settings: &Settings) -> Vec<Warning> {
+        let Options { defines, include_paths, compiler, stage } = &settings.compiling;
+        let mut given =
+            vec![(Subject::Defines, !defines.is_empty()), (Subject::IncludePaths, !include_paths.is_empty())];
+        let reason = match self.language() {
+            Some(Language::Glsl | Language::Hlsl | Language::Slang) => return Vec::new(),
+            Some(Language::Wgsl) => "WGSL has no preprocessor",
+            None => {
+                given.extend([(Subject::Compiler, compiler.is_some()), (Subject::Stage, stage.is_some())]);
+                "the shader is compiled already"
+            }
+        };
+        let given = given.into_iter().filter(|&(_, is_given)| is_given);
+        given.map(|(subject, _)| Warning { subject, reason: reason.to_owned() }).collect()
     }
 }
 

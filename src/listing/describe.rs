@@ -42,6 +42,12 @@ struct Item {
     members: Vec<Item>,
 }
 
+impl SpecConstant {
+    fn job_key(&self) -> String {
+        if self.id < Self::FIRST_MADE_UP_ID { self.id.to_string() } else { self.name.clone() }
+    }
+}
+
 impl PortKey {
     /// Its key in jobs and results.
     pub(crate) fn job_key(self) -> String {
@@ -53,11 +59,17 @@ impl PortKey {
     }
 }
 
+/// What a wrapper holds, and where.
+fn unwrapped(shape: &DataShape, offset: u32) -> (&DataShape, u32) {
+    shape.wrapped().map_or((shape, offset), |inner| unwrapped(inner.shape, offset + inner.byte_offset))
+}
+
 fn members(shape: &DataShape, first: u32) -> Vec<Item> {
+    let (shape, first) = unwrapped(shape, first);
     let Form::Struct(all) = shape.form() else { return Vec::new() };
     let item = |Member { name, shape, offset }: &Member| {
         let inner = members(shape, first + offset);
-        let ty = if inner.is_empty() { format!("{shape:#}") } else { "struct".into() };
+        let ty = if inner.is_empty() { format!("{:#}", unwrapped(shape, 0).0) } else { "struct".into() };
         Item { name: name.clone(), ty, offset: Some(first + offset), members: inner, ..Item::default() }
     };
     all.iter().map(item).collect()
@@ -71,8 +83,8 @@ impl Listing {
             let ty = DataShape::vector(scalar, slots.map_or(4, |slots| slots.len / scalar.slots())).to_string();
             Item { key: key.job_key(), name, ty, ..Item::default() }
         };
-        let constant = |SpecConstant { id, name, scalar, bits }: &SpecConstant| Item {
-            key: id.to_string(),
+        let constant = |it @ SpecConstant { name, scalar, bits, .. }: &SpecConstant| Item {
+            key: it.job_key(),
             name: name.clone(),
             ty: scalar.name().into(),
             value: Some(scalar.decode(*bits)),
@@ -85,8 +97,8 @@ impl Listing {
                 Count::Unbounded => "[]".into(),
             };
             let inner = it.shape().map(|shape| members(shape, 0)).unwrap_or_default();
-            let detail =
-                it.image().map(image_type_text).or(it.shape().filter(|_| inner.is_empty()).map(DataShape::to_string));
+            let whole = it.shape().filter(|_| inner.is_empty()).map(|shape| unwrapped(shape, 0).0.to_string());
+            let detail = it.image().map(image_type_text).or(whole);
             Item {
                 key: it.binding.map(|binding| binding.to_string()).unwrap_or_default(),
                 name: it.name.clone(),
@@ -142,7 +154,7 @@ impl Listing {
             Stage::Compute { .. } => ("workgroups", json!([1, 1, 1])),
         };
         let constants: Map<_, _> =
-            self.constants.iter().map(|it| (it.id.to_string(), json!(it.scalar.decode(it.bits)))).collect();
+            self.constants.iter().map(|it| (it.job_key(), json!(it.scalar.decode(it.bits)))).collect();
         let sections =
             [("spec_constants", constants), ("inputs", inputs), ("uniforms", uniforms), ("bindings", bindings)];
         let sections = sections.into_iter().filter(|(_, entries)| !entries.is_empty()).map(|(key, entries)| {
@@ -161,7 +173,7 @@ impl Listing {
 
 /// An array shows one element, as a pattern for the others.
 fn zeros(shape: &DataShape) -> Value {
-    match shape.form() {
+    match unwrapped(shape, 0).0.form() {
         Form::Numbers(numbers) if numbers.count() == 1 => json!(0),
         Form::Numbers(numbers) => vec![0; numbers.count() as usize].into(),
         Form::Array { element, .. } => json!([zeros(element)]),

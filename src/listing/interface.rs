@@ -24,7 +24,7 @@ impl Stage {
 }
 
 /// The value that a specialization constant had when the listing was made.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SpecConstant {
     pub id: u32,
     pub name: String,
@@ -34,6 +34,9 @@ pub(crate) struct SpecConstant {
 }
 
 impl SpecConstant {
+    /// A WGSL `override` without an `@id` gets one from here on, past any that a source can give.
+    pub const FIRST_MADE_UP_ID: u32 = 1 << 16;
+
     fn has_key(&self, key: &str) -> bool {
         key == self.name || key.parse() == Ok(self.id)
     }
@@ -145,6 +148,8 @@ pub(crate) struct Binding {
 pub(crate) struct Resource {
     /// Empty for a block whose members go by their own names alone.
     pub name: String,
+    /// That of such a block's type, which a job may call it by. The text of a listing doesn't hold it.
+    pub type_name: Option<String>,
     /// None for push constants, workgroup variables and the uniforms of Skia's listings.
     pub binding: Option<Binding>,
     pub count: Count,

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 pub use describe::Description;
 pub(crate) use interface::*;
-pub(crate) use names::{UniqueNames, identifier, without_subscript};
+pub(crate) use names::{UniqueNames, WRAPPER, identifier, without_subscript};
 pub use number::Number;
 pub(crate) use op::*;
 pub(crate) use print::{Printer, matrix_sizes};

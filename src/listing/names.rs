@@ -6,6 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::{DataShape, Dialect, Form, Listing, Resource, Slots, Space};
 
+/// The only member of a struct that a compiler added around a value. Paths leave it out.
+pub(crate) const WRAPPER: &str = "_";
+
 const LONGEST_NAME: usize = 100;
 const SUBSCRIPTS: [char; 10] = ['₀', '₁', '₂', '₃', '₄', '₅', '₆', '₇', '₈', '₉'];
 
@@ -115,6 +118,7 @@ impl Listing {
             let mut inner = path.to_owned();
             let _ = match shape.form() {
                 Form::Struct(members) if path.is_empty() => inner.write_str(&members[part.index as usize].name),
+                Form::Struct(_) if shape.wrapped().is_some() => Ok(()),
                 Form::Struct(members) => write!(inner, ".{}", members[part.index as usize].name),
                 _ => write!(inner, "[{}]", part.index),
             };

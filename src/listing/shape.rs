@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::WRAPPER;
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -259,6 +260,10 @@ impl DataShape {
                 Some(Part { index, shape, first_slot: self.0.starts[index as usize], byte_offset: *offset })
             }
         }
+    }
+
+    pub fn wrapped(&self) -> Option<Part<'_>> {
+        self.member(WRAPPER).filter(|_| self.part_count() == 1)
     }
 
     pub fn member(&self, name: &str) -> Option<Part<'_>> {

@@ -1,5 +1,6 @@
 //! The marks by which each kind of file is known, and the advice for the kinds that we don't read.
 
+use super::language::Language;
 use crate::error::{Error, Result};
 use crate::remedy::Remedy;
 
@@ -7,8 +8,7 @@ use crate::remedy::Remedy;
 pub(super) enum TextKind {
     Assembly,
     Listing,
-    Glsl,
-    Wgsl,
+    Code(Language),
 }
 
 /// What a file is, and what to do about it.
@@ -21,15 +21,14 @@ impl From<Foreign> for Error {
     }
 }
 
-const GIVE_A_SHADER: &str = "give a SPIR-V binary (.spv), SPIR-V assembly (.spvasm) or a listing (.skrp)";
-const UNKNOWN: Foreign = Foreign("not SPIR-V, SPIR-V assembly or a listing", GIVE_A_SHADER);
+const GIVE_A_SHADER: &str = "give SPIR-V (.spv, .spvasm), a listing (.skrp), or GLSL, HLSL, WGSL or Slang source";
+const UNKNOWN: Foreign = Foreign("not SPIR-V, a listing or the source of a shader", GIVE_A_SHADER);
 const PNG: Foreign = Foreign("a PNG image, not a shader", GIVE_A_SHADER);
 const KTX: Foreign = Foreign("a KTX texture, not a shader", GIVE_A_SHADER);
 const ARCHIVE: Foreign = Foreign("compressed", "unpack it first");
 const DIRECT3D: Foreign = Foreign("a Direct3D shader (DXIL or DXBC)", "compile its source with `dxc -spirv`");
 const METAL: Foreign =
     Foreign("a Metal shader", "give the SPIR-V that it was made from, or compile its source to SPIR-V");
-const HLSL: Foreign = Foreign("HLSL source", "compile it first: `dxc -spirv -T ps_6_0 -E main FILE -Fo OUT.spv`");
 const SKSL: Foreign = Foreign("SkSL source", "compile it first: `skslc FILE OUT.skrp` or `skslc FILE OUT.spirv`");
 const SKSL_ERRORS: Foreign = Foreign("Skia's report of a shader that did not compile", GIVE_A_SHADER);
 const WEB_PAGE: Foreign = Foreign("a web page, not a shader", "download the raw file");
@@ -64,7 +63,7 @@ pub(super) fn refuse_foreign_binary(bytes: &[u8]) -> Result<()> {
     }
 }
 
-pub(super) fn of_text(text: &str) -> Result<TextKind> {
+pub(super) fn of_text(text: &str, named: Option<Language>) -> Result<TextKind> {
     let start = text.trim_start();
     if start.starts_with("\x03\x02#\x07") {
         return Err(REDIRECTED.into());
@@ -76,7 +75,8 @@ pub(super) fn of_text(text: &str) -> Result<TextKind> {
         return Err(Error::invalid("this file is JSON, not a shader").with_remedy(Remedy::LoadAsJob));
     }
     // Our own two forms go first, since both can quote any source language. The earliest mark decides.
-    for line in code(text).map(str::trim) {
+    // Only Slang can quote assembly in turn.
+    for line in code(text).map(str::trim).filter(|_| named != Some(Language::Slang)) {
         if marks_assembly(line) {
             return Ok(TextKind::Assembly);
         }
@@ -84,10 +84,10 @@ pub(super) fn of_text(text: &str) -> Result<TextKind> {
             return Ok(TextKind::Listing);
         }
     }
-    of_other_text(text).map_err(Error::from)
+    Ok(TextKind::Code(language_of(text, named)?))
 }
 
-fn of_other_text(text: &str) -> Result<TextKind, Foreign> {
+fn language_of(text: &str, named: Option<Language>) -> Result<Language, Foreign> {
     const OPENINGS: [(&str, Foreign); 4] = [
         ("version https://git-lfs", LFS_POINTER),
         ("### Compilation failed", SKSL_ERRORS),
@@ -95,15 +95,16 @@ fn of_other_text(text: &str) -> Result<TextKind, Foreign> {
         ("<html", WEB_PAGE),
     ];
     /// Shading languages share much, so the order matters: the surest marks are first.
-    const MARKS: [(&[&str], Result<TextKind, Foreign>); 8] = [
+    const MARKS: [(&[&str], Result<Language, Foreign>); 9] = [
         (&["0x07230203", "0x03, 0x02, 0x23, 0x07", "0x03,0x02,0x23,0x07"], Err(C_ARRAY)),
-        (&["#version"], Ok(TextKind::Glsl)),
-        (&["@fragment", "@vertex", "@compute", "@group(", "@location(", "fn main("], Ok(TextKind::Wgsl)),
+        (&["#version"], Ok(Language::Glsl)),
+        (&["@fragment", "@vertex", "@compute", "@group(", "@location(", "fn main("], Ok(Language::Wgsl)),
         (&["metal_stdlib", "namespace metal", "[[stage_in]]"], Err(METAL)),
         (&["\"dxil-ms-dx\""], Err(DIRECT3D)),
-        (&["SV_", "[numthreads", "cbuffer ", "register("], Err(HLSL)),
+        (&["[shader(\""], Ok(Language::Slang)),
+        (&["SV_", "[numthreads", "cbuffer ", "register("], Ok(Language::Hlsl)),
         (&["sk_Frag", "half4 main", "float4 main", "vec4 main", "uniform shader "], Err(SKSL)),
-        (&["void main", "gl_Frag", "gl_Position"], Ok(TextKind::Glsl)),
+        (&["void main", "gl_Frag", "gl_Position"], Ok(Language::Glsl)),
     ];
     if let Some(&(_, foreign)) = OPENINGS.iter().find(|(opening, _)| text.trim_start().starts_with(opening)) {
         return Err(foreign);
@@ -112,9 +113,12 @@ fn of_other_text(text: &str) -> Result<TextKind, Foreign> {
         return Err(GLSLANG_DUMP);
     }
     let code: String = code(text).collect();
-    match MARKS.iter().find(|(marks, _)| marks.iter().any(|mark| code.contains(mark))) {
-        Some(&(_, kind)) => kind,
-        None => Err(UNKNOWN),
+    let marked = MARKS.iter().find(|(marks, _)| marks.iter().any(|mark| code.contains(mark))).map(|&(_, found)| found);
+    match (named, marked) {
+        // A name such as `blur.frag` gives only the stage for sure.
+        (None | Some(Language::Glsl), Some(found)) => found,
+        (Some(language), _) => Ok(language),
+        (None, None) => Err(UNKNOWN),
     }
 }
 
@@ -208,12 +212,17 @@ mod tests {
             (TextKind::Listing, "1. store_src_rg coords = src.rg 2. init_lane_masks"),
             (TextKind::Listing, "; OpCapability, #version\n[shader]\n"),
             (TextKind::Listing, "frobnicate $0\nload_src src.rgba = $0..3"),
-            (TextKind::Glsl, "/*\nOpCapability Shader\n*/\n// 3 instructions\n#version 450\nOpData load_src;"),
-            (TextKind::Glsl, "// not @fragment, no SV_Target\nvoid main() {\nload_src = 1; }"),
-            (TextKind::Wgsl, "// was #version 450\n@fragment fn f() {}"),
+            (
+                TextKind::Code(Language::Glsl),
+                "/*\nOpCapability Shader\n*/\n// 3 instructions\n#version 450\nOpData load_src;",
+            ),
+            (TextKind::Code(Language::Glsl), "// not @fragment, no SV_Target\nvoid main() {\nload_src = 1; }"),
+            (TextKind::Code(Language::Hlsl), "float4 main() : SV_Target { return 0; }"),
+            (TextKind::Code(Language::Slang), "[shader(\"pixel\")] float4 main() : SV_Target { return 0; }"),
+            (TextKind::Code(Language::Wgsl), "// was #version 450\n@fragment fn f() {}"),
         ];
         for (kind, text) in cases {
-            assert_eq!(of_text(text).unwrap(), kind, "{text}");
+            assert_eq!(of_text(text, None).unwrap(), kind, "{text}");
         }
     }
 
@@ -223,7 +232,6 @@ mod tests {
             ("-H", "a.frag\n// Module Version 10000\n// Id's are bound by 6\n  Capability Shader"),
             ("C array", "// 1115.0\nconst uint32_t a[] = {\n0x07230203,0x00010000"),
             ("C array", "{0x07230203,0x00010000"),
-            ("HLSL", "float4 main() : SV_Target { return 0; }"),
             ("Metal", "#include <metal_stdlib>"),
             ("SkSL", "half4 main(float2 xy) { return xy.xyxy; }"),
             ("Job::load", "{\n \"shader\": \"a.spv\" }"),
@@ -231,7 +239,7 @@ mod tests {
             ("not SPIR-V", "hello"),
         ];
         for (expected, text) in cases {
-            let shown = of_text(text).unwrap_err().to_string();
+            let shown = of_text(text, None).unwrap_err().to_string();
             assert!(shown.contains(expected), "{shown}");
         }
     }

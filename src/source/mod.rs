@@ -1,13 +1,25 @@
-//! Reads input files, and tells their kind by content: a file's name says nothing here.
+//! Reads input files, tells their kind, and compiles those that are source code.
+//!
+//! The content tells the kind. A file's name counts only between the shading languages, which share too much.
 
+mod compile;
+pub(crate) mod config;
+mod entry;
 pub(crate) mod input;
 mod kind;
+pub(crate) mod language;
 pub(crate) mod module;
+pub(crate) mod options;
+pub(crate) mod settings;
 
 use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result, bail, ensure};
+use crate::float_mode;
+use crate::translate::spirv::read::{self, Stream};
 use kind::TextKind;
+use language::Language;
 
 /// A shader, in one of the forms that we can tell.
 #[derive(Debug, PartialEq)]
@@ -16,8 +28,29 @@ pub(crate) enum Source<'a> {
     Binary(Vec<u32>),
     Assembly(Cow<'a, str>),
     Listing(Cow<'a, str>),
-    Glsl(Cow<'a, str>),
-    Wgsl(Cow<'a, str>),
+    Code(Language, Cow<'a, str>),
+}
+
+impl Source<'_> {
+    /// Tint's test files hold several modules in one text.
+    fn streams(self) -> Result<Vec<Stream>> {
+        match self {
+            Source::Binary(words) => Ok(vec![read::from_words(&words)?]),
+            Source::Assembly(text) => float_mode::standard(|| read::from_assembly(&text)),
+            Source::Listing(_) | Source::Code(..) => bail!("this is not SPIR-V"),
+        }
+    }
+}
+
+/// Empty for a file in the current folder.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new(""))
+}
+
+/// An absolute path as people would type it: from the current folder, if it lies in that.
+fn from_here(path: &Path) -> PathBuf {
+    let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
+    path.strip_prefix(here).unwrap_or(path).to_owned()
 }
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark, into text whose lines end in `\n`.
@@ -29,26 +62,15 @@ pub(crate) fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
     Ok(text)
 }
 
-/// Also says whether anything had to be replaced by U+FFFD.
-fn decode_lossily(bytes: &[u8]) -> (Cow<'_, str>, bool) {
-    let (text, damaged) = match bytes {
-        [0xff, 0xfe, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => match str::from_utf8(rest) {
-            Ok(text) => (Cow::Borrowed(text), false),
-            Err(_) => (String::from_utf8_lossy(rest), true),
-        },
-    };
-    if text.contains('\r') { (text.replace("\r\n", "\n").replace('\r', "\n").into(), damaged) } else { (text, damaged) }
+/// For source code, where a stray byte is harmless in a comment and anywhere else the compiler refuses it.
+fn lossy_text(bytes: &[u8]) -> Cow<'_, str> {
+    decode_lossily(bytes).0
 }
 
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (Cow<'static, str>, bool) {
-    const LONE_SURROGATE: u16 = 0xd800;
-    let units: Vec<u16> = bytes.chunks(2).map(|pair| pair.try_into().map_or(LONE_SURROGATE, unit)).collect();
-    match String::from_utf16(&units) {
-        Ok(text) => (text.into(), false),
-        Err(_) => (String::from_utf16_lossy(&units).into(), true),
-    }
+/// Also says whether anything had to be replaced by U+FFFD.
+fn decode_lossily(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\r') { (text.replace("\r\n", "\n").replace('\r', "\n").into(), damaged) } else { (text, damaged) }
 }
 
 fn refuse_damage<'a>(mut lines: impl Iterator<Item = &'a str>) -> Result<()> {
@@ -61,7 +83,9 @@ fn refuse_damage<'a>(mut lines: impl Iterator<Item = &'a str>) -> Result<()> {
 }
 
 /// Tells what kind of shader a file holds. For any other file, the error says what it is and what to do.
-pub(crate) fn identify(bytes: &[u8]) -> Result<Source<'_>> {
+///
+/// `named` is the language that the file's name suggests.
+pub(crate) fn identify(bytes: &[u8], named: Option<Language>) -> Result<Source<'_>> {
     if bytes.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) {
         return words(bytes, u32::from_le_bytes).map(Source::Binary);
     }
@@ -74,10 +98,9 @@ pub(crate) fn identify(bytes: &[u8]) -> Result<Source<'_>> {
     if text.trim_start().is_empty() {
         bail!("the file is empty");
     }
-    Ok(match kind::of_text(&text)? {
+    Ok(match kind::of_text(&text, named)? {
         TextKind::Assembly => Source::Assembly(text),
-        TextKind::Glsl => Source::Glsl(text),
-        TextKind::Wgsl => Source::Wgsl(text),
+        TextKind::Code(language) => Source::Code(language, text),
         TextKind::Listing => {
             // A listing's names may hold any character, so two damaged ones could become the same variable.
             if damaged {
@@ -119,17 +142,17 @@ mod tests {
 
     #[test]
     fn latin_1_in_a_comment_does_not_stop_a_shader() {
-        assert!(matches!(identify(b"; caf\xe9\nOpCapability Shader"), Ok(Source::Assembly(_))));
-        assert!(matches!(identify(b"[shader] ; caf\xe9"), Ok(Source::Listing(_))));
-        assert_eq!(identify(b"[shader]\ncopy_constant caf\xe9 = 0").unwrap_err().line(), Some(2));
+        assert!(matches!(identify(b"; caf\xe9\nOpCapability Shader", None), Ok(Source::Assembly(_))));
+        assert!(matches!(identify(b"[shader] ; caf\xe9", None), Ok(Source::Listing(_))));
+        assert_eq!(identify(b"[shader]\ncopy_constant caf\xe9 = 0", None).unwrap_err().line(), Some(2));
     }
 
     #[test]
     fn binaries_of_either_byte_order_give_the_same_words() {
         let words = [spirv::MAGIC_NUMBER, 0x0001_0300];
         for bytes in [words.map(u32::to_le_bytes), words.map(u32::to_be_bytes)] {
-            assert_eq!(identify(bytes.as_flattened()).unwrap(), Source::Binary(words.to_vec()));
-            assert!(identify(&bytes.as_flattened()[..7]).unwrap_err().message().contains("cut off"));
+            assert_eq!(identify(bytes.as_flattened(), None).unwrap(), Source::Binary(words.to_vec()));
+            assert!(identify(&bytes.as_flattened()[..7], None).unwrap_err().message().contains("cut off"));
         }
     }
 
@@ -145,7 +168,7 @@ mod tests {
             (&redirected, "PowerShell"),
         ];
         for (bytes, expected) in cases {
-            let shown = identify(bytes).unwrap_err().to_string();
+            let shown = identify(bytes, None).unwrap_err().to_string();
             assert!(shown.contains(expected), "{shown}");
         }
     }

@@ -3,49 +3,26 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::compile::SourceCode;
+use super::config::Config;
+use super::entry::{self, Choice};
+use super::input::InputKind;
+use super::language::Language;
+use super::options::Options;
+use super::settings::Settings;
+use super::{Source, folder_of, identify};
 use crate::error::{Error, Result};
-use crate::listing::{Listing, Number, SpecConstant};
-use crate::remedy::Remedy;
-use crate::source::input::InputKind;
-use crate::source::{self, Source};
-use crate::translate;
-use crate::translate::spirv::read::{self, Stream};
-use crate::translate::spirv::{self, EntryPoint};
-use crate::{float_mode, limits};
+use crate::listing::{Listing, SpecConstant};
+use crate::translate::spirv::read::Stream;
+use crate::{float_mode, limits, translate};
 
-/// What is fixed when a shader is translated: its entry point and its specialization constants.
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    pub(crate) entry: Option<String>,
-    pub(crate) constants: Vec<(String, Number)>,
-    pub(crate) unoptimized: bool,
-}
+/// What debug lines call source code that came from no file.
+const UNNAMED: &str = "<source>";
 
-impl Settings {
-    /// Picks one of [`Module::entries`]. A module with just one needs none.
-    #[must_use]
-    pub fn entry(self, name: impl Into<String>) -> Self {
-        Self { entry: Some(name.into()), ..self }
-    }
-
-    /// Sets a specialization constant, by its SpecId or its name.
-    #[must_use]
-    pub fn constant(mut self, key: impl ToString, value: impl Into<Number>) -> Self {
-        self.constants.push((key.to_string(), value.into()));
-        self
-    }
-
-    /// Whether to shorten the listing, which is the default. A listing that is read from a file stays as it is.
-    ///
-    /// Results have the same bits either way. So without it constants and copies are still propagated, and needless
-    /// exits, dead stores and short loops that only count are still dropped.
-    #[must_use]
-    pub fn optimize(self, optimize: bool) -> Self {
-        Self { unoptimized: !optimize, ..self }
-    }
-}
-
-/// A shader file: SPIR-V as a binary or as assembly, or a listing. The content tells which.
+/// A shader file: SPIR-V as a binary or as assembly, a listing, or source code in one of the [`Language`]s.
+///
+/// Source code is compiled when it is first translated, and not again for the same [`Settings`]. All but WGSL need a
+/// [`Compiler`](crate::Compiler) on the PATH, and can read whatever files they include.
 ///
 /// ```
 /// use spv2rp::{Module, Settings};
@@ -63,6 +40,7 @@ enum Content {
     /// Tint's test files hold several modules in one text.
     Spirv(Vec<Stream>),
     Listing(Box<Listing>),
+    Source(Box<SourceCode>),
 }
 
 /// Leaves the instructions out.
@@ -80,23 +58,23 @@ impl Module {
 
     /// As [`Module::load`], for a file that has been read already.
     pub fn from_named_bytes(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self> {
-        match Self::from_bytes(bytes) {
-            Ok(module) => Ok(module.named(path.as_ref())),
-            Err(error) => Err(error.in_file(path)),
-        }
+        let path = path.as_ref();
+        Ok(Self::read(bytes, Language::of_name(path)).map_err(|error| error.in_file(path))?.named(path))
     }
 
     /// Reads the bytes of a file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::read(bytes, None)
+    }
+
+    fn read(bytes: &[u8], named: Option<Language>) -> Result<Self> {
         if bytes.len() as u64 > limits::FILE_BYTES {
             return Err(Error::limit(format!("the file is larger than the limit of {} bytes", limits::FILE_BYTES)));
         }
-        let content = match source::identify(bytes)? {
-            Source::Binary(words) => Content::Spirv(vec![read::from_words(&words)?]),
-            Source::Assembly(text) => Content::Spirv(float_mode::standard(|| read::from_assembly(&text))?),
+        let content = match identify(bytes, named)? {
             Source::Listing(text) => Content::Listing(Box::new(text.parse()?)),
-            Source::Glsl(_) => return Err(Language::Glsl.refusal()),
-            Source::Wgsl(_) => return Err(Language::Wgsl.refusal()),
+            Source::Code(language, text) => Content::Source(Box::new(SourceCode::new(text.into_owned(), language)?)),
+            spirv => Content::Spirv(spirv.streams()?),
         };
         Ok(Self { content, path: None })
     }
@@ -110,122 +88,106 @@ impl Module {
     /// The entry points. Where a name is not enough to tell them apart, it is `name:stage` or `name#2`.
     pub fn entries(&self) -> Vec<String> {
         match &self.content {
-            Content::Spirv(streams) => choices(streams).into_iter().map(|(name, ..)| name).collect(),
+            Content::Spirv(streams) => entry::choices(streams).into_iter().map(|choice| choice.name).collect(),
             Content::Listing(listing) => vec![listing.entry.clone()],
+            Content::Source(source) => source.entry_names(),
         }
+    }
+
+    /// None unless the file is source code.
+    pub fn language(&self) -> Option<Language> {
+        self.source().map(|source| source.language)
+    }
+
+    /// The files that source code included or imported when it was translated.
+    pub fn included_files(&self) -> Vec<PathBuf> {
+        self.source().map(SourceCode::included).unwrap_or_default()
+    }
+
+    /// Whether it is source code that is only there to be included or imported.
+    pub(crate) fn is_header(&self) -> bool {
+        self.source().is_some_and(|source| !source.is_shader(self.source_path()))
     }
 
     /// Makes the listing of one entry point. If the file is a listing, the settings must be those it was made with.
     pub fn translate(&self, settings: &Settings) -> Result<Listing> {
         let listing = match &self.content {
-            Content::Spirv(streams) => float_mode::standard(|| with_request(streams, settings, translate::translate)),
             Content::Listing(listing) => listing.check_settings(settings).map(|()| (**listing).clone()),
+            _ => self.work_on_spirv(settings, translate::translate).map(|(mut listing, overrides)| {
+                listing.constants.extend(overrides);
+                listing
+            }),
         };
-        match (listing, &self.path) {
-            (Err(error), Some(path)) => Err(error.in_file(path)),
-            (listing, path) => listing.map(|listing| Listing { path: path.clone(), ..listing }),
-        }
+        Ok(Listing { path: self.path.clone(), ..listing.map_err(|error| self.blame(error))? })
     }
 
     /// The translator's own form of one entry point, as it is just before it becomes a listing.
     ///
     /// The text is for people to read, and may change in any version. A file that is already a listing has none.
     pub fn dump_ir(&self, settings: &Settings) -> Result<String> {
-        let text = match &self.content {
-            Content::Spirv(streams) => float_mode::standard(|| with_request(streams, settings, translate::dump_ir)),
+        let (text, _) = self.work_on_spirv(settings, translate::dump_ir).map_err(|error| self.blame(error))?;
+        Ok(text)
+    }
+
+    /// Also gives the values of WGSL's overrides.
+    fn work_on_spirv<T>(&self, settings: &Settings, work: Work<T>) -> Result<(T, Vec<SpecConstant>)> {
+        float_mode::standard(|| match &self.content {
+            Content::Spirv(streams) => Ok((with_request(streams, settings, work)?, Vec::new())),
             Content::Listing(_) => Err(Error::invalid("this is already a listing, and only SPIR-V has an IR to show")),
-        };
+            Content::Source(source) => {
+                let options = self.options(settings, source.language)?;
+                let (entry, compiled) =
+                    source.compile(self.source_path(), options, settings.entry.as_deref(), &settings.constants)?;
+                let mut settings = settings.clone().entry(entry);
+                if source.language == Language::Wgsl {
+                    settings.constants.clear();
+                }
+                Ok((with_request(&compiled.streams, &settings, work)?, compiled.overrides.clone()))
+            }
+        })
+    }
+
+    fn options(&self, settings: &Settings, language: Language) -> Result<Options> {
+        let mut options = settings.compiling.clone().over(&settings.compiling_defaults, language);
+        for folder in self.path.as_deref().map(folder_of).into_iter().chain(settings.job_folder.as_deref()) {
+            for config in Config::all_from(folder)? {
+                options = options.over(&config.options, language);
+            }
+        }
+        Ok(options)
+    }
+
+    fn source(&self) -> Option<&SourceCode> {
+        if let Content::Source(source) = &self.content { Some(source) } else { None }
+    }
+
+    fn source_path(&self) -> &Path {
+        self.path.as_deref().unwrap_or(Path::new(UNNAMED))
+    }
+
+    fn blame(&self, error: Error) -> Error {
         match &self.path {
-            Some(path) => text.map_err(|error| error.in_file(path)),
-            None => text,
+            Some(path) => error.in_file(path),
+            None => error,
         }
     }
-}
-
-/// A language that must be compiled to SPIR-V first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Language {
-    /// The OpenGL Shading Language.
-    Glsl,
-    /// The WebGPU Shading Language.
-    Wgsl,
 }
 
 impl Language {
     /// The language of a file's bytes, if they are source code.
     pub fn of(bytes: &[u8]) -> Option<Self> {
-        match source::identify(bytes) {
-            Ok(Source::Glsl(_)) => Some(Language::Glsl),
-            Ok(Source::Wgsl(_)) => Some(Language::Wgsl),
+        match identify(bytes, None) {
+            Ok(Source::Code(language, _)) => Some(language),
             _ => None,
         }
     }
-
-    fn refusal(self) -> Error {
-        let (name, command) = match self {
-            Language::Glsl => ("GLSL", "`glslang -V FILE -o shader.spv`"),
-            Language::Wgsl => ("WGSL", "`tint FILE -o shader.spv` or `naga FILE shader.spv`"),
-        };
-        Error::unsupported(format!("this is {name} source, not SPIR-V")).with_help(format!("compile it with {command}"))
-    }
 }
 
-fn choices(streams: &[Stream]) -> Vec<(String, &Stream, EntryPoint)> {
-    let mut by_name: indexmap::IndexMap<String, Vec<_>> = indexmap::IndexMap::new();
-    for stream in streams {
-        for entry in spirv::entry_points(stream) {
-            by_name.entry(entry.name.clone()).or_default().push((stream, entry));
-        }
-    }
-    let mut choices = Vec::new();
-    for (name, alike) in by_name {
-        let count = alike.len();
-        let stages = alike.iter().map(|(_, entry)| &entry.stage).collect::<rustc_hash::FxHashSet<_>>().len();
-        for ((stream, entry), number) in alike.into_iter().zip(1..) {
-            let distinct_name = match count {
-                1 => name.clone(),
-                _ if count == stages => format!("{name}:{}", entry.stage),
-                _ => format!("{name}#{number}"),
-            };
-            choices.push((distinct_name, stream, entry));
-        }
-    }
-    choices
-}
+type Work<T> = fn(&translate::Request) -> Result<T>;
 
-fn with_request<T>(streams: &[Stream], settings: &Settings, work: fn(&translate::Request) -> Result<T>) -> Result<T> {
-    let choices = choices(streams);
-    let names = || choices.iter().map(|(name, ..)| name.as_str());
-    let listed = || format!("the entry points are `{}`", names().collect::<Vec<_>>().join("`, `"));
-    let (_, stream, entry) = match (&settings.entry, &choices[..]) {
-        (_, []) => return Err(Error::invalid("the module has no entry point; is it cut off?")),
-        (None, [only]) => only,
-        (None, _) => return Err(Error::invalid(listed()).then_try(Remedy::PickEntry)),
-        (Some(wanted), _) => choices.iter().find(|(name, ..)| name == wanted).ok_or_else(|| {
-            Error::invalid(format!("there is no entry point `{wanted}`; {}", listed())).suggesting(wanted, names())
-        })?,
-    };
+fn with_request<T>(streams: &[Stream], settings: &Settings, work: Work<T>) -> Result<T> {
+    let choices = entry::choices(streams);
+    let names: Vec<&str> = choices.iter().map(|choice| choice.name.as_str()).collect();
+    let Choice { stream, entry, .. } = &choices[entry::pick(&names, settings.entry.as_deref())?];
     work(&translate::Request { stream, entry, constants: &settings.constants, optimize: !settings.unoptimized })
-}
-
-impl Listing {
-    /// Refuses settings other than those that the listing was made with.
-    pub(crate) fn check_settings(&self, settings: &Settings) -> Result<()> {
-        let again = "translate the SPIR-V again with that value";
-        if let Some(wanted) = &settings.entry
-            && wanted.strip_prefix(&self.entry).is_none_or(|rest| !rest.is_empty() && !rest.starts_with([':', '#']))
-        {
-            return Err(Error::invalid(format!("the listing is of the entry point `{}`, not `{wanted}`", self.entry)));
-        }
-        for constant @ SpecConstant { id, name, scalar, bits } in &self.constants {
-            if let Some(other) = constant.given(&settings.constants)?.filter(|given| given != bits) {
-                let (made, given) = (scalar.decode(*bits), scalar.decode(other));
-                let message =
-                    format!("the listing was made with specialization constant {id} (`{name}`) = {made}, not {given}");
-                return Err(Error::invalid(message).with_help(again));
-            }
-        }
-        SpecConstant::check_keys(&self.constants, &settings.constants)
-    }
 }

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test uses a part")]
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -17,20 +18,38 @@ pub struct Ran {
     pub err: String,
 }
 
-/// A folder that is also the whole PATH, with `root.spvasm`, `step.spvasm` and `endless.spvasm` in it.
-pub struct Desk(pub TempDir);
+/// A folder, and the PATH of the commands that run in it.
+pub struct Desk(pub TempDir, OsString);
 
 impl Desk {
+    /// The folder is the whole PATH.
+    pub fn empty() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let programs = folder.path().into();
+        Self(folder, programs)
+    }
+
+    pub fn with_installed_programs(self) -> Self {
+        Self(self.0, std::env::var_os("PATH").unwrap())
+    }
+
+    /// With `root.spvasm`, `step.spvasm` and `endless.spvasm` in it.
     pub fn new() -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
+        let desk = Self::empty();
         desk.write("root.spvasm", assembly::root());
         desk.write("step.spvasm", assembly::add_ids());
         desk.write("endless.spvasm", assembly::endless());
         desk
     }
 
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), bytes).unwrap();
+        let path = self.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
@@ -44,7 +63,7 @@ impl Desk {
 
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_spv2rp"));
-        command.args(line.split(' ')).current_dir(&self.0).env_clear().env("PATH", self.0.path());
+        command.args(line.split(' ')).current_dir(&self.0).env_clear().env("PATH", &self.1);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -25,9 +25,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
-    let Prepared { shader, mut job, .. } = args.running.prepare([256; 2])?;
+    let Prepared { module, shader, mut job } = args.running.prepare([256; 2])?;
     if let Some(path) = &args.output {
-        overwrite::refuse(&args.running.inputs_with(&job), &[Destination::of_o(path)])?;
+        overwrite::refuse(&module, &args.running.inputs_with(&job), &[Destination::of_o(path)])?;
         extension::warn_unless_picture(path);
     }
     ignored::warn_of_expectations(&job, "only `run` and `check` compare the result");

@@ -8,19 +8,20 @@ use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use spv2rp::golden::{Case, Check, Report, Status};
 
+use crate::compiling::Compiling;
 use crate::{remedies, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
-  spv2rp check --bless                     write or update golden/ from spirv-fixtures/
-  spv2rp check                             exit 1 with diffs if anything changed
+  spv2rp check shaders --sources --bless   write or update golden/
+  spv2rp check shaders --sources           exit 1 with diffs if anything changed
   spv2rp check shaders --golden expected --filter blur --junit report.xml";
 
 /// Compare a folder's listings, results and pictures with golden files
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The folder of .spv, .spvasm and .job.json files
+    /// The folder of .spv, .spvasm and .job.json files, and of sources
     #[arg(default_value = "spirv-fixtures")]
     fixtures: PathBuf,
     /// The folder of golden files
@@ -32,23 +33,66 @@ pub struct Args {
     /// Check only the fixtures whose path contains this
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
+    /// Also take GLSL, HLSL, WGSL and Slang files as fixtures
+    #[arg(long)]
+    sources: bool,
+    /// Leave out the files and folders that match, as in .gitignore
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Count the stages that don't run, such as geometry, as skipped
+    #[arg(long)]
+    skip_unsupported: bool,
+    /// Show buffers in golden results as typed members, and not as hex
+    #[arg(long)]
+    typed: bool,
+    /// Check only the Kth of N parts, from 1
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    shard: Option<(u32, u32)>,
+    /// Also write the report as one web page, with diffs and pictures
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Also write the report as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
     /// Where images of differing pictures go [default: the golden folder's name with "-diffs"]
     #[arg(long, value_name = "DIR")]
     diff_dir: Option<PathBuf>,
+    #[command(flatten)]
+    compiling: Compiling,
+}
+
+fn shard(text: &str) -> Result<(u32, u32), &'static str> {
+    let numbers = text.split_once('/').and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
+    numbers.filter(|(number, count)| (1..=*count).contains(number)).ok_or("it takes K/N, with K from 1 to N")
+}
+
+impl Args {
+    fn check(&self) -> Check {
+        let (number, count) = self.shard.unwrap_or((1, 1));
+        let mut check = Check::new(&self.fixtures, &self.golden)
+            .bless(self.bless)
+            .filter(self.filter.clone().unwrap_or_default())
+            .sources(self.sources)
+            .skip_unsupported(self.skip_unsupported)
+            .typed(self.typed)
+            .shard(number, count)
+            .wording(remedies::as_options);
+        let Compiling { defines, include_paths, compiler } = &self.compiling;
+        check = self.exclude.iter().fold(check, Check::exclude);
+        check = defines.iter().fold(check, |check, (name, value)| check.define(name, value));
+        check = include_paths.iter().rev().fold(check, Check::include_path);
+        if let Some(compiler) = compiler {
+            check = check.compiler(*compiler);
+        }
+        if let Some(folder) = &self.diff_dir {
+            check = check.diff_dir(folder);
+        }
+        check
+    }
 }
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
-    let mut check = Check::new(args.fixtures, args.golden)
-        .bless(args.bless)
-        .filter(args.filter.unwrap_or_default())
-        .wording(remedies::as_options);
-    if let Some(folder) = args.diff_dir {
-        check = check.diff_dir(folder);
-    }
-    let report = check.run()?;
+    let report = args.check().run()?;
     let colour = AutoStream::choice(&io::stdout());
     terminal::print(|out| {
         let mut text = AutoStream::new(Vec::new(), colour);
@@ -57,6 +101,9 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     })?;
     if let Some(path) = args.junit {
         report.save_junit(path)?;
+    }
+    if let Some(path) = args.html {
+        report.save_html(path)?;
     }
     Ok(if report.passed() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -69,7 +116,7 @@ fn print(out: &mut impl Write, report: &Report, blessed: bool) -> io::Result<()>
             let style = diff_style(line);
             writeln!(out, "{style}{line}{style:#}")?;
         }
-        if !details.is_empty() {
+        if !details.is_empty() && !status.is_ok() {
             writeln!(out)?;
         }
     }

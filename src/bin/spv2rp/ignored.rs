@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use spv2rp::{Backend, Job, Listing, Settings, Shader, Subject, Warning};
+use spv2rp::{Backend, Job, Listing, Module, Settings, Shader, Subject, Warning};
 
 use crate::options::{Running, Translation};
 use crate::terminal;
@@ -11,8 +11,8 @@ use crate::terminal;
 /// A job can have millions of keys.
 const MOST_WARNINGS: usize = 20;
 
-pub fn warn_of_run(options: &Running, job: &Job, listing: &Listing) {
-    let warnings = job.warnings(listing);
+pub fn warn_of_run(options: &Running, module: &Module, job: &Job, listing: &Listing) {
+    let warnings = [module.warnings(job.settings()), job.warnings(listing)].concat();
     for warning in warnings.iter().take(MOST_WARNINGS) {
         match (option_for(options, &warning.subject), &options.job) {
             (Some(option), _) => warn(&option, &warning.reason),
@@ -52,13 +52,14 @@ pub fn warn_of_omissions(job: &Job, listing: &Listing) {
 }
 
 /// Warns of what has no effect on any of the listings.
-pub fn warn_of_translation(options: &Translation, listings: &[Listing]) {
+pub fn warn_of_translation(options: &Translation, module: &Module, listings: &[Listing]) {
     let job = Job::new().with_settings(options.over(Settings::default()));
     let each: Vec<Vec<Warning>> = listings.iter().map(|listing| job.warnings(listing)).collect();
     let Some((first, others)) = each.split_first() else { return };
-    for warning in first.iter().filter(|warning| others.iter().all(|warnings| warnings.contains(warning))) {
-        if let Subject::Constant(key) = &warning.subject {
-            warn(&format!("--spec {key}"), &warning.reason);
+    let in_all = first.iter().filter(|warning| others.iter().all(|warnings| warnings.contains(warning)));
+    for warning in module.warnings(job.settings()).iter().chain(in_all) {
+        if let Some(option) = translation_option_for(options, &warning.subject) {
+            warn(&option, &warning.reason);
         }
     }
     warn_of_repeats("--spec", &options.spec);
@@ -73,20 +74,31 @@ pub fn warn_of_backend(options: &Running, shader: &Shader) {
 
 /// The option that asked for it, unless the job's file did.
 fn option_for(options: &Running, subject: &Subject) -> Option<String> {
-    fn keyed<T>(option: &str, given: &[(String, T)], key: &str) -> Option<String> {
-        given.iter().any(|(name, _)| name == key).then(|| format!("{option} {key}"))
-    }
     match subject {
         Subject::Size => options.size.map(|_| "--size".into()),
         Subject::Region => options.region.map(|_| "--region".into()),
         Subject::Vertices => options.vertices.map(|_| "--vertices".into()),
         Subject::Workgroups => options.workgroups.map(|_| "--workgroups".into()),
-        Subject::Constant(key) => keyed("--spec", &options.translation.spec, key),
         Subject::Value(key) => keyed("--set", &options.set, key),
         Subject::Image(key) => keyed("--texture", &options.texture, key),
         Subject::Buffer(key) => keyed("--buffer", &options.buffer, key),
+        _ => translation_option_for(&options.translation, subject),
+    }
+}
+
+fn translation_option_for(options: &Translation, subject: &Subject) -> Option<String> {
+    match subject {
+        Subject::Constant(key) => keyed("--spec", &options.spec, key),
+        Subject::Defines => options.compiling.defines.first().map(|_| "-D".into()),
+        Subject::IncludePaths => options.compiling.include_paths.first().map(|_| "-I".into()),
+        Subject::Compiler => options.compiling.compiler.map(|_| "--compiler".into()),
+        Subject::Stage => options.stage.map(|_| "--stage".into()),
         _ => None,
     }
+}
+
+fn keyed<T>(option: &str, given: &[(String, T)], key: &str) -> Option<String> {
+    given.iter().any(|(name, _)| name == key).then(|| format!("{option} {key}"))
 }
 
 fn warn_of_repeats<T>(option: &str, given: &[(String, T)]) {

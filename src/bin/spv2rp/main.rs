@@ -2,7 +2,7 @@
 
 mod bench;
 mod check;
-mod compilers;
+mod compiling;
 mod dump;
 mod extension;
 mod ignored;

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use spv2rp::{Backend, InputKind, Job, Language, Module, Number, Result, Settings, Value};
+use spv2rp::{Backend, InputKind, Job, Module, Number, Result, Settings, ShaderStage, Value};
 
-use crate::compilers;
+use crate::compiling::{self, Compiling};
 use crate::overwrite::{Input, Role};
 use crate::values::{named_number, named_path, named_value, numbers, padded};
 
@@ -20,12 +20,17 @@ pub struct Translation {
     /// The entry point, if the module has several
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
-    /// Sets a specialization constant, by SpecId or name
+    /// Sets a specialization constant or a WGSL override, by id or name
     #[arg(long, value_name = "ID=VALUE", value_parser = named_number)]
     pub spec: Vec<(String, Number)>,
     /// -O0 turns optimisation off; the bits are the same
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(0..=1))]
     level: u8,
+    #[command(flatten)]
+    pub compiling: Compiling,
+    /// The stage of source code: vertex, fragment or compute [default: from the file's name]
+    #[arg(long, help_heading = compiling::HEADING)]
+    pub stage: Option<ShaderStage>,
 }
 
 impl Translation {
@@ -34,7 +39,10 @@ impl Translation {
     }
 
     pub fn over(&self, mut settings: Settings) -> Settings {
-        settings = settings.optimize(self.optimizes());
+        settings = self.compiling.over(settings).optimize(self.optimizes());
+        if let Some(stage) = self.stage {
+            settings = settings.stage(stage);
+        }
         if let Some(entry) = &self.entry {
             settings = settings.entry(entry);
         }
@@ -43,21 +51,12 @@ impl Translation {
         }
         settings
     }
+}
 
-    /// `-` is standard input. Source code is compiled first.
-    pub fn module(&self, path: &Path) -> Result<Module> {
-        let file = Some(path).filter(|path| !is_stdin(path));
-        let name = file.unwrap_or(Path::new(STDIN_NAME));
-        let bytes = read(path, InputKind::Shader)?;
-        Module::from_named_bytes(name, &bytes).or_else(|refusal| {
-            let Some(language) = Language::of(&bytes) else { return Err(refusal) };
-            match compilers::compile(language, file, &bytes, self.entry.as_deref()) {
-                Ok(Some(spirv)) => Module::from_named_bytes(name, &spirv),
-                Ok(None) => Err(refusal),
-                Err(error) => Err(error.in_file(name)),
-            }
-        })
-    }
+/// `-` is standard input.
+pub fn module(path: &Path) -> Result<Module> {
+    let name = if is_stdin(path) { Path::new(STDIN_NAME) } else { path };
+    Module::from_named_bytes(name, &read(path, InputKind::Shader)?)
 }
 
 const STDIN_NAME: &str = "<stdin>";
@@ -72,7 +71,7 @@ pub fn read(path: &Path, kind: InputKind) -> Result<Vec<u8>> {
 
 #[derive(clap::Args)]
 pub struct Running {
-    /// A .spv, .spvasm or .skrp file, GLSL or WGSL; `-` is standard input. It wins over the job's
+    /// SPIR-V, a listing, or GLSL, HLSL, WGSL or Slang; `-` is standard input. It wins over the job's
     #[arg(required_unless_present = "job")]
     pub file: Option<PathBuf>,
     /// A job file; `-` is standard input. The options below win over what it says

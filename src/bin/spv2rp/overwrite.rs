@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use spv2rp::{Error, ErrorKind, Result};
+use spv2rp::{Error, ErrorKind, Module, Result};
 
 /// Linux gives up after as many.
 const MOST_LINKS: usize = 40;
 
 /// A file that a command reads. `-` is standard input.
+#[derive(Clone, Copy)]
 pub struct Input<'a> {
     pub path: &'a Path,
     pub role: Role<'a>,
@@ -17,6 +18,7 @@ pub struct Input<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role<'a> {
     Shader,
+    Included,
     Job,
     NamedByJob,
     Texture(&'a str),
@@ -38,12 +40,16 @@ impl<'a> Destination<'a> {
     }
 }
 
-pub fn refuse(inputs: &[Input], destinations: &[Destination]) -> Result<()> {
+/// What the module includes is known once it has been translated.
+pub fn refuse(module: &Module, inputs: &[Input], destinations: &[Destination]) -> Result<()> {
+    let included = module.included_files();
+    let included = included.iter().map(|path| Input { path, role: Role::Included });
+    let inputs: Vec<Input> = inputs.iter().copied().chain(included).collect();
     let mut taken: Vec<(Identity, &str)> = Vec::new();
     for destination @ Destination { path, option, .. } in destinations {
         let Some(identity) = Identity::of(path) else { continue };
         if let Identity::Existing(file) = &identity
-            && let Some(input) = replaced_input(destination, file, inputs)
+            && let Some(input) = replaced_input(destination, file, &inputs)
         {
             return fail(format!("`{option}` would replace {}; write to another file", input.described()));
         }
@@ -76,6 +82,7 @@ impl Input<'_> {
         let path = self.path.display();
         match self.role {
             Role::Shader => format!("the shader, {path}"),
+            Role::Included => format!("a file that the shader includes, {path}"),
             Role::Job => format!("the job, {path}"),
             Role::NamedByJob => format!("a file that the job names, {path}"),
             Role::Texture(key) => format!("the input of `--texture {key}={path}`"),

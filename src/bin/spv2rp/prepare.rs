@@ -5,7 +5,7 @@ use std::path::Path;
 use spv2rp::{Error, ErrorKind, Image, InputKind, Job, Module, Result, Shader};
 
 use crate::ignored;
-use crate::options::{Running, is_stdin, read};
+use crate::options::{self, Running, is_stdin, read};
 
 /// What the options of a run make.
 pub struct Prepared {
@@ -26,7 +26,7 @@ impl Running {
             return Err(Error::new(ErrorKind::Invalid, "the job has no `shader`, and the command line names none"));
         };
         let settings = self.translation.over(job.settings().clone());
-        let module = self.translation.module(path)?;
+        let module = options::module(path)?;
         let listing = module.translate(&settings)?;
         job = job.with_settings(settings);
         if self.job.is_none() && listing.stage_name() == "fragment" {
@@ -34,7 +34,7 @@ impl Running {
             job = job.size(width, height);
         }
         job = self.with_data(self.with_counts(job))?;
-        ignored::warn_of_run(self, &job, &listing);
+        ignored::warn_of_run(self, &module, &job, &listing);
         let mut shader =
             Shader::new(listing).backend(self.backend.unwrap_or_default()).optimize(self.translation.optimizes());
         if let Some(threads) = self.threads {

@@ -7,6 +7,10 @@ pub fn as_options(remedy: &Remedy) -> Option<String> {
         "if the change is meant, first delete the files that a check without --bless lists as orphaned";
     Some(match remedy {
         Remedy::PickEntry => "pick one with --entry".into(),
+        Remedy::PickStage => "or give the stage with --stage, or a job's `stage`".into(),
+        Remedy::SetConstant(name) => format!("set it with `--spec {name}=VALUE`, or in a job's `spec_constants`"),
+        Remedy::CheckSources => "--sources takes sources as fixtures".into(),
+        Remedy::SkipUnsupported => "--skip-unsupported counts the others as skipped".into(),
         Remedy::LoadAsJob => "if it is a job, pass it with `--job`".into(),
         Remedy::RaiseLoopBudget => "raise --max-iterations if that is meant".into(),
         Remedy::RunRegions => "run a part at a time, with --region".into(),

@@ -45,7 +45,11 @@ pub struct Args {
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let only_draws = args.files.wants_picture() && args.format.is_none();
     let Prepared { module, shader, job } = args.running.prepare(if only_draws { PICTURE_SIZE } else { [1; 2] })?;
-    overwrite::refuse(&args.running.inputs_with(&job), &args.files.destinations(&args.running, shader.listing()))?;
+    overwrite::refuse(
+        &module,
+        &args.running.inputs_with(&job),
+        &args.files.destinations(&args.running, shader.listing()),
+    )?;
     args.files.warn_of_names();
     let mut job = terminal::with_progress(job.diagnose(args.diagnose).single_use());
     if args.typed {

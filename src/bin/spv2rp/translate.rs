@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use spv2rp::{Listing, Settings, Shader};
 
 use crate::dump::{self, Form};
-use crate::options::Translation;
+use crate::options::{self, Translation};
 use crate::overwrite::{self, Destination, Input, Role};
 use crate::{extension, ignored, terminal};
 
@@ -16,7 +16,7 @@ use crate::{extension, ignored, terminal};
     after_help = "Examples:\n  spv2rp translate shader.spv --annotate\n  spv2rp translate shader.spvasm --spec 0=3 -o shader.skrp"
 )]
 pub struct Args {
-    /// A .spv, .spvasm or .skrp file, GLSL or WGSL; `-` is standard input
+    /// SPIR-V, a listing, or GLSL, HLSL, WGSL or Slang; `-` is standard input
     file: PathBuf,
     /// Writes the listing to this file
     #[arg(short, long, value_name = "OUT")]
@@ -33,14 +33,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let output = args.output.filter(|path| path.as_os_str() != "-");
-    if let Some(path) = &output {
-        overwrite::refuse(&[Input { path: &args.file, role: Role::Shader }], &[Destination::of_o(path)])?;
-        extension::warn_unless_listing(path);
-    }
-    let module = args.translation.module(&args.file)?;
+    let module = options::module(&args.file)?;
     let settings = args.translation.over(Settings::default());
     let listing = module.translate(&settings)?;
-    ignored::warn_of_translation(&args.translation, std::slice::from_ref(&listing));
+    if let Some(path) = &output {
+        overwrite::refuse(&module, &[Input { path: &args.file, role: Role::Shader }], &[Destination::of_o(path)])?;
+        extension::warn_unless_listing(path);
+    }
+    ignored::warn_of_translation(&args.translation, &module, std::slice::from_ref(&listing));
     let text = match args.dump {
         Some(form) => {
             let mut job = dump::job_with_varying_inputs(&listing).with_settings(settings);

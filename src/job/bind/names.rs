@@ -76,11 +76,12 @@ fn split_element(key: &str) -> (&str, Option<u32>, &str) {
     indexed.map_or((name, None, rest), |(index, rest)| (name, Some(index), rest))
 }
 
-/// Whether a key starts with the name of its block, where that has one.
+/// How a key starts: with the name of its block, where that has one; without it; or with that of the block's type.
 #[derive(Clone, Copy)]
 enum Naming {
     InFull,
     WithoutBlock,
+    ByType,
 }
 
 impl Resource {
@@ -93,7 +94,8 @@ impl Resource {
         let is_named = |it: &Resource| {
             binding.map_or_else(|| it.root_names().contains(&name), |binding| it.binding == Some(binding))
         };
-        match all.clone().position(is_named) {
+        let by_type = || all.clone().position(|it| it.type_name.as_deref() == Some(name));
+        match all.clone().position(is_named).or_else(by_type) {
             Some(resource) if rest.is_empty() => Ok(Some(Place { resource, element: element.unwrap_or(0) })),
             None if binding.is_some() && rest.is_empty() => Ok(None),
             _ => Err(Error::invalid(format!("`{key}` is neither SET:BINDING nor a resource of the shader"))
@@ -106,15 +108,17 @@ impl Resource {
         let named = |naming| -> Vec<Field> {
             all.clone().enumerate().filter_map(|(index, resource)| resource.field(index, key, naming)).collect()
         };
-        let in_full = named(Naming::InFull);
-        if in_full.is_empty() { named(Naming::WithoutBlock) } else { in_full }
+        let mut by_each = [Naming::InFull, Naming::WithoutBlock, Naming::ByType].into_iter().map(named);
+        by_each.find(|fields| !fields.is_empty()).unwrap_or_default()
     }
 
     fn field(&self, index: usize, key: &str, naming: Naming) -> Option<Field> {
         let (_, shape) = self.buffer().filter(|(kind, _)| *kind != BufferKind::Workgroup)?;
         let (name, element, after_element) = split_element(key);
+        let is_member = name.is_empty() || shape.member(name).is_some();
         let (element, path) = match (naming, self.count) {
-            (Naming::InFull, Count::Single) if self.name.is_empty() => (0, key),
+            (Naming::InFull, Count::Single) if self.name.is_empty() && is_member => (0, key),
+            (Naming::ByType, _) if self.type_name.as_deref() == Some(name) => (0, &key[name.len()..]),
             (Naming::InFull, Count::Single) if self.name == name => (0, &key[name.len()..]),
             (Naming::InFull, Count::Array(_) | Count::Unbounded) if self.name == name => (element?, after_element),
             (Naming::WithoutBlock, Count::Single) if !self.name.is_empty() => (0, key),

@@ -86,10 +86,20 @@ pub(crate) fn visit_vectors<B>(
     path: &mut String,
     visit: &mut Visit<B>,
 ) -> ControlFlow<B> {
-    let from = |offset: u32| bytes.get(offset as usize..).unwrap_or(&[]);
-    if let Some(inner) = wrapped(shape) {
-        return visit_vectors(inner.shape, from(inner.byte_offset), path, visit);
+    match wrapped(shape) {
+        Some(inner) => visit_vectors(inner.shape, bytes.get(inner.byte_offset as usize..).unwrap_or(&[]), path, visit),
+        None => visit_parts(shape, bytes, path, visit),
     }
+}
+
+/// The same, but with the name of its only member even if that looks like a wrapper.
+pub(crate) fn visit_parts<B>(
+    shape: &DataShape,
+    bytes: &[u8],
+    path: &mut String,
+    visit: &mut Visit<B>,
+) -> ControlFlow<B> {
+    let from = |offset: u32| bytes.get(offset as usize..).unwrap_or(&[]);
     let count = parts_in(shape, bytes);
     let is_small = match shape.form() {
         Form::Numbers(_) => true,

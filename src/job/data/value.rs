@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
-use crate::listing::{DataShape, Form, Number, Part};
+use crate::listing::{DataShape, Form, Number, Part, WRAPPER};
 
 /// A number, or a list or struct of values. Numbers, arrays and vectors convert with `into`.
 ///
@@ -115,7 +115,7 @@ impl Value {
     /// The only member of `shape`, if this is a value for that member and not for the struct around it.
     fn unmentioned_wrapper<'s>(&self, shape: &'s DataShape) -> Option<Part<'s>> {
         match self {
-            Value::Struct(members) if members.iter().any(|(name, _)| name == WRAPPED) => None,
+            Value::Struct(members) if members.iter().any(|(name, _)| shape.member(name).is_some()) => None,
             Value::Struct(_) | Value::Number(_) => wrapped(shape),
             Value::List(items) => {
                 // A list of one list may be the struct, with the whole array as its member.
@@ -134,7 +134,8 @@ impl Value {
         let parts = |count: u32| {
             (0..count).filter_map(|index| shape.part(index)).map(|part| Value::read(part.shape, from(part.byte_offset)))
         };
-        if let Some(inner) = wrapped(shape) {
+        // Programs rely on getting the other wrappers as structs.
+        if let Some(inner) = wrapped(shape).filter(|_| shape.member(WRAPPER).or(shape.member("inner")).is_some()) {
             return Value::read(inner.shape, from(inner.byte_offset));
         }
         match shape.form() {
@@ -168,11 +169,12 @@ pub(crate) fn parts_in(shape: &DataShape, bytes: &[u8]) -> u32 {
     }
 }
 
-/// Tint wraps each buffer in a struct with one member of this name, which people need not mention.
-const WRAPPED: &str = "inner";
+/// What Tint, naga, Slang and glslang's HLSL call the only member of the struct that they put around a buffer.
+const WRAPPER_NAMES: [&str; 5] = [WRAPPER, "inner", "_0", "__member0", "_data"];
 
+/// That member, which people need not mention.
 pub(crate) fn wrapped(shape: &DataShape) -> Option<Part<'_>> {
-    shape.member(WRAPPED).filter(|_| shape.part_count() == 1)
+    WRAPPER_NAMES.iter().filter(|_| shape.part_count() == 1).find_map(|name| shape.member(name))
 }
 
 /// The array that is all of a struct. Slang wraps arrays and matrices so, and HLSL's compilers structured buffers.

@@ -1,5 +1,6 @@
 //! Takes a result through each of a job's expectations, and gives the verdict.
 
+use super::picture::UnmetPicture;
 use super::tally::Tally;
 use super::tolerance::Leeway;
 use super::{Expectation, Expected, buffers, outputs};
@@ -34,21 +35,30 @@ impl Comparison {
         Ok(())
     }
 
+    /// The first picture that is not met, beside what was drawn.
+    pub fn unmet_picture(&mut self, job: &Job) -> Option<UnmetPicture> {
+        job.control.expectations.items.iter().zip(&mut self.tallies).find_map(|(item, tally)| match &item.expected {
+            Expected::Picture(picture) if tally.differing > picture.allowed_outliers() => {
+                Some(picture.side_by_side(tally.pixels.take()?))
+            }
+            _ => None,
+        })
+    }
+
     pub fn finish(self, job: &Job) -> Result<()> {
         float_mode::standard(|| self.verdict(job))
     }
 
     fn verdict(self, job: &Job) -> Result<()> {
         ensure!(job.has_expectations(), "the job expects nothing");
-        let (mut count, mut lines, mut pictures) = (0, Vec::new(), None);
-        for (item, mut tally) in job.control.expectations.items.iter().zip(self.tallies) {
+        let (mut count, mut lines) = (0, Vec::new());
+        for (item, tally) in job.control.expectations.items.iter().zip(self.tallies) {
             item.require_a_way_to_fail(&tally).map_err(|error| item.blame(job, error))?;
             if let Expected::Picture(picture) = &item.expected {
                 if tally.differing <= picture.allowed_outliers() {
                     continue;
                 }
                 lines.push(picture.verdict(&item.name, &tally));
-                pictures = pictures.or_else(|| tally.pixels.take().map(|pixels| picture.side_by_side(pixels)));
             }
             count += tally.differing;
             lines.extend(tally.into_lines());
@@ -61,11 +71,7 @@ impl Comparison {
             lines.push("...".into());
         }
         let message = format!("the result is not as expected: {count} difference{}", if count == 1 { "" } else { "s" });
-        let error = job.provenance.blame(Error::new(ErrorKind::Unexpected, message).with_lines(lines));
-        Err(match pictures {
-            Some(pictures) => error.carrying(pictures),
-            None => error,
-        })
+        Err(job.provenance.blame(Error::new(ErrorKind::Unexpected, message).with_lines(lines)))
     }
 }
 

@@ -34,8 +34,7 @@ pub(crate) enum Outliers {
     Percent(f64),
 }
 
-/// What the error for an unmet picture carries, in 8 bits.
-#[cfg_attr(not(test), allow(dead_code, reason = "it is there for reports that show pictures"))]
+/// In 8 bits, for a report to show.
 pub(crate) struct UnmetPicture {
     pub expected: Picture,
     pub actual: Picture,

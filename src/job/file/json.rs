@@ -18,18 +18,12 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     Ok(parsed)
 }
 
-/// serde lists the right names in its message, from which this takes them for a suggestion.
 fn json_error(cause: &serde_json_lenient::Error, path: &str, json: &str) -> Error {
     let text = cause.to_string();
     let message = text.rsplit_once(" at line ").map_or(&*text, |(message, _)| message);
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let error = match quoted.next().filter(|_| message.starts_with("unknown ")) {
-        Some(wrong) => {
-            let what = if message.starts_with("unknown field") { "key" } else { "value" };
-            Error::invalid(format!("unknown {what} `{wrong}`")).suggesting(wrong, quoted)
-        }
-        None if cause.is_data() => Error::invalid(message),
-        None => Error::invalid(format!("the job is not valid JSON: {message}")),
+    let error = match cause.is_data() {
+        true => Error::of_serde(message),
+        false => Error::invalid(format!("the job is not valid JSON: {message}")),
     };
     // serde counts columns in bytes.
     let line = json.lines().nth(cause.line().saturating_sub(1)).unwrap_or("");

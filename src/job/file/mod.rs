@@ -14,7 +14,10 @@ use super::data::value::Value;
 use super::data::{Bytes, Input};
 use super::provenance::{Origin, Provenance, Subject};
 use crate::error::{Error, Result, bail, ensure};
+use crate::source::folder_of;
 use crate::source::input::InputKind;
+use crate::source::language::{Compiler, ShaderStage};
+use crate::source::options::{MacroText, Options};
 use crate::{float_mode, source};
 use binding::{BindingFile, BytesFile, Elements};
 use expect::ExpectFile;
@@ -25,6 +28,12 @@ use json::{Object, Whole};
 struct JobFile {
     shader: Option<PathBuf>,
     entry: Option<String>,
+    #[serde(default)]
+    defines: Object<MacroText>,
+    #[serde(default)]
+    include_paths: Vec<PathBuf>,
+    compiler: Option<Compiler>,
+    stage: Option<ShaderStage>,
     size: Option<[Whole<u32>; 2]>,
     vertices: Option<Whole<u32>>,
     workgroups: Option<[Whole<u32>; 3]>,
@@ -63,6 +72,7 @@ impl JobFile {
                 paths.extend(json::repeated_members(value).iter().map(|path| format!("{section}.{key}{path}")));
             }
         }
+        paths.extend(self.defines.repeated.iter().map(|key| format!("defines.{key}")));
         paths.extend(self.bindings.repeated.iter().map(|key| format!("bindings.{key}")));
         for (key, Elements(elements)) in &self.bindings.entries {
             let values = elements.iter().filter_map(BindingFile::value);
@@ -107,10 +117,6 @@ impl JobFile {
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(Path::new(""))
-}
-
 impl Job<'_> {
     /// Reads a job file, and the buffers and images that it names.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
@@ -121,10 +127,10 @@ impl Job<'_> {
         Ok(job)
     }
 
-    /// What [`Job::files`] would give for a job file, whether or not those files can be loaded.
-    pub(crate) fn files_named_in(path: &Path) -> Result<Vec<PathBuf>> {
-        let file = JobFile::parse(&InputKind::Job.read_file(path)?)?;
-        Ok(file.files(folder_of(path)))
+    /// What [`Job::shader`] and [`Job::files`] would give for a job file, whether or not those files can be loaded.
+    pub(crate) fn paths_in(path: &Path) -> Result<(Option<PathBuf>, Vec<PathBuf>)> {
+        let (file, folder) = (JobFile::parse(&InputKind::Job.read_file(path)?)?, folder_of(path));
+        Ok((file.shader.as_ref().map(|shader| folder.join(shader)), file.files(folder)))
     }
 
     /// Reads the bytes of a job file: JSON that may have comments and trailing commas. Paths are relative to `folder`.
@@ -132,6 +138,14 @@ impl Job<'_> {
         let file = JobFile::parse(bytes)?;
         let mut job = Job { provenance: file.provenance(folder), ..Job::new() };
         job.settings.entry = file.entry;
+        job.settings.job_folder = Some(folder.to_owned());
+        job.settings.compiling = Options {
+            defines: file.defines.entries.into_iter().map(|(name, MacroText(text))| (name, text)).collect(),
+            include_paths: file.include_paths.iter().map(|path| folder.join(path)).collect(),
+            compiler: file.compiler,
+            stage: file.stage,
+        };
+        job.settings.compiling.check_defines()?;
         for (key, value) in file.spec_constants.entries {
             let Value::Number(number) = value else {
                 bail!("the specialization constant `{key}` must be a number or a boolean")

@@ -14,7 +14,7 @@ use std::ops::ControlFlow;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::builder::Job;
-use super::data::path::visit_vectors;
+use super::data::path;
 use super::data::value::Value;
 use super::extent::{Extent, Invocation};
 use crate::error::{Error, Result};
@@ -173,7 +173,10 @@ impl Output {
         key: &str,
         mut visit: impl FnMut(&str, &[Number]) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>> {
-        self.typed(key).map(|(shape, bytes)| visit_vectors(shape, bytes, &mut String::new(), &mut visit))
+        let (shape, bytes) = self.typed(key)?;
+        // A block without a name has only its members' to go by.
+        let walk = if self.resource(key)?.0.name.is_empty() { path::visit_parts } else { path::visit_vectors };
+        Ok(walk(shape, bytes, &mut String::new(), &mut visit))
     }
 
     /// The pixel or vertex that an item of [`Output::values`] is for.

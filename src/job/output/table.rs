@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::component::Component;
 use crate::error::{Error, Result, bail, ensure};
-use crate::listing::{Listing, Number, PortKey, Scalar, Slots};
+use crate::listing::{Listing, Number, PortKey, Scalar, Slots, without_subscript};
 
 /// A row starts with a word that is not zero if the invocation was discarded.
 const DISCARDED: usize = 0;
@@ -102,7 +102,7 @@ impl Table {
         };
         let cells = self.columns.get(key).map(|column| &column.cells[..]);
         let cells = cells
-            .or_else(|| named(&|name| name == key))
+            .or_else(|| named(&|name| is_called(name, key)))
             .or_else(|| named(&|name| name.split_once('.').is_some_and(|(_, member)| member == key)))?;
         Some(Components { table: self, cells })
     }
@@ -178,6 +178,11 @@ impl Components<'_> {
         let skipped = (Scalar::Float(32), Number::Float(0.0));
         Some(self.cells.iter().map(move |cell| cell.map_or(skipped, |cell| (cell.scalar, cell.read(row)))))
     }
+}
+
+/// An output has a subscript where an input has the same name.
+fn is_called(name: &str, key: &str) -> bool {
+    name == key || without_subscript(name) == key
 }
 
 fn unless_discarded(row: Row) -> Option<Row> {

@@ -104,7 +104,7 @@ impl Vector<'_> {
     }
 }
 
-/// As the value that [`crate::Output::buffer`] gives.
+/// As a job's `value` for the buffer.
 impl Serialize for View<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if let Some(inner) = wrapped(self.shape) {

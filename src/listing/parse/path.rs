@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::cursor::{Cursor, Misread, Parsed, is_word_char, shown, split_while};
 use crate::error::Error;
 use crate::limits;
-use crate::listing::{DataShape, Dialect, Form, Member, Slots, Space};
+use crate::listing::{DataShape, Dialect, Form, Member, Slots, Space, WRAPPER};
 
 /// The first and the number of some slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -193,6 +193,9 @@ impl<'s> Walker<'s> {
     pub fn descend(&mut self, mut shape: &'s DataShape, steps: &[PathStep], at: usize) -> Parsed<Span> {
         let mut start = 0;
         for &step in steps {
+            while let Some(inner) = shape.wrapped().filter(|_| step != PathStep::Member(WRAPPER)) {
+                shape = inner.shape;
+            }
             let index = match (step, shape.form()) {
                 (PathStep::Index(index), Form::Array { .. }) => index,
                 (PathStep::Member(name), Form::Struct(members)) => self.member(members, name, at)?,

@@ -243,7 +243,7 @@ impl<'a> Header<'a> {
                 ResourceKind::Image { ty, combined, writable }
             }
         };
-        self.listing.resources.push(Resource { name, binding, count, kind });
+        self.listing.resources.push(Resource { name, type_name: None, binding, count, kind });
         Ok(())
     }
 

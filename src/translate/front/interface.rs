@@ -69,6 +69,7 @@ impl Translator<'_, '_> {
         }
         let mut names = UniqueNames::default();
         for (mut resource, variable) in resources {
+            let type_name = self.module.name((self.pointee(variable)?.1, None));
             let members = resource.root_names();
             let is_plain = |name: &&str| names.is_free(name) && crate::listing::without_subscript(name) == *name;
             let is_block =
@@ -83,8 +84,8 @@ impl Translator<'_, '_> {
                 for member in members {
                     names.claim(member);
                 }
+                resource.type_name = type_name;
             } else {
-                let type_name = self.module.name((self.pointee(variable)?.1, None));
                 let name = Some(resource.name.clone()).filter(|name| !name.is_empty()).or(type_name);
                 resource.name = names.claim(name.as_deref().unwrap_or(resource.kind_name()));
             }
@@ -105,7 +106,13 @@ impl Translator<'_, '_> {
         if class == StorageClass::Workgroup {
             ensure!(matches!(self.program.stage, Stage::Compute { .. }), "only a compute shader has workgroup memory");
             let kind = ResourceKind::Buffer(BufferKind::Workgroup, packed_layout(&self.types.shape(id)?)?);
-            return Ok(Resource { name: name.unwrap_or_default(), binding: None, count: Count::Single, kind });
+            return Ok(Resource {
+                name: name.unwrap_or_default(),
+                type_name: None,
+                binding: None,
+                count: Count::Single,
+                kind,
+            });
         }
         let mut count = Count::Single;
         if let Some(array) = module.definition(id).filter(|it| matches!(it.op, Op::TypeArray | Op::TypeRuntimeArray)) {
@@ -153,7 +160,7 @@ impl Translator<'_, '_> {
                 (set, Some(binding)) => Some(Binding { set: set.unwrap_or(0), binding }),
                 (_, None) => bail!("this resource has no Binding"),
             };
-        Ok(Resource { name: name.unwrap_or_default(), binding, count, kind })
+        Ok(Resource { name: name.unwrap_or_default(), type_name: None, binding, count, kind })
     }
 
     pub(super) fn initial_value(&mut self, initializer: Option<Id>, shape: &DataShape) -> Result<Expr> {

@@ -43,12 +43,7 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
         "fragment" => Stage::Fragment,
         "vertex" => Stage::Vertex,
         "compute" => Stage::Compute { workgroup: [0; 3] },
-        other => {
-            let error = Error::unsupported(format!("the {other} stage is not supported"));
-            return Err(
-                stream.locate(error.with_help("spv2rp runs fragment, vertex and compute shaders"), entry.instruction)
-            );
-        }
+        other => return Err(stream.locate(Error::refused_stage(other), entry.instruction)),
     };
     let module = &ModuleIndex::new(stream)?;
     let entry_point = module.inst(entry.instruction);

@@ -29,6 +29,7 @@ pub(crate) fn program(text: &str) -> Program {
 
 pub(crate) fn unverified(text: &str) -> Program {
     let buffer = |name: &str, kind| Resource {
+        type_name: None,
         name: name.into(),
         binding: None,
         count: Count::Single,

@@ -24,7 +24,7 @@ pub(super) fn lay_out(leaves: &mut Leaves) -> Parsed<Option<Resource>> {
         (leaf.start, leaf.size) = (span.start, Some(span.len));
     }
     let kind = ResourceKind::Buffer(BufferKind::Uniform, block);
-    Ok(Some(Resource { name: String::new(), binding: None, count: Count::Single, kind }))
+    Ok(Some(Resource { name: String::new(), type_name: None, binding: None, count: Count::Single, kind }))
 }
 
 struct Roomy<'l, 'a>(&'l [Leaf<'a>]);

@@ -26,11 +26,11 @@ fn find_assembly(path: PathBuf) -> Vec<PathBuf> {
 /// Both number the ids in the order in which they are first encoded, so even those must be the same.
 fn compare(tool: &OsStr, path: &Path) -> Result<(), Box<dyn std::error::Error>> {
     let output = Command::new(tool).arg(path).args(["-o", "-"]).output()?;
-    let Ok(Source::Binary(theirs)) = identify(&output.stdout) else {
+    let Ok(Source::Binary(theirs)) = identify(&output.stdout, None) else {
         return Err(format!("spirv-as failed: {}", String::from_utf8_lossy(&output.stderr)).into());
     };
     let bytes = fs::read(path)?;
-    let Source::Assembly(text) = identify(&bytes)? else { return Err("not taken for assembly".into()) };
+    let Source::Assembly(text) = identify(&bytes, None)? else { return Err("not taken for assembly".into()) };
     let ours = assemble::modules(&text)?.remove(0).words;
     if let Some(at) = (HEADER_WORDS..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at)) {
         return Err(format!("word {at} is {:x?}, but spirv-as has {:x?}", ours.get(at), theirs.get(at)).into());

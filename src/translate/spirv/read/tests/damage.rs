@@ -25,7 +25,7 @@ fn check_words(words: &[u32]) {
 }
 
 fn check_text(bytes: &[u8]) {
-    if let Ok(Source::Assembly(text)) = identify(bytes) {
+    if let Ok(Source::Assembly(text)) = identify(bytes, None) {
         check(from_assembly(&text));
     }
 }

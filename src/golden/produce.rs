@@ -1,0 +1,134 @@
+//! Translates and runs fixtures, and compares what each gives with its golden files.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::Check;
+use super::case::{Case, Status};
+use super::content::Content;
+use super::fixture::{Fixture, Form};
+use super::store::{Comparison, Store};
+use super::{answer, pixels};
+use crate::error::{Error, Result, ensure, printable};
+use crate::job::builder::Job;
+use crate::job::expect::picture::UnmetPicture;
+use crate::job::run::shader::Shader;
+use crate::remedy::Remedy;
+use crate::source::folder_of;
+use crate::source::module::Module;
+use crate::source::settings::Settings;
+
+pub(super) struct Outcome<'a> {
+    pub fixture: &'a Fixture,
+    pub comparisons: Result<Vec<Comparison>>,
+    pub skipped: Vec<Case>,
+}
+
+/// Those of the fixtures that ran to their end.
+pub(super) fn comparisons<'a>(outcomes: &'a [Outcome]) -> impl Iterator<Item = &'a Comparison> {
+    outcomes.iter().filter_map(|outcome| outcome.comparisons.as_ref().ok()).flatten()
+}
+
+/// The fixtures of one shader share its module, which is dropped when they are done.
+pub(super) fn outcomes<'a>(check: &Check, store: &Store, fixtures: &'a [Fixture]) -> Vec<Outcome<'a>> {
+    let mut by_shader: IndexMap<Option<PathBuf>, Vec<&Fixture>> = IndexMap::new();
+    for fixture in fixtures {
+        by_shader.entry(fixture.shader.as_deref().map(identity)).or_default().push(fixture);
+    }
+    let run_group = |group: Vec<&'a Fixture>| -> Vec<Outcome<'a>> {
+        let shader = group[0].shader.as_deref();
+        let producer = Producer { check, store, shader, module: OnceLock::new() };
+        group.par_iter().map(|fixture| producer.outcome(fixture)).collect()
+    };
+    let groups: Vec<_> = by_shader.into_values().collect();
+    groups.into_par_iter().flat_map_iter(run_group).collect()
+}
+
+/// A link to a source is another source, since its name tells the stage and its folder the includes.
+fn identity(shader: &Path) -> PathBuf {
+    let folder = Path::new(".").join(folder_of(shader)).canonicalize();
+    folder.ok().zip(shader.file_name()).map_or_else(|| shader.to_owned(), |(folder, name)| folder.join(name))
+}
+
+struct Producer<'a> {
+    check: &'a Check,
+    store: &'a Store<'a>,
+    shader: Option<&'a Path>,
+    module: OnceLock<Result<Module>>,
+}
+
+impl Producer<'_> {
+    fn outcome<'f>(&self, fixture: &'f Fixture) -> Outcome<'f> {
+        let mut skipped = Vec::new();
+        let comparisons = match fixture.form {
+            Form::Module | Form::Source => self.listings(fixture, &mut skipped),
+            Form::Job => self.answer(fixture).map(|comparison| vec![comparison]).or_else(|error| {
+                skipped.push(self.skip(fixture.name(), error)?);
+                Ok(Vec::new())
+            }),
+        };
+        Outcome { fixture, comparisons: comparisons.map_err(|error| error.in_file(fixture.path())), skipped }
+    }
+
+    fn module(&self) -> Result<&Module> {
+        let path = self.shader.ok_or_else(|| Error::invalid("the job has no `shader`"))?;
+        self.module.get_or_init(|| Module::load(path)).as_ref().map_err(Error::clone)
+    }
+
+    fn with_defaults(&self, settings: Settings) -> Settings {
+        Settings { compiling_defaults: self.check.compiling.clone(), ..settings }
+    }
+
+    fn listings(&self, fixture: &Fixture, skipped: &mut Vec<Case>) -> Result<Vec<Comparison>> {
+        let module = self.module()?;
+        let entries = module.entries();
+        ensure!(!entries.is_empty(), "the module has no entry point");
+        let mut comparisons = Vec::new();
+        for entry in &entries {
+            let (golden, title) = match entries.len() {
+                1 => (fixture.usual_golden(), fixture.name().to_owned()),
+                _ => (fixture.golden_of_entry(entry), format!("{} ({entry})", fixture.name())),
+            };
+            match module.translate(&self.with_defaults(Settings::default().entry(entry))) {
+                Ok(listing) => comparisons.push(self.store.compare(golden, Content::Listing(listing.to_string()))?),
+                // Only a job can give it the value.
+                Err(error) if matches!(error.remedy(), Some(Remedy::SetConstant(_))) => {
+                    skipped.push(skipped_for(&title, &error));
+                }
+                Err(error) => skipped.push(self.skip(&title, error)?),
+            }
+        }
+        Ok(comparisons)
+    }
+
+    fn answer(&self, fixture: &Fixture) -> Result<Comparison> {
+        let mut job = Job::load(fixture.path())?;
+        if self.check.typed {
+            job = job.typed(true);
+        }
+        let listing = self.module()?.translate(&self.with_defaults(job.settings().clone()))?;
+        let show = |UnmetPicture { expected, actual }| {
+            let (_, marked) = pixels::compare(&expected, &actual);
+            self.store.gallery.add(fixture.name(), Some(("expected", &expected)), &actual, marked.as_ref());
+        };
+        // The fixtures already keep the cores busy, and on one thread even a shader with a race has one answer.
+        let content = answer::of(&Shader::new(listing).threads(1), job, show)?;
+        self.store.compare(fixture.stem.clone() + content.kind().ending(), content)
+    }
+
+    /// Gives the error back unless the check may skip what it is about.
+    fn skip(&self, title: &str, error: Error) -> Result<Case> {
+        match (error.is_refused_stage(), self.check.skip_unsupported) {
+            (true, true) => Ok(skipped_for(title, &error)),
+            (true, false) => Err(error.then_try(Remedy::SkipUnsupported)),
+            (false, _) => Err(error),
+        }
+    }
+}
+
+fn skipped_for(title: &str, error: &Error) -> Case {
+    Case::new(title, Status::Skipped, format!("{}\n", printable(error.message())))
+}

@@ -1,0 +1,213 @@
+//! WGSL to SPIR-V, with the naga that is built in.
+
+mod lets;
+mod matrices;
+
+use std::error::Error as StandardError;
+use std::path::Path;
+
+use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
+use naga::back::spv::{self, WriterFlags};
+use naga::valid::{ModuleInfo, ValidationError, ValidationFlags, Validator};
+use naga::{Expression, Literal, Module, ScalarKind, Span, WithSpan};
+
+use super::outline::{Override, without_comments};
+use super::overrides::{self, Given};
+use super::{Compiled, tidy};
+use crate::error::{Error, Result};
+use crate::listing::{Number, Scalar, SpecConstant};
+use crate::remedy::Remedy;
+use crate::source::language::{Compiler, Language};
+use crate::translate::spirv::read;
+use crate::{limits, stack};
+
+/// A source, for the places in messages.
+#[derive(Clone, Copy)]
+struct Text<'a>(&'a str);
+
+pub(super) fn compile(
+    text: &str,
+    path: &Path,
+    entry: &str,
+    declared: &[Override],
+    given: &[Given],
+) -> Result<Compiled> {
+    refuse_long_chains(text)?;
+    stack::with_room_for(limits::WGSL_OPERATORS, || {
+        let mut module = Text(text).parse()?;
+        let mut constants = given_constants(&module, given)?;
+        let stage = module.entry_points.iter().find(|it| it.name == entry).map(|it| it.stage);
+        let stage = stage.ok_or_else(|| Error::invalid(format!("there is no entry point `{entry}`")))?;
+        let info = Text(text).validate(&module)?;
+
+        let values = given.iter().map(|given| (given.key.clone(), given.number().as_f64())).collect();
+        let processed = process_overrides(&module, &info, Some((stage, entry)), &values);
+        let (processed, info) = processed.map_err(|cause| Text(text).override_error(&module, cause))?;
+        let info = info.into_owned();
+        module = processed.into_owned();
+        constants.extend(default_constants(&module, declared, given));
+        constants.sort_by_key(|constant| constant.id);
+
+        lets::store_in_variables(&mut module, &info);
+        matrices::move_to_storage(&mut module);
+        let words = write(&module, text, path)?;
+        let mut stream = read::from_words(&words)?;
+        lets::name_values(&mut stream);
+        matrices::move_back(&mut stream);
+        tidy::tidy(&mut stream, Compiler::Naga, Language::Wgsl);
+        Ok(Compiled { streams: vec![stream], overrides: constants, included: Vec::new() })
+    })
+}
+
+/// naga recurses for each operator of a chain such as `a + b + c`, and has no limit of its own.
+fn refuse_long_chains(text: &str) -> Result<()> {
+    // The operators so far in each open bracket, with those of the brackets around it.
+    let mut open = vec![0];
+    for (line, number) in without_comments(text, Language::Wgsl).lines().zip(1..) {
+        for character in line.chars() {
+            let top = open.len() - 1;
+            match character {
+                '(' | '[' => {
+                    open[top] += 1;
+                    open.push(open[top]);
+                }
+                ')' | ']' if top > 0 => drop(open.pop()),
+                ',' if top > 0 => open[top] = open[top - 1],
+                ',' | ';' | '{' | '}' => open = vec![0],
+                _ => open[top] += usize::from(character.is_ascii_punctuation() && character != '_'),
+            }
+            if open.last() > Some(&limits::WGSL_OPERATORS) {
+                let message = format!("an expression is past the limit of {} operators", limits::WGSL_OPERATORS);
+                return Err(Error::limit(message).at_line(number));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn write(module: &Module, text: &str, path: &Path) -> Result<Vec<u32>> {
+    let info = validator(ValidationFlags::empty()).validate_resolved_overrides(module);
+    let info = info.map_err(|cause| Text(text).validation_error(&cause))?;
+    let file_name = path.to_string_lossy();
+    // The executor checks every index, bounds every loop and clears workgroup memory, so naga need not.
+    let options = spv::Options {
+        lang_version: (1, 3),
+        flags: WriterFlags::DEBUG | WriterFlags::LABEL_VARYINGS,
+        force_loop_bounding: false,
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+        debug_info: Some(spv::DebugInfo {
+            source_code: text,
+            file_name: &file_name,
+            language: spv::SourceLanguage::WGSL,
+        }),
+        ..spv::Options::default()
+    };
+    spv::write_vec(module, &info, &options, None).map_err(|cause| Error::unsupported(said_by_naga(&cause)))
+}
+
+fn validator(flags: ValidationFlags) -> Validator {
+    Validator::new(flags, spv::supported_capabilities())
+}
+
+impl Text<'_> {
+    fn parse(self) -> Result<Module> {
+        naga::front::wgsl::parse_str(self.0).map_err(|cause| {
+            let labels = cause.labels().map(|(_, label)| label).filter(|label| !cause.message().contains(label));
+            let remarks: Vec<&str> = labels.chain(cause.notes()).collect();
+            let error = Error::invalid(format!("naga: {}", cause.message()));
+            let error = if remarks.is_empty() { error } else { error.with_help(remarks.join("; ")) };
+            self.locate(error, cause.labels().next().map(|(span, _)| span))
+        })
+    }
+
+    fn validate(self, module: &Module) -> Result<ModuleInfo> {
+        validator(ValidationFlags::all()).validate(module).map_err(|cause| self.validation_error(&cause))
+    }
+
+    /// Its spans go from the function inward.
+    fn validation_error(self, cause: &WithSpan<ValidationError>) -> Error {
+        let innermost = cause.spans().map(|&(span, _)| span).filter(Span::is_defined).last();
+        self.locate(Error::invalid(said_by_naga(cause.as_inner())), innermost)
+    }
+
+    fn override_error(self, module: &Module, cause: PipelineConstantError) -> Error {
+        match cause {
+            PipelineConstantError::MissingValue(key) => {
+                let found = module.overrides.iter().find(|(_, it)| key_of(it) == key);
+                let name = found.and_then(|(_, it)| it.name.clone()).unwrap_or(key);
+                let error = Error::invalid(format!("the override `{name}` has no default, and is given no value"));
+                let span = found.map(|(handle, _)| module.overrides.get_span(handle));
+                self.locate(error.with_remedy(Remedy::SetConstant(name)), span)
+            }
+            PipelineConstantError::ValidationError(cause) => self.validation_error(&cause),
+            other => Error::invalid(format!("{}, with these values of the overrides", said_by_naga(&other))),
+        }
+    }
+
+    fn locate(self, error: Error, span: Option<Span>) -> Error {
+        let Some(before) = span.and_then(|span| self.0.get(..span.to_range()?.start)) else { return error };
+        let in_line = before.rsplit('\n').next().unwrap_or_default();
+        error.at_line(before.split('\n').count() as u32).at_column(in_line.chars().count() as u32 + 1)
+    }
+}
+
+/// An error and its causes, on one line.
+fn said_by_naga(error: &(dyn StandardError + 'static)) -> String {
+    let causes = std::iter::successors(Some(error), |&error| error.source());
+    causes.fold("naga".to_owned(), |text, cause| format!("{text}: {cause}"))
+}
+
+fn key_of(declared: &naga::Override) -> String {
+    declared.id.map(|id| id.to_string()).or(declared.name.clone()).unwrap_or_default()
+}
+
+fn scalar_of(module: &Module, declared: &naga::Override) -> Scalar {
+    let scalar = module.types[declared.ty].inner.scalar().unwrap_or(naga::Scalar::F32);
+    let bits = 8 * scalar.width;
+    match scalar.kind {
+        ScalarKind::Bool => Scalar::Bool,
+        ScalarKind::Sint | ScalarKind::AbstractInt => Scalar::Int(bits.into()),
+        ScalarKind::Uint => Scalar::Uint(bits.into()),
+        ScalarKind::Float | ScalarKind::AbstractFloat => Scalar::Float(bits.into()),
+    }
+}
+
+/// In the overrides' own types. This refuses 2.5 for an integer, which naga would cut short.
+fn given_constants(module: &Module, given: &[Given]) -> Result<Vec<SpecConstant>> {
+    let mut constants = Vec::new();
+    for given in given {
+        let name = &given.constant.name;
+        let Some((_, declared)) = module.overrides.iter().find(|(_, it)| it.name.as_ref() == Some(name)) else {
+            continue;
+        };
+        let scalar = scalar_of(module, declared);
+        let bits = scalar.encode(given.number()).map_err(|error| error.within(format!("the override `{name}`")))?;
+        constants.push(SpecConstant { scalar, bits, ..given.constant.clone() });
+    }
+    Ok(constants)
+}
+
+/// The other overrides that the entry point uses, which now have a literal each.
+fn default_constants(module: &Module, declared: &[Override], given: &[Given]) -> Vec<SpecConstant> {
+    let constant = |(_, used): (_, &naga::Override)| {
+        let name = used.name.clone().filter(|name| given.iter().all(|given| given.constant.name != *name))?;
+        let id = overrides::id(declared, declared.iter().position(|it| it.name == name)?);
+        let scalar = scalar_of(module, used);
+        Some(SpecConstant { id, name, scalar, bits: scalar.encode(value_of(module, used.init?)?).ok()? })
+    };
+    module.overrides.iter().filter_map(constant).collect()
+}
+
+fn value_of(module: &Module, expression: naga::Handle<Expression>) -> Option<Number> {
+    Some(match module.global_expressions[expression] {
+        Expression::Constant(constant) => value_of(module, module.constants[constant].init)?,
+        Expression::ZeroValue(_) => Number::Int(0),
+        Expression::Literal(Literal::Bool(truth)) => truth.into(),
+        Expression::Literal(Literal::I32(integer)) => integer.into(),
+        Expression::Literal(Literal::U32(integer)) => integer.into(),
+        Expression::Literal(Literal::F16(real)) => real.to_f32().into(),
+        Expression::Literal(Literal::F32(real)) => real.into(),
+        Expression::Literal(Literal::F64(real)) => real.into(),
+        _ => return None,
+    })
+}
