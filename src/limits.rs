@@ -1,9 +1,17 @@
-//! The sizes past which input is refused. `docs/support.md` states them.
+//! The sizes past which input is refused. `docs/support.md` and `docs/data-files.md` state them.
 
 /// Bytes of a module, listing or job file.
 pub(crate) const FILE_BYTES: u64 = 64 << 20;
 /// Bytes of one buffer or image, and of the file that holds it.
 pub(crate) const RESOURCE_BYTES: u64 = 1 << 30;
+/// Bytes of all the images that a job gives by size and not by file.
+pub(crate) const FILLED_IMAGE_BYTES: u64 = 4 << 30;
+/// Bytes of the header of a `.npy` file; this is NumPy's own limit.
+#[cfg(feature = "npy")]
+pub(crate) const NPY_HEADER_BYTES: usize = 10_000;
+/// Brackets inside one another in that header, where each level of records takes two.
+#[cfg(feature = "npy")]
+pub(crate) const NPY_HEADER_NESTING: usize = 12;
 /// The id bound of a module; this is SPIR-V's own universal limit.
 pub(crate) const ID_BOUND: u32 = 4_194_303;
 /// Instructions in a module.

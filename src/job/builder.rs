@@ -8,10 +8,12 @@ use std::sync::atomic::AtomicBool;
 
 use super::bind::resolved::Resolved;
 use super::control::Control;
+use super::data::filled::{FilledBuffer, Length};
 use super::data::value::Value;
-use super::data::{Bytes, Data, Given, Input};
+use super::data::{Bytes, Data, Given, Input, PushConstants, Texels};
 use super::extent::Dimensions;
 use super::provenance::{Origin, Provenance, Subject};
+use crate::error::Result;
 use crate::execute::stages::Region;
 use crate::resource::{Image, Sampler};
 use crate::source::module::Settings;
@@ -144,7 +146,7 @@ impl<'a> Job<'a> {
     /// The bytes of the push constants.
     #[must_use]
     pub fn push_constants(mut self, bytes: impl Into<Vec<u8>>) -> Self {
-        self.data.push_constants = bytes.into();
+        self.data.push_constants = PushConstants::Bytes(bytes.into());
         self.asking(Subject::PushConstants)
     }
 
@@ -161,8 +163,37 @@ impl<'a> Job<'a> {
     /// The bytes that a buffer starts each run with. What the shader writes is in the [`crate::Output`].
     #[must_use]
     pub fn buffer(self, key: &str, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
-        self.resource(key, |given| given.bytes = Some(Bytes::Read(bytes.into())))
-            .asking(Subject::Buffer(key.to_owned()))
+        self.with_bytes(key, Bytes::Read(bytes.into()))
+    }
+
+    /// A buffer from the contents of a file: as [`Job::buffer`], unless it is a `.npy` file.
+    ///
+    /// An array's numbers are converted to the types and places that the shader declares, when the job runs.
+    ///
+    /// # Errors
+    ///
+    /// If it is a `.npy` file that is damaged, past the limits, or not of numbers.
+    pub fn decode_buffer(self, key: &str, file: Vec<u8>) -> Result<Self> {
+        Ok(self.with_bytes(key, Bytes::decode(file)?))
+    }
+
+    /// A buffer of this many bytes, with `fill` repeated over its elements in their own types.
+    ///
+    /// The elements are those of its run-time array, or else all of it. `fill` is a number, a list of numbers, or
+    /// structs.
+    #[must_use]
+    pub fn buffer_of_size(self, key: &str, bytes: u64, fill: impl Into<Value>) -> Self {
+        self.with_bytes(key, Bytes::Filled(FilledBuffer { length: Length::Bytes(bytes), fill: fill.into() }))
+    }
+
+    /// As [`Job::buffer_of_size`], with room for this many elements of its run-time array.
+    #[must_use]
+    pub fn buffer_of_count(self, key: &str, count: u64, fill: impl Into<Value>) -> Self {
+        self.with_bytes(key, Bytes::Filled(FilledBuffer { length: Length::Elements(count), fill: fill.into() }))
+    }
+
+    fn with_bytes(self, key: &str, bytes: Bytes<'a>) -> Self {
+        self.resource(key, |given| given.bytes = Some(bytes)).asking(Subject::Buffer(key.to_owned()))
     }
 
     /// Runs in place on the caller's bytes, which are then not in the [`crate::Output`].
@@ -170,13 +201,13 @@ impl<'a> Job<'a> {
     /// Nothing is copied if they are whole, aligned words. A run that fails may have written some.
     #[must_use]
     pub fn buffer_mut(self, key: &str, bytes: &'a mut [u8]) -> Self {
-        self.resource(key, |given| given.bytes = Some(Bytes::InPlace(bytes))).asking(Subject::Buffer(key.to_owned()))
+        self.with_bytes(key, Bytes::InPlace(bytes))
     }
 
     /// The image of a binding.
     #[must_use]
     pub fn image(self, key: &str, image: Image) -> Self {
-        self.resource(key, |given| given.image = Some(image)).asking(Subject::Image(key.to_owned()))
+        self.resource(key, |given| given.image = Some(Texels::Made(image))).asking(Subject::Image(key.to_owned()))
     }
 
     /// The sampler of a binding.

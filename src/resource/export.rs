@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::exr_file::write_exr_with;
-use super::{Channel, Format, ImageLayout, Numeric, mipmap, png_file, write_atomically};
+use super::{Channel, Format, ImageLayout, Numeric, mipmap, png_file, texel, write_atomically};
 use crate::error::Result;
 
 /// Level 0 of an image, with no padding.
@@ -43,8 +43,7 @@ impl Level<'_> {
 }
 
 fn rgba<T>(channels: &[Option<Channel>; 4], texel: &[u8], missing: [T; 4], read: fn(Channel, &[u32]) -> T) -> [T; 4] {
-    let mut words = [0u32; 4];
-    bytemuck::cast_slice_mut(&mut words)[..texel.len()].copy_from_slice(texel);
+    let words = texel::words_of(texel);
     let mut pixel = missing;
     for (value, channel) in pixel.iter_mut().zip(channels) {
         if let Some(channel) = channel {
@@ -55,13 +54,7 @@ fn rgba<T>(channels: &[Option<Channel>; 4], texel: &[u8], missing: [T; 4], read:
 }
 
 fn float(channel: Channel, words: &[u32]) -> f32 {
-    let scale = match channel.numeric {
-        Numeric::Unorm => channel.mask(),
-        Numeric::Snorm => channel.mask() / 2,
-        Numeric::SharedExponent => 1 << 24,
-        Numeric::Uint | Numeric::Sint | Numeric::Float | Numeric::Srgb => 1,
-    };
-    (mipmap::read(channel, words) / f64::from(scale)) as f32
+    texel::read(channel, words) as f32
 }
 
 fn byte(channel: Channel, words: &[u32]) -> u8 {

@@ -1,5 +1,9 @@
 //! The texel formats, and the one table that describes them.
 
+use std::str::FromStr;
+
+use crate::error::{Error, Result};
+
 /// What the bits of a channel mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Numeric {
@@ -160,6 +164,19 @@ formats! {
     D32FloatS8Uint "d32_float_s8_uint" D32_SFLOAT_S8_UINT Float "r-" [32, 32];
 }
 
+/// Reads the name that jobs and listings use, such as `rgba16_float`.
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::from_name(name).ok_or_else(|| {
+            Error::invalid(format!("unknown format `{name}`"))
+                .with_help("formats have names such as `rgba8_unorm`, `rgba16_float` and `r32_uint`")
+                .suggesting(name, Self::ALL.iter().map(|format| format.name()))
+        })
+    }
+}
+
 impl Format {
     fn row(self) -> &'static Row {
         &ROWS[self as usize]
@@ -184,6 +201,18 @@ impl Format {
             let numeric = if letter == 'a' && row.numeric == Numeric::Srgb { Numeric::Unorm } else { row.numeric };
             Some(Channel { word: offset as usize / 32, shift: offset % 32, bits: row.bits[field], numeric })
         })
+    }
+
+    /// Up to the last one that it has, in the order of RGBA.
+    pub(super) fn channel_count(self) -> usize {
+        if self.is_64_bit() { 1 } else { self.channels().iter().rposition(Option::is_some).map_or(0, |last| last + 1) }
+    }
+
+    /// The colour format with the first `channels` of RGBA, in that order and all of one width.
+    pub(crate) fn plain(numeric: Numeric, bits: u32, channels: usize) -> Option<Self> {
+        let fields = "rgba".get(..channels)?;
+        let is_it = |row: &Row| row.numeric == numeric && row.fields == fields && row.bits.iter().all(|&it| it == bits);
+        Self::ALL.iter().copied().find(|format| bits.is_multiple_of(8) && is_it(format.row()))
     }
 
     pub(crate) fn numeric(self) -> Numeric {
@@ -212,6 +241,10 @@ impl Format {
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|format| format.name() == name)
+    }
+
+    pub(super) fn vulkan(self) -> ktx2::Format {
+        self.row().vulkan
     }
 
     pub(super) fn from_vulkan(vulkan: ktx2::Format) -> Option<Self> {

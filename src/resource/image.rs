@@ -5,9 +5,13 @@ use std::io::Cursor;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Dim, Format, ImageLayout, ImageReader, ImageType, Shape, Swizzle, Texel, ktx, mipmap, png_file};
+use super::texel::{Codec, MISSING};
+use super::{Dim, Format, ImageLayout, ImageReader, ImageType, Shape, Swizzle, ktx, mipmap, npy, png_file};
 use crate::error::{Error, Result, bail, ensure};
 use crate::float_mode;
+
+const JPEG_MAGIC: &[u8] = &[0xFF, 0xD8, 0xFF];
+const EXR_MAGIC: &[u8] = &[0x76, 0x2F, 0x31, 0x01];
 
 /// A texture, storage image or texel buffer to bind to a shader. Clones share their texels.
 ///
@@ -23,6 +27,8 @@ use crate::float_mode;
 pub struct Image {
     layout: ImageLayout,
     words: Arc<Vec<u32>>,
+    /// Its file names no Vulkan format, so a shader's declaration may decide: see [`Image::adapted_to`].
+    is_adaptable: bool,
 }
 
 impl Image {
@@ -56,7 +62,39 @@ impl Image {
         for bytes in levels {
             append_texels(&mut words, bytes, format.texel_bytes());
         }
-        Ok(Self { layout, words: Arc::new(words) })
+        Ok(Self::from_words(layout, words))
+    }
+
+    /// Makes an image of one colour, given as the numbers that a shader reads: linear for sRGB, and 1 for a full byte.
+    ///
+    /// One number is for every channel. Of two or three, blue is 0 and alpha 1 where missing. With none, all are 0.
+    ///
+    /// ```
+    /// use spv2rp::{Format, Image, Shape};
+    ///
+    /// let sky = Image::filled(Format::Rgba16Float, Shape::Cube(64), 1, &[0.2, 0.4, 1.0])?;
+    /// assert_eq!(sky.size(), [64, 64, 1]);
+    /// # Ok::<(), spv2rp::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the size is zero or past the limits, or a number is out of its channel's range.
+    pub fn filled(format: Format, shape: Shape, layers: u32, colour: &[f64]) -> Result<Self> {
+        let layout = ImageLayout::new(format, shape, layers, 1)?;
+        ensure!(colour.len() <= 4, "a colour has at most 4 numbers, not {}", colour.len());
+        let colour = match *colour {
+            [] => [0.0; 4],
+            [all] => [all; 4],
+            _ => std::array::from_fn(|at| colour.get(at).copied().unwrap_or(MISSING[at])),
+        };
+        let words = layout.filled_words(float_mode::standard(|| Codec::new(format).write(colour))?);
+        Ok(Self::from_words(layout, words))
+    }
+
+    pub(super) fn from_words(layout: ImageLayout, words: Vec<u32>) -> Self {
+        debug_assert_eq!(words.len(), layout.level_start(layout.levels));
+        Self { layout, words: Arc::new(words), is_adaptable: false }
     }
 
     /// As [`Image::from_levels`], with each level at a range of a file.
@@ -70,31 +108,40 @@ impl Image {
                 append_texels(&mut words, &file.read(start..level.end.min(start + piece as u64))?, texel_bytes);
             }
         }
-        Ok(Self { layout, words: Arc::new(words) })
+        Ok(Self::from_words(layout, words))
     }
 
-    /// Reads the contents of a KTX2 or PNG file.
+    /// Reads the contents of a KTX2, PNG, JPEG, OpenEXR or `.npy` file. `docs/data-files.md` says what each becomes.
     ///
-    /// A PNG becomes [`Format::Rgba8Unorm`], or [`Format::Rgba16Unorm`] if it has 16 bits a channel. Its gamma and
+    /// A PNG or JPEG is [`Format::Rgba8Unorm`], or [`Format::Rgba16Unorm`] if it has 16 bits a channel. Its gamma and
     /// colour profile are ignored. A KTX2 file keeps its `KTXswizzle`, and gets mip levels if it asks for them.
     ///
     /// # Errors
     ///
-    /// If the file is of another kind, damaged, past the limits, or a KTX2 file that is compressed or not RGB.
+    /// If the file is of another kind, damaged or past the limits, or needs a feature that is off.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         Self::read(&mut ImageReader { source: &mut Cursor::new(bytes), len: bytes.len() as u64 })
     }
 
     pub(crate) fn read(file: &mut ImageReader) -> Result<Self> {
         let start = file.read(0..file.len.min(ktx2::MAGIC.len() as u64))?;
-        if start == ktx2::MAGIC {
-            ktx::decode(file)
-        } else if start.starts_with(png_file::MAGIC) {
-            let png_file::Pixels { format, size, words } = png_file::read(file)?;
-            Ok(Self { layout: ImageLayout::new(format, Shape::D2(size), 1, 1)?, words: Arc::new(words) })
-        } else {
-            bail!("the image is neither a KTX2 nor a PNG file")
-        }
+        float_mode::standard(|| match &start[..] {
+            start if start == ktx2::MAGIC => ktx::decode(file),
+            start if start.starts_with(png_file::MAGIC) => {
+                let png_file::Pixels { format, size, words } = png_file::read(file)?;
+                Ok(Self::from_words(ImageLayout::new(format, Shape::D2(size), 1, 1)?, words))
+            }
+            #[cfg(feature = "compressed")]
+            start if start.starts_with(JPEG_MAGIC) => super::jpeg_file::decode(file),
+            #[cfg(not(feature = "compressed"))]
+            start if start.starts_with(JPEG_MAGIC) => Err(super::needs_feature("a JPEG file", "compressed")),
+            #[cfg(feature = "exr")]
+            start if start.starts_with(EXR_MAGIC) => super::exr_reader::decode(file),
+            #[cfg(not(feature = "exr"))]
+            start if start.starts_with(EXR_MAGIC) => Err(super::needs_feature("reading an EXR file", "exr")),
+            start if start.starts_with(npy::MAGIC) => npy::image::decode(file.read(0..file.len)?),
+            _ => bail!("the image is not a KTX2, PNG, JPEG, EXR or .npy file"),
+        })
     }
 
     /// Adds the mip levels that the image lacks, down to one texel, with a box filter. sRGB is averaged as light.
@@ -119,7 +166,7 @@ impl Image {
         for level in old.levels..layout.levels {
             float_mode::standard(|| mipmap::fill_level(&layout, level, &mut words));
         }
-        Ok(Self { layout, words: Arc::new(words) })
+        Ok(Self { layout, words: Arc::new(words), is_adaptable: self.is_adaptable })
     }
 
     /// Makes a 2D array a multisampled image: sample `s` of layer `l` is the array's layer `l * samples + s`.
@@ -139,6 +186,14 @@ impl Image {
     pub(super) fn with_swizzle(mut self, swizzle: Swizzle) -> Self {
         self.layout.swizzle = swizzle;
         self
+    }
+
+    pub(super) fn adaptable(self) -> Self {
+        Self { is_adaptable: true, ..self }
+    }
+
+    pub(super) fn is_adaptable(&self) -> bool {
+        self.is_adaptable
     }
 
     /// The format of the texels.
@@ -182,11 +237,7 @@ impl Image {
 
     /// One texel of zeros, which stands in for a binding that was left out.
     pub(crate) fn blank(ty: &ImageType) -> Self {
-        let format = ty.format.unwrap_or(match ty.texel {
-            Texel::Float => Format::Rgba32Float,
-            Texel::Int => Format::Rgba32Sint,
-            Texel::Uint => Format::Rgba32Uint,
-        });
+        let format = ty.format.unwrap_or(ty.texel.widest_format());
         let (shape, planes) = match ty.dim {
             Dim::D1 | Dim::Buffer => (Shape::D1(1), 1),
             Dim::D2 | Dim::Subpass => (Shape::D2([1; 2]), 1),
@@ -195,9 +246,8 @@ impl Image {
         };
         let samples = ty.multisampled.then_some(1);
         let layout = ImageLayout { format, shape, planes, levels: 1, samples, swizzle: Swizzle::IDENTITY };
-        let mut words = layout.preamble().to_vec();
-        words.resize(layout.level_start(1), 0);
-        Self { layout, words: Arc::new(words) }
+        let words = layout.filled_words([0; 4]);
+        Self::from_words(layout, words)
     }
 
     /// Whether a variable of this type can be bound to the image.
@@ -219,12 +269,10 @@ fn start_words(layout: &ImageLayout, lengths: impl Iterator<Item = u64>) -> Resu
         let needed = (layout.texels(level) * layout.format.texel_bytes()) as u64;
         ensure!(found == needed, "level {level} of {layout} takes {needed} bytes, not {found}");
     }
-    let mut words = Vec::with_capacity(layout.level_start(layout.levels));
-    words.extend_from_slice(layout.preamble());
-    Ok(words)
+    Ok(layout.empty_words())
 }
 
-fn append_texels(words: &mut Vec<u32>, bytes: &[u8], texel_bytes: usize) {
+pub(super) fn append_texels(words: &mut Vec<u32>, bytes: &[u8], texel_bytes: usize) {
     fn padded<const BYTES: usize>(bytes: &[u8]) -> impl Iterator<Item = u64> {
         bytes.as_chunks::<BYTES>().0.iter().map(|texel| {
             let mut padded = [0; 8];

@@ -22,6 +22,16 @@ pub(crate) enum Texel {
     Uint,
 }
 
+impl Texel {
+    pub(super) fn widest_format(self) -> Format {
+        match self {
+            Texel::Float => Format::Rgba32Float,
+            Texel::Int => Format::Rgba32Sint,
+            Texel::Uint => Format::Rgba32Uint,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ImageType {
     pub dim: Dim,
@@ -33,6 +43,16 @@ pub(crate) struct ImageType {
 }
 
 impl ImageType {
+    /// Compilers of HLSL guess a format for sampled images, and Vulkan ignores it.
+    pub(super) fn required_format(&self) -> Option<Format> {
+        self.format.filter(|format| self.storage || format.is_64_bit())
+    }
+
+    /// The format of an image that is given with none.
+    pub(crate) fn default_format(&self) -> Format {
+        self.required_format().unwrap_or(self.texel.widest_format())
+    }
+
     pub(super) fn check(&self, layout: &ImageLayout) -> Result<()> {
         let mismatch = |expected: &str| Error::invalid(format!("the shader expects {expected}, but this is {layout}"));
         if self.multisampled && layout.samples.is_none() {
@@ -61,14 +81,11 @@ impl ImageType {
             let message = format!("a storage image cannot have a swizzle, but its KTXswizzle is `{}`", layout.swizzle);
             return Err(Error::invalid(message).with_help("write the file without that key"));
         }
-        // Compilers of HLSL guess a format for sampled images, and Vulkan ignores it.
-        match self.format {
+        match self.required_format() {
             Some(format) if format == layout.format => Ok(()),
-            Some(format) if self.storage || format.is_64_bit() => {
-                Err(mismatch(&format!("the format {}", format.name())))
-            }
-            _ if layout.format.is_64_bit() => Err(mismatch("channels of at most 32 bits")),
-            _ => Ok(()),
+            Some(format) => Err(mismatch(&format!("the format {}", format.name()))),
+            None if layout.format.is_64_bit() => Err(mismatch("channels of at most 32 bits")),
+            None => Ok(()),
         }
     }
 

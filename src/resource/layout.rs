@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::{Format, Numeric, Swizzle, srgb};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, bail, ensure};
 use crate::limits::{IMAGE_LAYERS, IMAGE_SIDE, RESOURCE_BYTES};
 
 /// The dimensions of an image, with the size in texels of one layer of its first level.
@@ -22,6 +22,22 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// From a width, a width and height, or those and a depth.
+    ///
+    /// # Errors
+    ///
+    /// If there are more or fewer sides, or a cube map doesn't have two equal ones.
+    pub fn from_sides(sides: &[u32], is_cube: bool) -> Result<Self> {
+        Ok(match (sides, is_cube) {
+            (&[width], false) => Shape::D1(width),
+            (&[width, height], false) => Shape::D2([width, height]),
+            (&[width, height, depth], false) => Shape::D3([width, height, depth]),
+            (_, false) => bail!("an image's size has 1 to 3 numbers, not {}", sides.len()),
+            (&[width, height], true) if width == height => Shape::Cube(width),
+            (_, true) => bail!("a cube map's size is two equal numbers, not {sides:?}"),
+        })
+    }
+
     pub(super) fn size(self) -> [u32; 3] {
         match self {
             Shape::D1(width) => [width, 1, 1],
@@ -131,6 +147,27 @@ impl ImageLayout {
 
     pub(super) fn preamble(&self) -> &'static [u32] {
         if self.format.numeric() == Numeric::Srgb { &srgb::LINEAR } else { &[] }
+    }
+
+    /// The preamble, with room for every level after it.
+    pub(super) fn empty_words(&self) -> Vec<u32> {
+        let mut words = Vec::with_capacity(self.level_start(self.levels));
+        words.extend_from_slice(self.preamble());
+        words
+    }
+
+    /// The words of an image that has this texel everywhere.
+    pub(super) fn filled_words(&self, texel: [u32; 4]) -> Vec<u32> {
+        let (preamble, texel_words) = (self.preamble(), self.format.texel_words());
+        // Zeros take no memory until they are written.
+        let mut words = vec![0; self.level_start(self.levels)];
+        words[..preamble.len()].copy_from_slice(preamble);
+        if texel != [0; 4] {
+            for out in words[preamble.len()..].chunks_exact_mut(texel_words) {
+                out.copy_from_slice(&texel[..texel_words]);
+            }
+        }
+        words
     }
 
     /// Drops the padding of level 0 in place, and says which bytes of `words` then hold it as a file would.

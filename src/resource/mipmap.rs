@@ -76,7 +76,8 @@ pub(super) fn read(channel: Channel, words: &[u32]) -> f64 {
     }
 }
 
-fn write(channels: [Option<Channel>; 4], means: [f64; 4], words: &mut [u32]) {
+/// The reverse of [`read`], for all channels, into words of zeros.
+pub(super) fn write(channels: [Option<Channel>; 4], means: [f64; 4], words: &mut [u32]) {
     let largest = means.into_iter().fold(0.0, f64::max);
     let scale = |exponent: u32| f64::from(1u32 << exponent);
     for (channel, mean) in channels.into_iter().zip(means) {

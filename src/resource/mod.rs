@@ -3,15 +3,21 @@
 //! An [`Image`] is its texels and an [`ImageLayout`]. Kernels are built for the layout alone, so one kernel serves
 //! every image of the same format and size.
 
+mod adapt;
 mod export;
 mod exr_file;
+#[cfg(feature = "exr")]
+mod exr_reader;
 mod file;
 mod format;
 mod image;
 mod image_type;
-mod ktx;
+#[cfg(feature = "compressed")]
+mod jpeg_file;
+pub(crate) mod ktx;
 mod layout;
 mod mipmap;
+pub(crate) mod npy;
 mod picture;
 pub(crate) mod png_file;
 mod reader;
@@ -20,6 +26,7 @@ mod srgb;
 mod swizzle;
 #[cfg(test)]
 mod tests;
+mod texel;
 
 pub(crate) use export::Level;
 pub(crate) use exr_file::write_exr;
@@ -35,3 +42,8 @@ pub use picture::Picture;
 pub(crate) use reader::ImageReader;
 pub use sampler::{AddressMode, Border, Compare, Filter, Sampler};
 pub(crate) use swizzle::{Pick, Swizzle};
+
+#[cfg(not(all(feature = "compressed", feature = "exr", feature = "npy")))]
+fn needs_feature(what: &str, feature: &str) -> crate::error::Error {
+    crate::error::Error::unsupported(format!("{what} needs the feature `{feature}`, which this build of spv2rp lacks"))
+}

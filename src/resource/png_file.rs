@@ -57,7 +57,7 @@ pub(super) fn read(file: &mut ImageReader) -> Result<Pixels> {
 }
 
 /// Spreads grey, adds alpha, and turns big-endian samples round: in place, and so from the last pixel to the first.
-fn to_rgba<const BYTES: usize>(bytes: &mut [u8], channels: usize) {
+pub(super) fn to_rgba<const BYTES: usize>(bytes: &mut [u8], channels: usize) {
     let (opaque, samples) = ([u8::MAX; BYTES], bytes.as_chunks_mut::<BYTES>().0);
     for at in (0..samples.len() / 4).rev() {
         let pixel = &samples[at * channels..][..channels];

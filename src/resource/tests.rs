@@ -76,14 +76,14 @@ fn ktx2_gives_shape_layers_and_levels() {
 #[test]
 fn bad_ktx2_files_say_what_is_wrong() {
     let refusal = |vulkan, sizes| Image::decode(&ktx2_file(vulkan, sizes, &[&[0; 16]])).unwrap_err();
-    assert!(refusal(131, [4, 4, 0, 0, 1]).message().contains("compressed format BC1"));
+    assert!(refusal(147, [4, 4, 0, 0, 1]).message().contains("compressed format ETC2"));
     assert!(refusal(37, [4, 4, 0, 0, 1]).message().contains("takes 64 bytes, not 16"));
     assert!(refusal(37, [4, 2, 0, 0, 6]).message().contains("damaged"));
     for sizes in [[32_768, 32_768, 32_768, 0, 1], [u32::MAX, 0, 0, 0, 1], [1, 40_000, 0, 0, 1], [1, 1, 0, !0, 6]] {
         assert_eq!(refusal(109, sizes).kind(), ErrorKind::Limit);
     }
     let mut file = ktx2_file(37, [1, 1, 0, 0, 1], &[&[0; 4]]);
-    file[44] = 2;
+    file[44] = 3;
     assert!(Image::decode(&file).unwrap_err().message().contains("supercompressed"));
 }
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 use crate::options::{Format, Running};
 use crate::overwrite::{self, Destination};
 use crate::prepare::Prepared;
-use crate::{extension, ignored, terminal};
+use crate::{extension, ignored, save, terminal};
 
 /// Times frames of a job, after a first one that compiles the shader
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct Args {
     running: Running,
     #[arg(long, value_name = "K", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     frames: u32,
-    /// Writes the last frame: 8-bit PNG, or floats if the name ends in .exr
+    /// Writes the last frame as .png (8 bits), .exr, .ktx2 or .npy
     #[arg(short, long, value_name = "OUT.png")]
     output: Option<PathBuf>,
     #[arg(long, default_value = "text")]
@@ -30,7 +30,7 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         overwrite::refuse(&args.running.inputs_with(&job), &[Destination::of_o(path)])?;
         extension::warn_unless_picture(path);
     }
-    let draws = args.output.is_some() || shader.listing().makes_picture();
+    let draws = args.output.as_deref().is_some_and(extension::gets_png) || shader.listing().makes_picture();
     let mut times = Vec::new();
     let mut picture = None;
     for _ in 0..=args.frames {
@@ -44,11 +44,11 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         times.push(start.elapsed().as_secs_f64() * 1e3);
     }
     ignored::warn_of_backend(&args.running, &shader);
-    match args.output.zip(picture) {
+    match (args.output, picture) {
+        (Some(path), Some(picture)) if extension::gets_png(&path) => picture.save(path)?,
         // The timed frames have only 8 bits.
-        Some((path, _)) if extension::is_exr(&path) => shader.run(&mut job)?.save_exr(path)?,
-        Some((path, picture)) => picture.save(path)?,
-        None => {}
+        (Some(path), _) => save::save_lowest(&shader.run(&mut job)?, &path)?,
+        (None, _) => {}
     }
     let first = times.remove(0);
     let backend = format!("{:?}", shader.backend_in_use().unwrap_or_default()).to_lowercase();

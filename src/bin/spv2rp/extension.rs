@@ -15,19 +15,24 @@ fn of(path: &Path) -> Option<String> {
     path.extension().map(|extension| extension.to_string_lossy().to_lowercase())
 }
 
-pub fn is_exr(path: &Path) -> bool {
-    of(path).as_deref() == Some("exr")
+pub fn is_picture(path: &Path) -> bool {
+    matches!(of(path).as_deref(), Some("png" | "exr" | "ktx2"))
 }
 
-pub fn is_picture(path: &Path) -> bool {
-    matches!(of(path).as_deref(), Some("png" | "exr"))
+/// Whether `-o` writes a PNG, as it does under any name that is not another of its formats'.
+pub fn gets_png(path: &Path) -> bool {
+    !matches!(of(path).as_deref(), Some("exr" | "ktx2" | "npy"))
+}
+
+pub fn is_converted(path: &Path) -> bool {
+    is_picture(path) || of(path).as_deref() == Some("npy")
 }
 
 /// For `-o` of a picture.
 pub fn warn_unless_picture(path: &Path) {
     warn_if_dash(path);
-    if of(path).is_some() && !is_picture(path) {
-        warn(path, "a PNG", "-o writes .png and .exr");
+    if of(path).is_some() && !is_converted(path) {
+        warn(path, "a PNG", "-o writes .png, .exr, .ktx2 and .npy");
     }
 }
 
@@ -35,7 +40,7 @@ pub fn warn_unless_picture(path: &Path) {
 pub fn warn_unless_raw(path: &Path) {
     warn_if_dash(path);
     if of(path).is_some_and(|it| FORMATS.contains(&&*it) || it == "txt") {
-        warn(path, "raw bytes", "--save converts only images, to .png and .exr");
+        warn(path, "raw bytes", "--save converts to .npy, and images and outputs also to .png, .exr and .ktx2");
     }
 }
 

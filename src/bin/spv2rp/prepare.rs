@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use spv2rp::{Error, ErrorKind, Image, InputKind, Job, Module, Result, Shader};
+use spv2rp::{Error, ErrorKind, Format, Image, InputKind, Job, Listing, Module, Result, Shader};
 
 use crate::ignored;
 use crate::options::{Running, is_stdin, read};
+use crate::values::{Contents, FilledBuffer, FilledImage};
 
 /// What the options of a run make.
 pub struct Prepared {
@@ -17,6 +18,11 @@ pub struct Prepared {
 impl Running {
     /// Warns of what will have no effect. `picture_size` is the size if neither a job nor an option gives one.
     pub fn prepare(&self, picture_size: [u32; 2]) -> Result<Prepared> {
+        self.prepare_sized(|_| picture_size)
+    }
+
+    /// As [`Running::prepare`], where that size depends on the shader.
+    pub fn prepare_sized(&self, picture_size: impl FnOnce(&Listing) -> [u32; 2]) -> Result<Prepared> {
         let mut job = match &self.job {
             Some(path) if is_stdin(path) => Job::from_json(&read(path, InputKind::Job)?, Path::new(""))?,
             Some(path) => Job::load(path)?,
@@ -30,10 +36,10 @@ impl Running {
         let listing = module.translate(&settings)?;
         job = job.with_settings(settings);
         if self.job.is_none() && listing.stage_name() == "fragment" {
-            let [width, height] = picture_size;
+            let [width, height] = picture_size(&listing);
             job = job.size(width, height);
         }
-        job = self.with_data(self.with_counts(job))?;
+        job = self.with_data(self.with_counts(job), &listing)?;
         ignored::warn_of_run(self, &job, &listing);
         let mut shader =
             Shader::new(listing).backend(self.backend.unwrap_or_default()).optimize(self.translation.optimizes());
@@ -62,19 +68,52 @@ impl Running {
         job
     }
 
-    fn with_data(&self, mut job: Job<'static>) -> Result<Job<'static>> {
+    fn with_data(&self, mut job: Job<'static>, listing: &Listing) -> Result<Job<'static>> {
         for (name, value) in &self.set {
             job = job.set(name, value.clone());
         }
-        for (name, path) in &self.texture {
-            let image = Image::load(path).and_then(|image| if self.mipmaps { image.with_mipmaps() } else { Ok(image) });
+        for (name, contents) in &self.texture {
+            let image = self.image(name, contents, listing);
             job = job.image(name, image.map_err(|error| error.within(format!("binding {name}")))?);
         }
-        for (name, path) in &self.buffer {
-            // The job's own bytes are freed before those that replace them are read.
-            job = job.buffer(name, Vec::new());
-            job = job.buffer(name, read(path, InputKind::Resource)?);
+        for (name, contents) in &self.buffer {
+            job = match contents {
+                Contents::File(path) => {
+                    // The job's own bytes are freed before those that replace them are read.
+                    let job = job.buffer(name, Vec::new());
+                    let file = read(path, InputKind::Resource).map_err(|error| with_hint(error, name, path))?;
+                    job.decode_buffer(name, file).map_err(|error| error.in_file(path))?
+                }
+                Contents::Filled(FilledBuffer::OfSize { bytes, fill }) => {
+                    job.buffer_of_size(name, *bytes, fill.clone())
+                }
+                Contents::Filled(FilledBuffer::OfCount { count, fill }) => {
+                    job.buffer_of_count(name, *count, fill.clone())
+                }
+            };
         }
         Ok(job)
     }
+
+    fn image(&self, name: &str, contents: &Contents<FilledImage>, listing: &Listing) -> Result<Image> {
+        let image = match contents {
+            Contents::File(path) => Image::load(path).map_err(|error| with_hint(error, name, path))?,
+            Contents::Filled(FilledImage { format, shape, layers, colour }) => {
+                // A name that is no image's is reported later, as it is with a file.
+                let format = format.or(listing.image_format(name)).unwrap_or(Format::Rgba32Float);
+                Image::filled(format, *shape, *layers, colour)?
+            }
+        };
+        if self.mipmaps { image.with_mipmaps() } else { Ok(image) }
+    }
+}
+
+/// For a size that was given as if it were a file.
+fn with_hint(error: Error, name: &str, path: &Path) -> Error {
+    let text = path.to_string_lossy();
+    let size = text.split(',').next().unwrap_or_default().trim_start_matches("count=").trim_start_matches("size=");
+    if error.kind() == ErrorKind::Io && size.split('x').all(|side| side.parse::<u64>().is_ok()) {
+        return error.with_help(format!("for a size in place of a file, write `{name}:={text}`"));
+    }
+    error
 }

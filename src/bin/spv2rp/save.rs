@@ -11,10 +11,10 @@ use crate::values::named_path;
 
 #[derive(clap::Args)]
 pub struct Files {
-    /// Draws the lowest output location: 8-bit PNG, or floats if the name ends in .exr
+    /// Writes the lowest output location as .png (8 bits), .exr, .ktx2 or .npy
     #[arg(short, long, value_name = "OUT.png")]
     output: Option<PathBuf>,
-    /// Writes the final bytes of a buffer or image, by name or SET:BINDING; an image also as .png or .exr
+    /// Writes an output, image or buffer, by name, location:N or SET:BINDING, as .png, .exr, .ktx2, .npy or raw bytes
     #[arg(long, value_name = "NAME=FILE", value_parser = named_path)]
     save: Vec<(String, PathBuf)>,
 }
@@ -24,13 +24,15 @@ impl Files {
         self.output.is_none() && self.save.is_empty()
     }
 
-    pub fn wants_picture(&self) -> bool {
-        self.output.is_some()
+    /// Whether an output is written, and not only buffers and images.
+    pub fn wants_picture(&self, listing: &Listing) -> bool {
+        let is_resource = |name: &str| listing.is_same_resource(name, name);
+        self.output.is_some() || self.save.iter().any(|(name, _)| !is_resource(name))
     }
 
     /// The file, if 8-bit pixels are all that is wanted.
     pub fn only_picture(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|path| self.save.is_empty() && !extension::is_exr(path))
+        self.output.as_deref().filter(|path| self.save.is_empty() && extension::gets_png(path))
     }
 
     pub fn warn_of_names(&self) {
@@ -50,27 +52,34 @@ impl Files {
     }
 
     pub fn write(&self, output: &Output) -> spv2rp::Result<()> {
-        // A wrong name is found before any file is written.
-        for (name, _) in &self.save {
-            output.bytes(name)?;
+        // A wrong name or format is found before any file is written.
+        for (name, path) in self.save.iter().filter(|(name, path)| !is_misnamed_buffer(output, name, path)) {
+            output.check_save(name, path)?;
         }
-        match &self.output {
-            Some(path) if extension::is_exr(path) => output.save_exr(path)?,
-            Some(path) => output.picture()?.save(path)?,
-            None => {}
+        if let Some(path) = &self.output {
+            save_lowest(output, path)?;
         }
         self.save.iter().try_for_each(|(name, path)| save(output, name, path))
     }
 }
 
+/// What `-o` writes.
+pub fn save_lowest(output: &Output, path: &Path) -> spv2rp::Result<()> {
+    if extension::gets_png(path) { output.picture()?.save(path) } else { output.save(output.lowest_location()?, path) }
+}
+
+/// A buffer may hold a picture's file that the shader made, so it gets its raw bytes and a warning.
+fn is_misnamed_buffer(output: &Output, name: &str, path: &Path) -> bool {
+    extension::is_picture(path) && output.bytes(name).is_ok() && !output.is_image(name)
+}
+
 fn save(output: &Output, name: &str, path: &Path) -> spv2rp::Result<()> {
-    if output.is_image(name) && extension::is_picture(path) {
-        return if extension::is_exr(path) {
-            output.save_image_exr(name, path)
-        } else {
-            output.save_image_png(name, path)
-        };
+    if is_misnamed_buffer(output, name, path) {
+        extension::warn_unless_raw(path);
+        return spv2rp::save(path, output.bytes(name)?);
     }
-    extension::warn_unless_raw(path);
-    spv2rp::save(path, output.bytes(name)?)
+    if !extension::is_converted(path) {
+        extension::warn_unless_raw(path);
+    }
+    output.save(name, path)
 }

@@ -1,8 +1,12 @@
 //! Reads the values of options.
 
+mod contents;
+
 use std::path::PathBuf;
 
 use spv2rp::{Number, Value};
+
+pub use contents::{Contents, FilledBuffer, FilledImage, named_buffer, named_image};
 
 fn split_numbers(text: &str) -> Result<Vec<u32>, String> {
     text.split([',', 'x', 'X'])
@@ -32,16 +36,20 @@ pub fn named_path(text: &str) -> Result<(String, PathBuf), String> {
     named(text).map(|(name, path)| (name, path.into()))
 }
 
-/// JSON, or numbers as people type them: `.5`, `nan`, `0xff`, `1,0,0`.
 pub fn named_value(text: &str) -> Result<(String, Value), String> {
     let (name, text) = named(text)?;
+    Ok((name, value(text)?))
+}
+
+/// JSON, or numbers as people type them: `.5`, `nan`, `0xff`, `1,0,0`.
+fn value(text: &str) -> Result<Value, String> {
     let number = |part: &str| {
         let hex = part.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok()).map(Value::from);
         let parsed = serde_json::from_str(part).ok().or(hex).or_else(|| part.parse::<f64>().ok().map(Value::from));
         parsed.ok_or_else(|| format!("`{part}` is not a number, a boolean or JSON"))
     };
     let list = || text.split(',').map(|part| number(part.trim())).collect::<Result<Vec<_>, _>>().map(Value::from);
-    Ok((name, number(text.trim()).or_else(|_| list())?))
+    number(text.trim()).or_else(|_| list())
 }
 
 pub fn named_number(text: &str) -> Result<(String, Number), String> {

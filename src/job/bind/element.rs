@@ -9,11 +9,13 @@ use super::store::{Owned, Store, Words};
 use crate::error::{Error, Result, ensure};
 use crate::execute::kernel::MemoryId;
 use crate::job::control::Access;
+use crate::job::data::filled::FilledBuffer;
 use crate::job::data::value::Value;
-use crate::job::data::{Bytes, Given};
+use crate::job::data::{Bytes, Given, PushConstants, Texels, from_array};
 use crate::limits;
 use crate::listing::{Count, DataShape, Listing, Resource};
-use crate::resource::{Image, ImageLayout, ImageType, Sampler};
+use crate::resource::npy::Array;
+use crate::resource::{Format, Image, ImageLayout, ImageType, Sampler};
 
 pub(super) type Elements<'a> = IndexMap<(Owner, u32), Element<'a>>;
 
@@ -33,6 +35,44 @@ pub(super) struct Element<'a> {
 pub(super) enum Source<'a> {
     Read(Cow<'a, [u8]>),
     InPlace(&'a mut [u8]),
+    /// These two get their bytes from the block, one buffer at a time and within the job's limit.
+    Filled(&'a FilledBuffer, DataShape),
+    Array(&'a Array, DataShape),
+}
+
+impl<'a> Source<'a> {
+    pub fn of_push_constants(listing: &Listing, given: &'a PushConstants) -> Self {
+        match (given, listing.sharers(Owner::PushConstants).find_map(Resource::shape)) {
+            (PushConstants::Bytes(bytes), _) => Source::Read(Cow::Borrowed(bytes)),
+            (PushConstants::Array(array), Some(block)) => Source::Array(array, block.clone()),
+            (PushConstants::Array(_), None) => Source::Read(Cow::Borrowed(&[])),
+        }
+    }
+
+    fn of_array(array: &'a mut Array, block: &DataShape, may_take: bool) -> Self {
+        match from_array::is_laid_out(array, block) {
+            true if may_take => Source::Read(Cow::Owned(std::mem::take(&mut array.bytes))),
+            true => Source::Read(Cow::Borrowed(&array.bytes)),
+            false => Source::Array(array, block.clone()),
+        }
+    }
+}
+
+impl Listing {
+    /// The format that a job's image for this key gets if it has a size but no format. None if the key is no image's.
+    ///
+    /// It is that which a storage image declares, or else four channels of 32 bits.
+    pub fn image_format(&self, key: &str) -> Option<Format> {
+        let place = Resource::find(self.resources.iter(), key).ok()??;
+        image_type(self, place.resource).map(ImageType::default_format)
+    }
+}
+
+/// Of the variables at a resource's binding, a storage image asks the most of an image.
+fn image_type(listing: &Listing, index: usize) -> Option<&ImageType> {
+    let types = || listing.sharers(owner(listing, index)).filter_map(Resource::image);
+    let own = listing.resources[index].image();
+    own.filter(|ty| ty.storage).or_else(|| types().find(|ty| ty.storage)).or(own).or_else(|| types().next())
 }
 
 /// A value for a part of a buffer.
@@ -66,6 +106,8 @@ impl Least {
 
 impl<'a> Element<'a> {
     /// With [`Access::Take`], the job is left without its bytes and its image.
+    ///
+    /// `filled_bytes` counts the bytes of the images that were made from a size so far.
     pub fn accept(
         &mut self,
         listing: &Listing,
@@ -73,6 +115,7 @@ impl<'a> Element<'a> {
         key: &'a str,
         given: &'a mut Given,
         access: Access,
+        filled_bytes: &mut u64,
     ) -> Result<()> {
         let resource = &listing.resources[index];
         let sharers = || listing.sharers(owner(listing, index));
@@ -92,20 +135,30 @@ impl<'a> Element<'a> {
             kind()
         );
         let may_take = access == Access::Take;
-        let image = if may_take { given.image.take() } else { given.image.clone() };
-        self.image = image.or(self.image.take());
+        if let Some(texels) = &given.image
+            && let Some(ty) = image_type(listing, index)
+        {
+            let image = match texels {
+                Texels::Made(image) => image.clone(),
+                Texels::Filled(filled) => filled.image(ty, filled_bytes)?,
+            };
+            if may_take {
+                given.image = None;
+            }
+            self.image = Some(image.adapted_to(ty)?);
+        }
         self.sampler = given.sampler.or(self.sampler);
-        self.bytes = Some(match &mut given.bytes {
-            Some(Bytes::Read(Cow::Owned(bytes))) if may_take => Source::Read(Cow::Owned(std::mem::take(bytes))),
-            Some(Bytes::Read(bytes)) => Source::Read(Cow::Borrowed(bytes)),
-            Some(Bytes::InPlace(bytes)) => Source::InPlace(bytes),
-            Some(Bytes::Typed(value)) => {
-                if let Some(shape) = block {
-                    self.patches.push(Patch { name: key, value, shape: shape.clone(), byte_offset: 0 });
-                }
+        let (Some(bytes), Some(block)) = (&mut given.bytes, block) else { return Ok(()) };
+        self.bytes = Some(match bytes {
+            Bytes::Read(Cow::Owned(bytes)) if may_take => Source::Read(Cow::Owned(std::mem::take(bytes))),
+            Bytes::Read(bytes) => Source::Read(Cow::Borrowed(bytes)),
+            Bytes::InPlace(bytes) => Source::InPlace(bytes),
+            Bytes::Filled(filled) => Source::Filled(filled, block.clone()),
+            Bytes::Array(array) => Source::of_array(array, block, may_take),
+            Bytes::Typed(value) => {
+                self.patches.push(Patch { name: key, value, shape: block.clone(), byte_offset: 0 });
                 return Ok(());
             }
-            None => return Ok(()),
         });
         Ok(())
     }
@@ -131,6 +184,7 @@ impl<'a> Element<'a> {
         let len = match &source {
             Source::Read(bytes) => bytes.len(),
             Source::InPlace(bytes) => bytes.len(),
+            Source::Filled(..) | Source::Array(..) => 0,
         };
         let too_large =
             || Error::limit(format!("the job's buffers are past the limit of {} bytes", limits::RESOURCE_BYTES));
@@ -146,6 +200,8 @@ impl<'a> Element<'a> {
             Source::InPlace(bytes) if fits(bytes) => return Ok(Store::InPlace(bytemuck::cast_slice_mut(bytes))),
             Source::Read(bytes) => (bytes, None),
             Source::InPlace(bytes) => (bytes.to_vec().into(), Some(bytes)),
+            Source::Filled(filled, block) => (filled.bytes(&block)?.into(), None),
+            Source::Array(array, block) => (from_array::lay_out(array, &block)?.into(), None),
         };
         for Patch { name, value, shape, byte_offset } in &self.patches {
             value

@@ -1,6 +1,10 @@
 //! What a job gives a shader, under the names that it was given by. Nothing here knows a listing's resources.
 
+pub(super) mod elements;
+pub(super) mod filled;
+pub(super) mod from_array;
 pub(super) mod path;
+pub(super) mod to_array;
 pub(crate) mod value;
 
 use std::borrow::Cow;
@@ -8,7 +12,10 @@ use std::borrow::Cow;
 use indexmap::IndexMap;
 
 use super::provenance::Subject;
+use crate::error::Result;
+use crate::resource::npy::{self, Array};
 use crate::resource::{Image, Sampler};
+use filled::{FilledBuffer, FilledImage};
 use value::Value;
 
 #[derive(Default)]
@@ -17,7 +24,7 @@ pub(super) struct Data<'a> {
     /// Uniforms, members of buffers and constant inputs, in the order that they are written.
     pub values: IndexMap<String, Value>,
     pub resources: IndexMap<String, Given<'a>>,
-    pub push_constants: Vec<u8>,
+    pub push_constants: PushConstants,
 }
 
 /// How a stage input gets its value.
@@ -32,7 +39,7 @@ pub(super) enum Input {
 #[derive(Default)]
 pub(super) struct Given<'a> {
     pub bytes: Option<Bytes<'a>>,
-    pub image: Option<Image>,
+    pub image: Option<Texels>,
     pub sampler: Option<Sampler>,
 }
 
@@ -40,6 +47,37 @@ pub(super) enum Bytes<'a> {
     Read(Cow<'a, [u8]>),
     InPlace(&'a mut [u8]),
     Typed(Value),
+    Filled(FilledBuffer),
+    Array(Array),
+}
+
+impl Bytes<'_> {
+    /// The array of a `.npy` file, or any other file as it is.
+    pub fn decode(file: Vec<u8>) -> Result<Self> {
+        if file.starts_with(npy::MAGIC) { Array::decode(file).map(Bytes::Array) } else { Ok(Bytes::Read(file.into())) }
+    }
+}
+
+pub(super) enum Texels {
+    Made(Image),
+    Filled(FilledImage),
+}
+
+pub(super) enum PushConstants {
+    Bytes(Vec<u8>),
+    Array(Array),
+}
+
+impl Default for PushConstants {
+    fn default() -> Self {
+        PushConstants::Bytes(Vec::new())
+    }
+}
+
+impl PushConstants {
+    pub fn is_empty(&self) -> bool {
+        matches!(self, PushConstants::Bytes(bytes) if bytes.is_empty())
+    }
 }
 
 impl Given<'_> {

@@ -7,10 +7,11 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserializer};
 
 use super::json::{Hex, Whole};
-use crate::error::{Result, bail};
+use crate::error::{Result, bail, ensure};
+use crate::job::data::filled::{FilledBuffer, FilledImage, Length};
 use crate::job::data::value::Value;
-use crate::job::data::{Bytes, Given};
-use crate::resource::{Image, Sampler};
+use crate::job::data::{Bytes, Given, PushConstants, Texels};
+use crate::resource::{Image, Sampler, Shape};
 use crate::source::input::InputKind;
 
 #[derive(Deserialize)]
@@ -22,17 +23,25 @@ pub(super) struct BindingFile {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `hex`, `file` or `value`")]
+#[serde(deny_unknown_fields, expecting = "an object with `hex`, `file`, `value`, `size` or `count`")]
 pub(super) struct BytesFile {
     hex: Option<Hex>,
     file: Option<PathBuf>,
     value: Option<Value>,
+    size: Option<Whole<u64>>,
+    count: Option<Whole<u64>>,
+    fill: Option<Value>,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `file`")]
+#[serde(deny_unknown_fields, expecting = "an object with `file` or `size`")]
 struct ImageFile {
-    file: PathBuf,
+    file: Option<PathBuf>,
+    size: Option<Vec<Whole<u32>>>,
+    format: Option<String>,
+    fill: Option<Value>,
+    layers: Option<Whole<u32>>,
+    cube: Option<bool>,
     samples: Option<Whole<u32>>,
     #[serde(default)]
     mipmaps: bool,
@@ -68,7 +77,7 @@ impl<'de> Deserialize<'de> for Elements {
 impl BindingFile {
     /// The files that it names.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let image = self.image.as_ref().map(|image| &*image.file);
+        let image = self.image.as_ref().and_then(|image| image.file.as_deref());
         self.buffer.iter().filter_map(BytesFile::file).chain(image)
     }
 
@@ -87,15 +96,30 @@ impl BindingFile {
 }
 
 impl ImageFile {
-    fn load(self, folder: &Path) -> Result<Image> {
-        let mut image = Image::load(folder.join(self.file))?;
-        if self.mipmaps {
-            image = image.with_mipmaps()?;
+    fn load(self, folder: &Path) -> Result<Texels> {
+        let samples = self.samples.map(Whole::get);
+        match (&self.file, &self.size) {
+            (Some(file), None) => {
+                let is_described =
+                    self.format.is_some() || self.fill.is_some() || self.layers.is_some() || self.cube.is_some();
+                ensure!(!is_described, "`format`, `fill`, `layers` and `cube` go with `size`; a `file` has its own");
+                Image::load(folder.join(file))?.finished(self.mipmaps, samples).map(Texels::Made)
+            }
+            (None, Some(size)) => Ok(Texels::Filled(FilledImage {
+                format: self.format.as_deref().map(str::parse).transpose()?,
+                shape: Shape::from_sides(&Vec::from_iter(size.iter().map(|side| side.get())), self.cube == Some(true))?,
+                layers: self.layers.map_or(1, Whole::get),
+                samples,
+                mipmaps: self.mipmaps,
+                colour: self.colour()?,
+            })),
+            _ => bail!("an image takes exactly one of `file` and `size`"),
         }
-        if let Some(samples) = self.samples {
-            image = image.with_samples(samples.get())?;
-        }
-        Ok(image)
+    }
+
+    fn colour(&self) -> Result<Vec<f64>> {
+        ensure!(!matches!(self.fill, Some(Value::Struct(_))), "an image's `fill` is a number or a list of numbers");
+        Ok(self.fill.iter().flat_map(Value::numbers).map(|number| number.as_f64()).collect())
     }
 }
 
@@ -105,11 +129,33 @@ impl BytesFile {
     }
 
     pub fn load<'a>(self, folder: &Path) -> Result<Bytes<'a>> {
-        Ok(match (self.hex, self.file, self.value) {
-            (Some(Hex(bytes)), None, None) => Bytes::Read(bytes?.into()),
-            (None, Some(file), None) => Bytes::Read(InputKind::Resource.read_file(folder.join(file))?.into()),
-            (None, None, Some(value)) => Bytes::Typed(value),
-            _ => bail!("a buffer takes exactly one of `hex`, `file` and `value`"),
+        let is_filled = self.size.is_some() || self.count.is_some() || self.fill.is_some();
+        let length = match (self.size, self.count) {
+            (size, None) => Length::Bytes(size.map_or(0, Whole::get)),
+            (None, Some(count)) => Length::Elements(count.get()),
+            (Some(_), Some(_)) => bail!("a buffer takes `size` in bytes or `count` in elements, not both"),
+        };
+        Ok(match (self.hex, self.file, self.value, is_filled) {
+            (Some(Hex(bytes)), None, None, false) => Bytes::Read(bytes?.into()),
+            (None, Some(file), None, false) => {
+                let path = folder.join(file);
+                Bytes::decode(InputKind::Resource.read_file(&path)?).map_err(|error| error.in_file(path))?
+            }
+            (None, None, Some(value), false) => Bytes::Typed(value),
+            (None, None, None, true) => {
+                Bytes::Filled(FilledBuffer { length, fill: self.fill.unwrap_or(Value::List(Vec::new())) })
+            }
+            _ => bail!("a buffer takes exactly one of `hex`, `file`, `value`, and a `size` or `count` with its `fill`"),
         })
+    }
+
+    pub fn load_constants(self, folder: &Path) -> Result<PushConstants> {
+        match self.load(folder)? {
+            Bytes::Read(bytes) => Ok(PushConstants::Bytes(bytes.into_owned())),
+            Bytes::Array(array) => Ok(PushConstants::Array(array)),
+            Bytes::InPlace(_) | Bytes::Typed(_) | Bytes::Filled(_) => {
+                bail!("push constants take `hex` or `file`; set their members by name in `uniforms`")
+            }
+        }
     }
 }

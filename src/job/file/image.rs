@@ -10,7 +10,7 @@ use crate::resource::{Image, ImageReader};
 use crate::source::input::InputKind;
 
 impl Image {
-    /// Reads a KTX2 or PNG file.
+    /// Reads a KTX2, PNG, JPEG, OpenEXR or `.npy` file, as [`Image::decode`] does.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let image = match path.metadata() {

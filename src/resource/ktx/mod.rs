@@ -1,11 +1,37 @@
-//! Reads KTX2 files. `docs/jobs.md` says what becomes of each field and key.
+//! Reads KTX2 files. `docs/data-files.md` says what becomes of each field and key.
 //!
 //! `ktx2::Reader` is not used: it refuses files that lack a data format descriptor, and panics on some damaged ones.
 
-use ktx2::{ColorModel, Header, KeyValueDataIterator, LevelIndex};
+#[cfg(feature = "compressed")]
+mod blocks;
+#[cfg(feature = "compressed")]
+mod compressed;
+mod writer;
+
+use ktx2::{ColorModel, Header, KeyValueDataIterator, LevelIndex, SupercompressionScheme};
 
 use super::{Format, Image, ImageLayout, ImageReader, Shape, Swizzle};
 use crate::error::{Error, Result, bail, ensure};
+pub(crate) use writer::Writer;
+
+#[cfg(not(feature = "compressed"))]
+mod compressed {
+    use std::ops::Range;
+
+    use super::{Format, Header, Image, ImageLayout, ImageReader, Result};
+    use crate::resource::needs_feature;
+
+    pub fn decoded_format(vulkan: ktx2::Format) -> Result<Option<Format>> {
+        match format!("{vulkan:?}") {
+            name if name.starts_with("BC") => Err(needs_feature(&format!("a KTX2 file in {name}"), "compressed")),
+            _ => Ok(None),
+        }
+    }
+
+    pub fn read_levels(_: &Header, _: ImageLayout, _: &mut ImageReader, _: &[Range<u64>]) -> Result<Image> {
+        Err(needs_feature("a KTX2 file with Zstandard supercompression", "compressed"))
+    }
+}
 
 /// The value of `KTXcubemapIncomplete` that lacks no face.
 const ALL_FACES: u8 = 0b11_1111;
@@ -28,12 +54,20 @@ pub(super) fn decode(file: &mut ImageReader) -> Result<Image> {
 
     let index = header.index;
     let descriptor = section(file, index.dfd_byte_offset, index.dfd_byte_length, "its data format descriptor")?;
-    check_colour_model(&descriptor)?;
+    let has_blocks = header.format.and_then(Format::from_vulkan).is_none();
+    if !has_blocks {
+        check_colour_model(&descriptor)?;
+    }
     let metadata = section(file, index.kvd_byte_offset, index.kvd_byte_length, "its metadata")?;
     let metadata = Metadata::parse(&metadata)?;
     metadata.check_faces()?;
 
-    let image = Image::read_levels(layout, file, &levels)?.with_swizzle(metadata.swizzle(format)?);
+    let image = if has_blocks || header.supercompression_scheme.is_some() {
+        compressed::read_levels(&header, layout, file, &levels)?
+    } else {
+        Image::read_levels(layout, file, &levels)?
+    };
+    let image = image.with_swizzle(metadata.swizzle(format)?);
     // A count of 0 asks for the levels "if needed". 64-bit texels are for atomics, which see only the first.
     if header.level_count == 0 && !format.is_64_bit() { image.with_mipmaps() } else { Ok(image) }
 }
@@ -46,16 +80,17 @@ fn section(file: &mut ImageReader, offset: u32, length: u32, name: &str) -> Resu
     file.read(file.range(offset.into(), length.into()).ok_or_else(|| cut_off(name))?)
 }
 
+/// The format of the texels, once any blocks are decoded.
 fn format_of(header: &Header) -> Result<Format> {
     let refuse = |what: String| {
         Error::unsupported(format!("the KTX2 file {what}"))
-            .with_help("write it in an uncompressed format, such as R8G8B8A8_UNORM, without supercompression")
+            .with_help("write it uncompressed or in BC1 to BC7, and with Zstandard or no supercompression")
     };
-    if let Some(scheme) = header.supercompression_scheme {
+    if let Some(scheme) = header.supercompression_scheme.filter(|&it| it != SupercompressionScheme::Zstandard) {
         return Err(refuse(format!("is supercompressed ({scheme:?})")));
     }
     let vulkan = header.format.ok_or_else(|| refuse("is compressed with Basis, or has no Vulkan format".into()))?;
-    Format::from_vulkan(vulkan).ok_or_else(|| match format!("{vulkan:?}") {
+    Format::from_vulkan(vulkan).or(compressed::decoded_format(vulkan)?).ok_or_else(|| match format!("{vulkan:?}") {
         name if name.contains("BLOCK") => refuse(format!("has the compressed format {name}")),
         name => refuse(format!("has the unsupported format {name}")),
     })

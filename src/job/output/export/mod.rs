@@ -1,8 +1,11 @@
 //! A result's outputs, images and buffers as pictures and files.
 
+mod save;
+
 use std::path::Path;
 
 use super::Output;
+use super::table::Column;
 use crate::error::{Error, Result, ensure};
 use crate::float_mode;
 use crate::job::extent::Extent;
@@ -33,31 +36,42 @@ impl Output {
         float_mode::standard(|| self.level(key)?.save_exr(path.as_ref()))
     }
 
-    /// The lowest output location as RGBA. Components that it lacks are 0, and 1 for alpha.
-    fn colours(&self) -> Result<impl Iterator<Item = f32>> {
-        let lowest = self
-            .table
-            .columns
-            .iter()
-            .filter_map(|(key, it)| Some((key.strip_prefix("location:")?.parse::<u32>().ok()?, it)))
-            .min_by_key(|&(location, _)| location);
+    /// The key of the output at the lowest location, which is the one that makes a fragment shader's picture.
+    ///
+    /// # Errors
+    ///
+    /// If the shader has no output at a location.
+    pub fn lowest_location(&self) -> Result<&str> {
+        ensure!(!matches!(self.extent, Extent::Workgroups { .. }), "a compute shader makes no picture");
+        let located = self.keys().filter_map(|key| Some((key.strip_prefix("location:")?.parse::<u32>().ok()?, key)));
+        let lowest = located.min().map(|(_, key)| key);
+        lowest.ok_or_else(|| Error::invalid("the shader has no output at a location, so it makes no picture"))
+    }
+
+    fn drawn(&self) -> Result<&Column> {
         ensure!(matches!(self.extent, Extent::Pixels { .. }), "only a fragment shader makes a picture");
-        let (_, column) =
-            lowest.ok_or_else(|| Error::invalid("the shader has no output at a location, so it makes no picture"))?;
-        Ok(self.table.colours(column))
+        self.table.column(self.lowest_location()?)
     }
 
     /// The picture that [`crate::Shader::draw`] would give.
     pub fn picture(&self) -> Result<Picture> {
-        let [width, height] = self.extent.picture_size();
-        let byte = |channel: f32| channel.clamp(0.0, 1.0).mul_add(255.0, 0.5) as u8;
-        float_mode::standard(|| Ok(Picture::new(width, height, self.colours()?.map(byte).collect())))
+        Ok(self.picture_of(self.drawn()?))
     }
 
     /// Writes the lowest output location as an OpenEXR file of 32-bit floats.
     pub fn save_exr(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_exr_of(self.drawn()?, path.as_ref())
+    }
+
+    fn picture_of(&self, column: &Column) -> Picture {
         let [width, height] = self.extent.picture_size();
-        let colours: Vec<f32> = float_mode::standard(|| self.colours().map(Iterator::collect))?;
-        crate::resource::write_exr(path.as_ref(), width, height, &colours)
+        let byte = |channel: f32| channel.clamp(0.0, 1.0).mul_add(255.0, 0.5) as u8;
+        float_mode::standard(|| Picture::new(width, height, self.table.colours(column).map(byte).collect()))
+    }
+
+    fn save_exr_of(&self, column: &Column, path: &Path) -> Result<()> {
+        let [width, height] = self.extent.picture_size();
+        let colours: Vec<f32> = float_mode::standard(|| self.table.colours(column).collect());
+        crate::resource::write_exr(path, width, height, &colours)
     }
 }
