@@ -7,7 +7,9 @@ use spv2rp::{Backend, InputKind, Job, Language, Module, Number, Result, Settings
 
 use crate::compilers;
 use crate::overwrite::{Input, Role};
-use crate::values::{named_number, named_path, named_value, numbers, padded};
+use crate::values::{
+    Contents, FilledBuffer, FilledImage, named_buffer, named_image, named_number, named_value, numbers, padded,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -95,15 +97,17 @@ pub struct Running {
     /// Sets a uniform, buffer member or input: `time=1.5`, `tint=1,0,0,1`, or any JSON value
     #[arg(long, value_name = "NAME=VALUE", value_parser = named_value)]
     pub set: Vec<(String, Value)>,
-    /// Binds a KTX2 or PNG file, by name or SET:BINDING
-    #[arg(long, value_name = "NAME=FILE", value_parser = named_path)]
-    pub texture: Vec<(String, PathBuf)>,
+    /// Binds a KTX2, PNG, JPEG, EXR or .npy file, by name or SET:BINDING. With no file: `NAME:=64x64`, then any of
+    /// `,format=rgba16_float`, `,fill=1,0,0,1`, `,layers=4` and `,cube=true`
+    #[arg(long, value_name = "NAME=FILE", value_parser = named_image)]
+    pub texture: Vec<(String, Contents<FilledImage>)>,
     /// Makes mip levels for the files of --texture
     #[arg(long)]
     pub mipmaps: bool,
-    /// Binds the bytes of a file, by name or SET:BINDING
-    #[arg(long, value_name = "NAME=FILE", value_parser = named_path)]
-    pub buffer: Vec<(String, PathBuf)>,
+    /// Binds a .npy file or the bytes of any other, by name or SET:BINDING. With no file: `NAME:=BYTES` or
+    /// `NAME:=count=ELEMENTS`, then perhaps `,fill=1.5`
+    #[arg(long, value_name = "NAME=FILE", value_parser = named_buffer)]
+    pub buffer: Vec<(String, Contents<FilledBuffer>)>,
     /// The loop rounds after which a run stops with exit status 3 [default: 16777216]
     #[arg(long, value_name = "N")]
     pub max_iterations: Option<u64>,
@@ -125,8 +129,10 @@ impl Running {
     pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
         let shader = self.file.iter().map(|path| Input { path, role: Role::Shader });
         let job = self.job.iter().map(|path| Input { path, role: Role::Job });
-        let textures = self.texture.iter().map(|(key, path)| Input { path, role: Role::Texture(key) });
-        let buffers = self.buffer.iter().map(|(key, path)| Input { path, role: Role::Buffer(key) });
+        let textures =
+            self.texture.iter().filter_map(|(key, it)| Some(Input { path: it.file()?, role: Role::Texture(key) }));
+        let buffers =
+            self.buffer.iter().filter_map(|(key, it)| Some(Input { path: it.file()?, role: Role::Buffer(key) }));
         shader.chain(job).chain(textures).chain(buffers)
     }
 

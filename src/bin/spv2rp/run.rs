@@ -38,8 +38,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
-    let only_draws = args.files.wants_picture() && args.format.is_none();
-    let Prepared { module, shader, job } = args.running.prepare(if only_draws { PICTURE_SIZE } else { [1; 2] })?;
+    let only_draws = |listing: &spv2rp::Listing| args.files.wants_picture(listing) && args.format.is_none();
+    let Prepared { module, shader, job } =
+        args.running.prepare_sized(|listing| if only_draws(listing) { PICTURE_SIZE } else { [1; 2] })?;
     overwrite::refuse(&args.running.inputs_with(&job), &args.files.destinations(&args.running, shader.listing()))?;
     args.files.warn_of_names();
     let mut job = terminal::with_progress(job.diagnose(args.diagnose).single_use());

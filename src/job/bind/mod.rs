@@ -45,7 +45,8 @@ pub(super) fn bind<'a>(
     let listing = names.listing;
     let mut elements = Elements::new();
     elements.entry((Owner::PushConstants, 0)).or_default().bytes =
-        Some(Source::Read(Cow::Borrowed(&data.push_constants)));
+        Some(Source::of_push_constants(listing, &data.push_constants));
+    let mut filled_bytes = 0;
     for (key, given) in &mut data.resources {
         let Some(place) = names.resource(key)? else { continue };
         let element = elements.entry((owner(listing, place.resource), place.element)).or_default();
@@ -54,7 +55,7 @@ pub(super) fn bind<'a>(
         {
             element.patches.clear();
         }
-        let accepted = element.accept(listing, place.resource, key, given, access);
+        let accepted = element.accept(listing, place.resource, key, given, access, &mut filled_bytes);
         accepted.map_err(|error| error.within(format!("binding {key}")))?;
     }
     let mut inputs: Vec<_> = data.inputs.iter().map(|(key, input)| (key, Cow::Borrowed(input))).collect();

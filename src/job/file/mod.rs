@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::builder::Job;
+use super::data::Input;
 use super::data::value::Value;
-use super::data::{Bytes, Input};
 use super::provenance::{Origin, Provenance, Subject};
 use crate::error::{Error, Result, bail, ensure};
 use crate::source::input::InputKind;
@@ -149,11 +149,8 @@ impl Job<'_> {
             job.data.inputs.insert(key, input);
         }
         if let Some(push_constants) = file.push_constants {
-            let Bytes::Read(bytes) = push_constants.load(folder).map_err(|error| error.within("push_constants"))?
-            else {
-                bail!("push constants take `hex` or `file`; set their members by name in `uniforms`")
-            };
-            job.data.push_constants = bytes.into_owned();
+            job.data.push_constants =
+                push_constants.load_constants(folder).map_err(|error| error.within("push_constants"))?;
         }
         for (key, Elements(elements)) in file.bindings.entries {
             for (index, element) in elements.into_iter().enumerate() {

@@ -119,6 +119,17 @@ impl Table {
     }
 }
 
+impl Column {
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The type of each component; None for one that the shader skips.
+    pub fn scalars(&self) -> impl Iterator<Item = Option<Scalar>> {
+        self.cells.iter().map(|cell| cell.map(|cell| cell.scalar))
+    }
+}
+
 impl Cell {
     fn read(self, row: Row) -> Number {
         let words = [self.word, self.word + 1].map(|at| row.get(at).copied().map_or(0, u32::from_le_bytes));
