@@ -124,10 +124,10 @@ fn an_extension_that_would_mislead_gets_a_warning() {
     let desk = desk();
     let misleading = [
         ("run root.spvasm --size 1x1 -o a.jpg", "a.jpg gets a PNG"),
-        ("bench root.spvasm --size 1x1 -o a.KTX2", "a.KTX2 gets a PNG"),
+        ("bench root.spvasm --size 1x1 -o a.TGA", "a.TGA gets a PNG"),
         ("run step.spvasm --save data=a.png", "a.png gets raw bytes"),
-        ("run step.spvasm --save data=a.npy", "a.npy gets raw bytes"),
-        ("run paint.spvasm --save canvas=a.ktx2", "a.ktx2 gets raw bytes"),
+        ("run step.spvasm --save data=a.npz", "a.npz gets raw bytes"),
+        ("run paint.spvasm --save canvas=a.dds", "a.dds gets raw bytes"),
         ("translate root.spvasm -o a.spv", "a.spv gets a listing"),
     ];
     for (line, warning) in misleading {
@@ -179,6 +179,10 @@ fn a_large_buffer_or_image_is_held_once() {
         ("step.spvasm --buffer data=big.bin --format json", r#"{"outputs":{},"bindings":{"0:1":{"hex":"00000000 01"#),
         ("--job big.json --set cells[1]=5 --format text", "data\n  data.cells[0] = 0\n  data.cells[1] = 6\n"),
         ("--job big.json --save data=out.bin", ""),
+        ("--job big.json --save data=out.npy", ""),
+        ("step.spvasm --buffer data=out.npy --save data=again.npy", ""),
+        ("step.spvasm --buffer data:=67108864,fill=1 --save data=/dev/null", ""),
+        ("paint.spvasm --texture canvas=big.ktx2 --save canvas=out.ktx2 --save canvas=image.npy", ""),
         ("root.spvasm --buffer 0:0=big.bin --set scale=4", "location:0\n  pixel (0, 0): 2.0\n"),
         ("paint.spvasm --texture canvas=big.ktx2", "canvas\n  80 ff 00 ff 00"),
     ];
@@ -191,4 +195,5 @@ fn a_large_buffer_or_image_is_held_once() {
         assert_eq!((child.wait().unwrap().code(), &*printed), (Some(0), start), "{arguments}");
     }
     assert_eq!(desk.read("out.bin")[..8], [0, 0, 0, 0, 1, 0, 0, 0]);
+    assert_eq!(desk.read("again.npy")[128..136], [0, 0, 0, 0, 2, 0, 0, 0]);
 }

@@ -145,7 +145,10 @@ impl<'a> Element<'a> {
             if may_take {
                 given.image = None;
             }
-            self.image = Some(image.adapted_to(ty)?);
+            // An element of a bindless array need fit only one of the variables.
+            let fits_one = || sharers().filter_map(Resource::image).any(|other| image.check(other).is_ok());
+            self.image =
+                Some(if resource.count != Count::Single && fits_one() { image } else { image.adapted_to(ty)? });
         }
         self.sampler = given.sampler.or(self.sampler);
         let (Some(bytes), Some(block)) = (&mut given.bytes, block) else { return Ok(()) };

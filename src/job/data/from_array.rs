@@ -2,7 +2,7 @@
 
 use super::elements::{Elements, numbers_in, unwrapped, visit_numbers};
 use super::to_array::item_of;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 use crate::listing::{DataShape, Form};
 use crate::resource::npy::{Array, Dtype, Entry, Field, Item};
 
@@ -125,23 +125,18 @@ fn struct_for<'s>(fields: &[Field], shape: &'s DataShape, offset: usize) -> Opti
 
 /// The number of elements that an array of numbers is for.
 fn count_of(item: &Item, elements: &Elements) -> Result<usize> {
-    let in_element = numbers_in(elements.shape).max(1);
+    let (in_element, element) = (numbers_in(elements.shape).max(1), item_of(elements.shape, 0));
+    let is_numbers = matches!(element.entry, Entry::Number(_));
     let fits = match item.axes[..] {
         _ if in_element == 1 => true,
         [.., last] if last == in_element => true,
         // Where elements are padded, a flat array might hold the padding too.
         [flat] => flat.is_multiple_of(in_element) && elements.packed_type().is_some(),
-        _ => {
-            let element = item_of(elements.shape, 0);
-            matches!(element.entry, Entry::Number(_)) && item.axes.ends_with(&element.axes)
-        }
+        _ => is_numbers && item.axes.ends_with(&element.axes),
     };
-    let count = item.count() / in_element;
-    match elements.length {
-        _ if !fits => Err(Error::invalid(format!("its last axis must have the {in_element} numbers of an element"))),
-        Some(length) if count > length => {
-            Err(Error::invalid(format!("there is room for {} numbers", length * in_element)))
-        }
-        _ => Ok(count),
-    }
+    ensure!(fits || !is_numbers, "its shape must end in that of an element, which is {element}");
+    ensure!(fits, "its last axis must have the {in_element} numbers of an element");
+    let (count, room) = (item.count() / in_element, elements.length.unwrap_or(usize::MAX));
+    ensure!(count <= room, "there is room for only {} of its numbers", room * in_element);
+    Ok(count)
 }
