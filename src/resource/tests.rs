@@ -87,6 +87,24 @@ fn bad_ktx2_files_say_what_is_wrong() {
     assert!(Image::decode(&file).unwrap_err().message().contains("supercompressed"));
 }
 
+#[cfg(not(any(feature = "compressed", feature = "exr", feature = "npy")))]
+#[test]
+fn a_format_without_its_feature_names_it() {
+    let mut zstandard = ktx2_file(37, [1, 1, 0, 0, 1], &[&[0; 4]]);
+    zstandard[44] = 2;
+    let files: [(&[u8], &str); 5] = [
+        (&zstandard, "`compressed`"),
+        (&ktx2_file(131, [4, 4, 0, 0, 1], &[&[0; 8]]), "`compressed`"),
+        (&[0xFF, 0xD8, 0xFF], "`compressed`"),
+        (&[0x76, 0x2F, 0x31, 0x01], "`exr`"),
+        (npy::MAGIC, "`npy`"),
+    ];
+    for (file, feature) in files {
+        let error = Image::decode(file).unwrap_err();
+        assert!(error.kind() == ErrorKind::Unsupported && error.message().contains(feature), "{error:?}");
+    }
+}
+
 #[test]
 fn damaged_files_never_panic() {
     let png = png_bytes([2, 2], png::ColorType::Rgb, png::BitDepth::Eight, &noise(12));
