@@ -76,15 +76,33 @@ fn ktx2_gives_shape_layers_and_levels() {
 #[test]
 fn bad_ktx2_files_say_what_is_wrong() {
     let refusal = |vulkan, sizes| Image::decode(&ktx2_file(vulkan, sizes, &[&[0; 16]])).unwrap_err();
-    assert!(refusal(131, [4, 4, 0, 0, 1]).message().contains("compressed format BC1"));
+    assert!(refusal(147, [4, 4, 0, 0, 1]).message().contains("compressed format ETC2"));
     assert!(refusal(37, [4, 4, 0, 0, 1]).message().contains("takes 64 bytes, not 16"));
     assert!(refusal(37, [4, 2, 0, 0, 6]).message().contains("damaged"));
     for sizes in [[32_768, 32_768, 32_768, 0, 1], [u32::MAX, 0, 0, 0, 1], [1, 40_000, 0, 0, 1], [1, 1, 0, !0, 6]] {
         assert_eq!(refusal(109, sizes).kind(), ErrorKind::Limit);
     }
     let mut file = ktx2_file(37, [1, 1, 0, 0, 1], &[&[0; 4]]);
-    file[44] = 2;
+    file[44] = 3;
     assert!(Image::decode(&file).unwrap_err().message().contains("supercompressed"));
+}
+
+#[cfg(not(any(feature = "compressed", feature = "exr", feature = "npy")))]
+#[test]
+fn a_format_without_its_feature_names_it() {
+    let mut zstandard = ktx2_file(37, [1, 1, 0, 0, 1], &[&[0; 4]]);
+    zstandard[44] = 2;
+    let files: [(&[u8], &str); 5] = [
+        (&zstandard, "`compressed`"),
+        (&ktx2_file(131, [4, 4, 0, 0, 1], &[&[0; 8]]), "`compressed`"),
+        (&[0xFF, 0xD8, 0xFF], "`compressed`"),
+        (&[0x76, 0x2F, 0x31, 0x01], "`exr`"),
+        (npy::MAGIC, "`npy`"),
+    ];
+    for (file, feature) in files {
+        let error = Image::decode(file).unwrap_err();
+        assert!(error.kind() == ErrorKind::Unsupported && error.message().contains(feature), "{error:?}");
+    }
 }
 
 #[test]

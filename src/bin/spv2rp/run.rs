@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use spv2rp::Output;
+use spv2rp::{Listing, Output};
 
 use crate::dump::Form;
 use crate::options::{Format, Running};
@@ -43,13 +43,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
-    let only_draws = args.files.wants_picture() && args.format.is_none();
-    let Prepared { module, shader, job } = args.running.prepare(if only_draws { PICTURE_SIZE } else { [1; 2] })?;
-    overwrite::refuse(
-        &module,
-        &args.running.inputs_with(&job),
-        &args.files.destinations(&args.running, shader.listing()),
-    )?;
+    let only_draws = |listing: &Listing| args.files.wants_picture(listing) && args.format.is_none();
+    let Prepared { module, shader, job } =
+        args.running.prepare_sized(|listing| if only_draws(listing) { PICTURE_SIZE } else { [1; 2] })?;
+    let destinations = args.files.destinations(&args.running, shader.listing());
+    overwrite::refuse(&module, &args.running.inputs_with(&job), &destinations)?;
     args.files.warn_of_names();
     let mut job = terminal::with_progress(job.diagnose(args.diagnose).single_use());
     if args.typed {
