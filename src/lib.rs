@@ -22,12 +22,17 @@
 //!
 //! [`reflect`] walks a listing's ops and interface, and [`golden`] checks a folder of shaders against stored results.
 //!
-//! Every function works with any set of features. These are on by default:
+//! All features are on by default. Every function is there without them, and what needs one fails with
+//! [`ErrorKind::Unsupported`] and its name.
 //!
 //! | feature | adds | without it |
 //! |---|---|---|
-//! | `cli` | the command line, and the two below | |
-//! | `exr` | the `exr` crate | EXR files have the same pixels, but are not compressed |
+//! | `cli` | the command line, and all below but `wgsl` | |
+//! | `wgsl` | naga | WGSL needs `tint` or `naga` on the PATH |
+//! | `config` | `spv2rp.toml`, and patterns that exclude fixtures | |
+//! | `npy` | NumPy's files | |
+//! | `compressed` | JPEG, and BC and Zstandard in KTX2 | |
+//! | `exr` | reading EXR files | those that are written have the same pixels, but are not compressed |
 //! | `diff` | the `similar` crate | a golden check's diff runs from the first change to the last |
 
 mod debug;

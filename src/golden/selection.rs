@@ -80,7 +80,7 @@ const IDLE_PATTERNS: &str = "no fixture's path from the fixtures folder matches 
 fn refuse_empty<T>(check: &Check, excluded: &[Fixture], unasked_sources: &[Fixture]) -> Result<T> {
     let place = check.fixtures.display();
     if !unasked_sources.is_empty() {
-        let error = Error::invalid(format!("{place} holds only source files, and no .spv, .spvasm or .job.json file"));
+        let error = Error::invalid(format!("{place} holds no .spv, .spvasm or .job.json file, only source files"));
         return Err(error.with_remedy(Remedy::CheckSources));
     }
     ensure!(excluded.is_empty(), "every fixture in {place} is excluded");

@@ -1,4 +1,4 @@
-//! A channel's code, which is the integer or float that a file holds, and the value that a shader has for it.
+//! A channel's code, which is the integer or float that a file holds, and the code that a shader's value gets.
 
 use half::f16;
 
@@ -19,13 +19,6 @@ impl Channel {
             Numeric::Srgb => (texel[self.word] >> self.shift & self.mask()).into(),
             Numeric::SharedExponent => mipmap::read(self, texel) / f64::from(1 << 24),
             _ => mipmap::read(self, texel),
-        }
-    }
-
-    pub fn value_in(self, texel: &[u32]) -> f64 {
-        match self.numeric {
-            Numeric::Srgb => mipmap::read(self, texel),
-            _ => self.code_in(texel) / self.steps().unwrap_or(1.0),
         }
     }
 

@@ -27,7 +27,7 @@ mod srgb;
 mod swizzle;
 #[cfg(test)]
 mod tests;
-mod texel;
+pub(crate) mod texel;
 
 pub(crate) use export::Level;
 pub(crate) use exr_file::write_exr;

@@ -58,7 +58,7 @@ impl Codec {
     }
 }
 
-pub(super) fn read(channel: Channel, words: &[u32]) -> f64 {
+pub(crate) fn read(channel: Channel, words: &[u32]) -> f64 {
     mipmap::read(channel, words) / scale(channel)
 }
 

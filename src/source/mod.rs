@@ -47,10 +47,10 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new(""))
 }
 
-/// An absolute path as people would type it: from the current folder, if it lies in that.
+/// A path as people would type it: from the current folder, if it lies in that.
 fn from_here(path: &Path) -> PathBuf {
     let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
-    path.strip_prefix(here).unwrap_or(path).to_owned()
+    path.strip_prefix(here).or(path.strip_prefix(".")).unwrap_or(path).to_owned()
 }
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark, into text whose lines end in `\n`.

@@ -1,4 +1,4 @@
-//! Tests that need a compiler say so when it is missing. With `SPV2RP_ALL_COMPILERS` set, as in CI, they fail.
+//! Tests that need a compiler say so when it is missing. They fail if `SPV2RP_REQUIRE` names it, as in CI.
 
 use std::io::Write;
 use std::process::Command;
@@ -10,7 +10,7 @@ pub fn has_version(program: &str, version: &str) -> bool {
         return true;
     }
     let lack = format!("{program} {version}").trim_end().to_owned() + " is not on the PATH";
-    assert!(std::env::var_os("SPV2RP_ALL_COMPILERS").is_none(), "{lack}");
+    assert!(!std::env::var("SPV2RP_REQUIRE").unwrap_or_default().split(' ').any(|name| name == program), "{lack}");
     // Unlike `eprintln!`, this is shown for a test that passes.
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
     writeln!(std::io::stderr(), "left out of {test}: what needs {program}, since {lack}").unwrap();

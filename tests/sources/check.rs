@@ -26,7 +26,7 @@ fn a_folder_of_sources_is_checked_in_one_command() {
     desk.fails(
         "check shaders",
         1,
-        "holds only source files, and no .spv, .spvasm or .job.json file\n  help: --sources",
+        "or .job.json file, only source files\n  help: --sources",
     );
 
     desk.out("inspect shaders/particles.wgsl --write-job shaders/particles.job.json");

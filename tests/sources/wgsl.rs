@@ -179,3 +179,14 @@ fn the_naga_program_gives_the_same_results() {
     desk.write("bad.wgsl", "@fragment fn main() {\n  missing();\n}");
     desk.fails("run bad.wgsl --compiler naga", 1, "--> bad.wgsl:2:3");
 }
+
+#[test]
+fn a_job_may_expect_the_numbers_of_a_numpy_array() {
+    let desk = desk();
+    desk.out(&format!("{RUN_PARTICLES} --spec 3=2 --save particles=wanted.npy"));
+    let job = r#"{"shader": "particles.wgsl", "expect": {"items": [{"name": "particles", "buffer": {"file": "wanted.npy"}}]}}"#;
+    desk.write("a.job.json", job);
+    let line = format!("{RUN_PARTICLES} --spec 3=2 --job a.job.json");
+    desk.out(&line);
+    desk.fails(&format!("{line} --spec gain=1"), 1, "particles[1].speed: expected 12.5, got 6.5");
+}

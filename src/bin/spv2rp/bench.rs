@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
-    let Prepared { module, shader, mut job } = args.running.prepare([256; 2])?;
+    let Prepared { module, shader, mut job } = args.running.prepare(|_| [256; 2])?;
     if let Some(path) = &args.output {
         overwrite::refuse(&module, &args.running.inputs_with(&job), &[Destination::of_o(path)])?;
         extension::warn_unless_picture(path);

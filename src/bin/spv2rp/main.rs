@@ -32,9 +32,9 @@ Examples:
   spv2rp run --job case.job.json --format json         print exact values
   spv2rp run --job case.job.json --diagnose            find the first NaN
   spv2rp trace --job case.job.json --pixel 3,0         follow one pixel, op by op
-  spv2rp check --bless                                 write the golden files
+  spv2rp check shaders --sources --bless               write the golden files
 
-Exit status: 0 done, 1 bad input or a golden file differs, 2 bad usage, 3 a loop never ends.";
+Exit status: 0 done; 1 bad input, a golden file differs or an expectation fails; 2 bad usage; 3 a loop never ends.";
 
 /// Translates SPIR-V shaders to Skia Raster Pipeline listings, and runs those on the CPU.
 #[derive(Parser)]

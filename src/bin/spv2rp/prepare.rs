@@ -16,13 +16,8 @@ pub struct Prepared {
 }
 
 impl Running {
-    /// Warns of what will have no effect. `picture_size` is the size if neither a job nor an option gives one.
-    pub fn prepare(&self, picture_size: [u32; 2]) -> Result<Prepared> {
-        self.prepare_sized(|_| picture_size)
-    }
-
-    /// As [`Running::prepare`], where that size depends on the shader.
-    pub fn prepare_sized(&self, picture_size: impl FnOnce(&Listing) -> [u32; 2]) -> Result<Prepared> {
+    /// Warns of what will have no effect. `picture_size` gives the size if neither a job nor an option does.
+    pub fn prepare(&self, picture_size: impl FnOnce(&Listing) -> [u32; 2]) -> Result<Prepared> {
         let mut job = match &self.job {
             Some(path) if is_stdin(path) => Job::from_json(&read(path, InputKind::Job)?, Path::new(""))?,
             Some(path) => Job::load(path)?,

@@ -45,7 +45,7 @@ pub struct Args {
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let only_draws = |listing: &Listing| args.files.wants_picture(listing) && args.format.is_none();
     let Prepared { module, shader, job } =
-        args.running.prepare_sized(|listing| if only_draws(listing) { PICTURE_SIZE } else { [1; 2] })?;
+        args.running.prepare(|listing| if only_draws(listing) { PICTURE_SIZE } else { [1; 2] })?;
     let destinations = args.files.destinations(&args.running, shader.listing());
     overwrite::refuse(&module, &args.running.inputs_with(&job), &destinations)?;
     args.files.warn_of_names();

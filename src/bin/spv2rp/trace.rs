@@ -49,7 +49,7 @@ struct Lane {
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let Lane { pixel, vertex, invocation } = args.lane;
     let smallest_picture = pixel.unwrap_or_default().map(|at| at.saturating_add(1));
-    let Prepared { shader, job, .. } = args.running.prepare(smallest_picture)?;
+    let Prepared { shader, job, .. } = args.running.prepare(|_| smallest_picture)?;
     let invocation = match (pixel, vertex) {
         (Some(pixel), _) => Invocation::Pixel(pixel),
         (_, Some(vertex)) => Invocation::Vertex(vertex),

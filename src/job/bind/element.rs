@@ -11,7 +11,7 @@ use crate::execute::kernel::MemoryId;
 use crate::job::control::Access;
 use crate::job::data::filled::FilledBuffer;
 use crate::job::data::value::Value;
-use crate::job::data::{Bytes, Given, PushConstants, Texels, from_array};
+use crate::job::data::{Bytes, Given, PushConstants, Texels, elements, from_array};
 use crate::limits;
 use crate::listing::{Count, DataShape, Listing, Resource};
 use crate::resource::npy::Array;
@@ -90,6 +90,8 @@ pub(super) struct Least {
     len: usize,
     /// In memory, which holds the fixed part of every block at the binding.
     room: usize,
+    /// The start and stride of the run-time array.
+    array: Option<(usize, usize)>,
 }
 
 impl Least {
@@ -100,7 +102,17 @@ impl Least {
         let smallest = blocks().map(|(_, fixed)| fixed).min().unwrap_or(0);
         let surely_used = blocks().filter(|(count, _)| *count == Count::Single && element == 0);
         let len = surely_used.map(|(_, fixed)| fixed).max().unwrap_or(smallest);
-        Self { len: if is_given { len } else { room }, room }
+        let mut arrays = sharers.iter().filter_map(|it| it.shape()).map(|block| elements::Elements::of(block, 0));
+        let array = arrays.find(|array| array.length.is_none()).map(|array| (array.start, array.stride));
+        Self { len: if is_given { len } else { room }, room, array }
+    }
+
+    /// An element of a run-time array counts only if all of it is there.
+    fn with_whole_elements(self, len: usize) -> usize {
+        match self.array {
+            Some((start, stride)) if len > start => start + (len - start).next_multiple_of(stride),
+            _ => len,
+        }
     }
 }
 
@@ -206,13 +218,14 @@ impl<'a> Element<'a> {
             Source::Filled(filled, block) => (filled.bytes(&block)?.into(), None),
             Source::Array(array, block) => (from_array::lay_out(array, &block)?.into(), None),
         };
+        let given_len = bytes.len();
         for Patch { name, value, shape, byte_offset } in &self.patches {
             value
                 .write(shape, *byte_offset, bytes.to_mut(), is_exact)
                 .map_err(|error| error.within(format!("`{name}`")))?;
         }
-        let len = bytes.len().max(least.len);
-        let room = bytes.len().max(least.room);
+        let patched_len = if bytes.len() > given_len { least.with_whole_elements(bytes.len()) } else { given_len };
+        let (len, room) = (patched_len.max(least.len), patched_len.max(least.room));
         *total += room as u64;
         if *total > limits::RESOURCE_BYTES {
             return Err(too_large());

@@ -5,11 +5,12 @@ use super::tally::Tally;
 use super::tolerance::Leeway;
 use crate::error::{Error, Result, bail, ensure};
 use crate::job::bind::names::{Field, Place};
-use crate::job::data::path;
 use crate::job::data::value::{wrapped, wrapped_array};
+use crate::job::data::{from_array, path};
 use crate::job::output::Output;
 use crate::job::output::view::View;
 use crate::listing::{Form, Numbers, Resource};
+use crate::resource::npy::Array;
 
 /// What a name means in the buffers of a result.
 pub(super) struct Part<'a> {
@@ -45,6 +46,10 @@ impl<'a> Part<'a> {
 
     pub fn compare(&self, pattern: &Pattern, leeway: Leeway, tally: &mut Tally) -> Result<()> {
         Comparer { leeway, tally }.compare(self.name, pattern, self.view())
+    }
+
+    pub fn compare_array(&self, expected: &Array, leeway: Leeway, tally: &mut Tally) -> Result<()> {
+        self.compare_bytes(&from_array::lay_out(expected, &self.field.shape)?, leeway, tally)
     }
 
     /// Number by number, so that the tolerance applies, and what a GPU left in the padding doesn't count.

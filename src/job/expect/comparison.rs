@@ -88,8 +88,11 @@ impl Expectation {
                 ensure!(at.is_none(), "`{name}` is in a buffer, which no one pixel or vertex has");
                 part.compare(pattern, leeway, tally)
             }
-            (Expected::Bytes(_), Some(_)) => bail!("`{name}` is an output, which takes a `value` or a `picture`"),
+            (Expected::Bytes(_) | Expected::Array(_), Some(_)) => {
+                bail!("`{name}` is an output, which takes a `value` or a `picture`")
+            }
             (Expected::Bytes(bytes), None) => buffers::Part::named(output, name)?.compare_bytes(bytes, leeway, tally),
+            (Expected::Array(array), None) => buffers::Part::named(output, name)?.compare_array(array, leeway, tally),
         }
     }
 
@@ -102,7 +105,7 @@ impl Expectation {
             Expected::Value(_, Some(invocation)) if !tally.was_reached => {
                 bail!("{invocation} is outside the region that was run")
             }
-            Expected::Value(..) | Expected::Bytes(_) => {
+            Expected::Value(..) | Expected::Bytes(_) | Expected::Array(_) => {
                 ensure!(tally.compared > 0, "this can never fail: it has no number to compare");
             }
         }
@@ -112,7 +115,7 @@ impl Expectation {
     fn blame(&self, job: &Job, error: Error) -> Error {
         let name = match &self.expected {
             Expected::Picture(picture) => &picture.file,
-            Expected::Value(..) | Expected::Bytes(_) => &self.name,
+            Expected::Value(..) | Expected::Bytes(_) | Expected::Array(_) => &self.name,
         };
         job.provenance.blame(error.within(format!("expect `{name}`")))
     }

@@ -16,6 +16,7 @@ use super::data::value::Value;
 use super::extent::Invocation;
 use super::output::Output;
 use crate::error::Result;
+use crate::resource::npy::Array;
 pub(crate) use comparison::Comparison;
 use pattern::Pattern;
 use picture::ExpectedPicture;
@@ -40,6 +41,7 @@ pub(super) enum Expected {
     Value(Pattern, Option<Invocation>),
     /// Laid out as the buffer is.
     Bytes(Vec<u8>),
+    Array(Array),
     Picture(Box<ExpectedPicture>),
 }
 

@@ -9,7 +9,7 @@ use crate::execute::stages::Region;
 use crate::job::extent::Extent;
 use crate::job::output::Output;
 use crate::job::output::table::Components;
-use crate::resource::{Channel, Format, Image, ImageLayout, Level, Numeric, Picture};
+use crate::resource::{Channel, Format, Image, ImageLayout, Level, Numeric, Picture, texel};
 
 const ALPHA: usize = 3;
 
@@ -158,7 +158,8 @@ impl<'a> Actual<'a> {
     /// With the size of the whole, and the part of it that the result holds.
     fn named(output: &'a Output, name: &str) -> Result<(Self, [u32; 2], Region)> {
         let table = output.table();
-        let components = if name.is_empty() { table.lowest_location() } else { table.components(name) };
+        let components =
+            table.components(if name.is_empty() { output.lowest_location().unwrap_or(name) } else { name });
         if let Some(components) = components {
             let Extent::Pixels { picture, region } = output.extent() else {
                 bail!("only a fragment shader's outputs make a picture")
@@ -218,7 +219,7 @@ fn recode(own: Channel, texel: &[u32], file: Channel) -> f64 {
     match (own.numeric, file.numeric) {
         (Numeric::Uint | Numeric::Sint, Numeric::Unorm) => own.code_in(texel).clamp(0.0, file.mask().into()),
         (Numeric::Srgb, Numeric::Unorm) => file.code_of(own.code_in(texel) / 255.0),
-        _ => file.code_of(own.value_in(texel)),
+        _ => file.code_of(texel::read(own, texel)),
     }
 }
 

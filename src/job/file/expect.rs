@@ -68,6 +68,7 @@ impl ExpectFile {
             held_bytes += match &item.expected {
                 Expected::Value(..) => 0,
                 Expected::Bytes(bytes) => bytes.len() as u64,
+                Expected::Array(array) => array.bytes.len() as u64,
                 Expected::Picture(picture) => size_of_val(picture.image.words()) as u64,
             };
             if held_bytes > limits::RESOURCE_BYTES {
@@ -96,12 +97,13 @@ impl ItemFile {
         ensure!(self.value.is_some() || invocation.is_none(), "`pixel` and `vertex` need a `value`");
         let expected = match (self.value, self.buffer, self.picture) {
             (Some(pattern), None, None) => Expected::Value(pattern, invocation),
-            (None, Some(buffer), None) => {
-                let Bytes::Read(bytes) = buffer.load(folder)? else {
-                    bail!("an expected `buffer` takes `hex` or a `file` of raw bytes; numbers go in the item's `value`")
-                };
-                Expected::Bytes(bytes.into_owned())
-            }
+            (None, Some(buffer), None) => match buffer.load(folder)? {
+                Bytes::Read(bytes) => Expected::Bytes(bytes.into_owned()),
+                Bytes::Array(array) => Expected::Array(array),
+                Bytes::InPlace(_) | Bytes::Typed(_) | Bytes::Filled(_) => {
+                    bail!("an expected `buffer` takes `hex` or a `file`; numbers go in the item's `value`")
+                }
+            },
             (None, None, Some(file)) => {
                 let image = Image::load(folder.join(&file))?;
                 Expected::Picture(Box::new(ExpectedPicture {

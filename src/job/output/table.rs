@@ -82,7 +82,7 @@ impl Table {
 
     /// By its key, or by its name in the shader.
     pub fn column(&self, key: &str) -> Result<&Column> {
-        let by_name = || self.columns.values().find(|column| column.names.iter().any(|name| name == key));
+        let by_name = || self.columns.values().find(|column| column.names.iter().any(|name| is_called(name, key)));
         let unknown = || Error::invalid(format!("the shader has no output `{key}`")).suggesting(key, self.names());
         self.columns.get(key).or_else(by_name).ok_or_else(unknown)
     }
@@ -105,12 +105,6 @@ impl Table {
             .or_else(|| named(&|name| is_called(name, key)))
             .or_else(|| named(&|name| name.split_once('.').is_some_and(|(_, member)| member == key)))?;
         Some(Components { table: self, cells })
-    }
-
-    /// The output that a picture shows.
-    pub fn lowest_location(&self) -> Option<Components<'_>> {
-        let location = |key: &String| key.strip_prefix("location:")?.parse::<u32>().ok();
-        self.components(&format!("location:{}", self.columns.keys().filter_map(location).min()?))
     }
 
     /// None for an invocation that was discarded.
@@ -155,10 +149,6 @@ impl Table {
 }
 
 impl Column {
-    pub fn names(&self) -> &[String] {
-        &self.names
-    }
-
     /// The type of each component; None for one that the shader skips.
     pub fn scalars(&self) -> impl Iterator<Item = Option<Scalar>> {
         self.cells.iter().map(|cell| cell.map(|cell| cell.scalar))

@@ -69,9 +69,8 @@ impl Output {
     }
 
     fn unknown_key(&self, key: &str) -> Error {
-        let outputs = self.table.columns.iter().flat_map(|(key, column)| column.names().iter().chain([key]));
         Error::invalid(format!("`{key}` is not a buffer or image that the shader can write, nor an output"))
-            .suggesting(key, self.resources().chain(outputs.cloned()))
+            .suggesting(key, self.resources().chain(self.table.names().cloned()))
     }
 
     fn prepare_output<'a>(&'a self, key: &str, column: &'a Column, kind: FileKind) -> Result<Save<'a>> {
