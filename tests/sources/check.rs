@@ -23,11 +23,7 @@ fn a_folder_of_sources_is_checked_in_one_command() {
     desk.write("shaders/two.wgsl", grey(0.5) + "@compute @workgroup_size(1) fn idle() {}");
     desk.write("shaders/header.wgsl", "// @fragment\nfn helper() {}");
     desk.write("shaders/header.glsl", "float helper() { return 1.0; }");
-    desk.fails(
-        "check shaders",
-        1,
-        "or .job.json file, only source files\n  help: --sources",
-    );
+    desk.fails("check shaders", 1, "or .job.json file, only source files\n  help: --sources");
 
     desk.out("inspect shaders/particles.wgsl --write-job shaders/particles.job.json");
     let added = ["particles.result.json", "particles.wgsl.skrp", "two.wgsl.idle.skrp", "two.wgsl.main.skrp"];

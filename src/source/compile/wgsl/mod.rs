@@ -166,9 +166,9 @@ fn scalar_of(module: &Module, declared: &naga::Override) -> Scalar {
     let bits = 8 * scalar.width;
     match scalar.kind {
         ScalarKind::Bool => Scalar::Bool,
-        ScalarKind::Sint | ScalarKind::AbstractInt => Scalar::Int(bits.into()),
-        ScalarKind::Uint => Scalar::Uint(bits.into()),
-        ScalarKind::Float | ScalarKind::AbstractFloat => Scalar::Float(bits.into()),
+        ScalarKind::Sint | ScalarKind::AbstractInt => Scalar::Int(bits),
+        ScalarKind::Uint => Scalar::Uint(bits),
+        ScalarKind::Float | ScalarKind::AbstractFloat => Scalar::Float(bits),
     }
 }
 
