@@ -11,8 +11,9 @@ pub fn has_version(program: &str, version: &str) -> bool {
     }
     let lack = format!("{program} {version}").trim_end().to_owned() + " is not on the PATH";
     assert!(!std::env::var("SPV2RP_REQUIRE").unwrap_or_default().split(' ').any(|name| name == program), "{lack}");
-    // Unlike `eprintln!`, this is shown for a test that passes.
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(std::io::stderr(), "left out of {test}: what needs {program}, since {lack}").unwrap();
+    let notice = format!("left out of {test}: what needs {program}, since {lack}\n");
+    // Unlike `eprintln!`, this is shown for a test that passes.
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
     false
 }
