@@ -1,4 +1,4 @@
-//! The sizes past which input is refused. `docs/support.md` and `docs/data-files.md` state them.
+//! The sizes past which input is refused. `docs/support.md`, `docs/sources.md` and `docs/data-files.md` state them.
 
 /// Bytes of a module, listing or job file.
 pub(crate) const FILE_BYTES: u64 = 64 << 20;
@@ -59,6 +59,12 @@ pub(crate) const SOURCE_BYTES: usize = 4 << 20;
 /// Operators, brackets and points that follow one another in one WGSL expression.
 #[cfg(feature = "wgsl")]
 pub(crate) const WGSL_OPERATORS: usize = 4_096;
+/// Each `else` on the way to one WGSL statement.
+#[cfg(feature = "wgsl")]
+pub(crate) const WGSL_BRANCHES: usize = 1_000;
+/// Words and other characters of WGSL, without white space and comments.
+#[cfg(feature = "wgsl")]
+pub(crate) const WGSL_TOKENS: usize = 200_000;
 /// Files that a source includes, and files that include one another. Together they may have [`FILE_BYTES`].
 pub(crate) const INCLUDED_FILES: usize = 4_096;
 pub(crate) const INCLUDE_DEPTH: usize = 100;

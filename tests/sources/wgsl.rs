@@ -146,6 +146,53 @@ fn a_long_chain_of_operators_does_not_overflow_the_stack() {
     assert_eq!(translate(200_000).unwrap_err().kind(), ErrorKind::Limit);
 }
 
+/// A fragment shader whose first line is its head.
+fn with_body(body: &str) -> spv2rp::Result<spv2rp::Listing> {
+    let source =
+        format!("@fragment fn main(@location(0) x: f32) -> @location(0) f32 {{ var y = x;\n{body}\nreturn y; }}");
+    Module::from_bytes(source.as_bytes())?.translate(&Settings::default())
+}
+
+#[test]
+fn lines_far_down_are_found_quickly() {
+    let desk = Desk::empty();
+    let body = "\n".repeat(1_000_000) + &"y = y;\n".repeat(2_000);
+    let head = "@fragment fn main(@location(0) x: f32) -> @location(0) f32 { var y = x;";
+    desk.write("a.wgsl", format!("{head}{body}if x > 0 {{\ny = sqrt(y);\n}}\nreturn y; }}"));
+    assert!(desk.out("translate a.wgsl --annotate").contains("; a.wgsl:1002002: y = sqrt(y);\n"));
+}
+
+#[test]
+fn a_long_chain_of_branches_does_not_overflow_the_stack() {
+    let chain = |branches: usize, last: &str| {
+        format!("if x > 0 {{}}{} else {{ {last} }}", " else if x < 0 {}".repeat(branches - 1))
+    };
+    with_body(&chain(600, "y = 1;").repeat(2)).unwrap();
+    with_body(&chain(1_000, "y = 1;")).unwrap();
+    for body in [chain(1_001, ""), chain(600, &chain(600, ""))] {
+        let error = with_body(&body).unwrap_err();
+        assert_eq!((error.kind(), error.line()), (ErrorKind::Limit, Some(2)), "{error}");
+    }
+}
+
+#[test]
+fn too_much_code_and_too_many_brackets_are_past_a_limit() {
+    for body in ["y = x;".repeat(50_000), format!("y = {}x{};", "(".repeat(500), ")".repeat(500))] {
+        assert_eq!(with_body(&body).unwrap_err().kind(), ErrorKind::Limit);
+    }
+}
+
+#[test]
+fn several_uniforms_keep_their_matrices_of_two_rows() {
+    let desk = Desk::empty();
+    let source = "@group(0) @binding(0) var<uniform> a: mat2x2f; @group(0) @binding(1) var<uniform> b: mat3x2f;
+        @fragment fn main() -> @location(0) vec2f { return a[1] + b[2]; }";
+    desk.write("a.wgsl", source);
+    assert_eq!(first_output(&desk, "run a.wgsl --set a=0,0,1,2 --set b=0,0,0,0,10,20"), json!([11.0, 22.0]));
+    let listing = desk.out("translate a.wgsl");
+    assert!(listing.contains("uniform 0:0 a") && listing.contains("uniform 0:1 b"), "{listing}");
+}
+
 #[test]
 fn what_only_other_languages_take_is_warned_of() {
     let desk = desk();

@@ -83,7 +83,7 @@ pub(super) fn without_comments(text: &str, language: Language) -> String {
 }
 
 /// Words, and each other character by itself.
-fn tokens(mut line: &str) -> impl Iterator<Item = &str> {
+pub(super) fn tokens(mut line: &str) -> impl Iterator<Item = &str> {
     let ends_word = |c: char| c.is_whitespace() || c.is_ascii_punctuation() && c != '_';
     std::iter::from_fn(move || {
         line = line.trim_start();

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use spirv::Op;
 
 use super::super::tidy::{all, debug_instruction, names};
+use super::inner_blocks;
 use crate::translate::spirv::instruction::Id;
 use crate::translate::spirv::read::Stream;
 
@@ -58,14 +59,7 @@ fn add_stores(block: &mut Block, stores: &mut Stores) {
         match &mut statement {
             Statement::Emit(values) => made.extend(values.clone()),
             Statement::Call { result, .. } | Statement::Atomic { result, .. } => made.extend(*result),
-            Statement::Block(inner) => add_stores(inner, stores),
-            Statement::If { accept: first, reject: second, .. }
-            | Statement::Loop { body: first, continuing: second, .. } => {
-                add_stores(first, stores);
-                add_stores(second, stores);
-            }
-            Statement::Switch { cases, .. } => cases.iter_mut().for_each(|case| add_stores(&mut case.body, stores)),
-            _ => {}
+            other => inner_blocks(other).into_iter().for_each(|inner| add_stores(inner, stores)),
         }
         block.push(statement, span);
         for store in made.iter().filter_map(|value| stores.remove(value)) {

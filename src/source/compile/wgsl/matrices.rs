@@ -5,9 +5,11 @@
 
 use naga::{AddressSpace, Handle, Module, StorageAccess, Type, TypeInner, UniqueArena, VectorSize};
 use rspirv::dr::{Instruction, Operand};
+use rustc_hash::FxHashMap;
 use spirv::{Op, StorageClass};
 
 use super::super::tidy::{all, by_result, new_id};
+use crate::translate::spirv::instruction::Inst;
 use crate::translate::spirv::read::Stream;
 
 /// No name in a source has a space.
@@ -40,7 +42,8 @@ fn has_two_rows(types: &UniqueArena<Type>, ty: Handle<Type>, known: &[Handle<Typ
 
 /// The translator takes a buffer's kind from its variable's type alone.
 pub(super) fn move_back(stream: &mut Stream) {
-    while let Some(marked) = find_marked(stream) {
+    // From the last, so that an insertion moves none that is still to come.
+    for marked in find_marked(stream).into_iter().rev() {
         let operands = vec![StorageClass::Uniform.into(), Operand::IdRef(marked.pointee)];
         let pointer = Instruction::new(Op::TypePointer, None, Some(new_id(stream)), operands);
         stream.instructions[marked.name_at].operands[1] = marked.name.into();
@@ -57,9 +60,15 @@ struct Marked {
     pointee: u32,
 }
 
-fn find_marked(stream: &Stream) -> Option<Marked> {
-    let (naming, name) = all(stream, Op::Name).find_map(|it| Some((it, it.string(1).strip_prefix(MARK)?)))?;
-    let variable = by_result(stream, Op::Variable).remove(&naming.id(0).ok()?)?;
-    let pointee = by_result(stream, Op::TypePointer).get(&variable.result_type())?.id(1).ok()?;
-    Some(Marked { name: name.to_owned(), name_at: naming.index, variable_at: variable.index, pointee })
+/// In the order of their variables.
+fn find_marked(stream: &Stream) -> Vec<Marked> {
+    let namings: FxHashMap<_, _> = all(stream, Op::Name).filter_map(|it| Some((it.id(0).ok()?, it))).collect();
+    let pointers = by_result(stream, Op::TypePointer);
+    let marked = |variable: Inst| {
+        let naming = namings.get(&variable.result())?;
+        let name = naming.string(1).strip_prefix(MARK)?.to_owned();
+        let pointee = pointers.get(&variable.result_type())?.id(1).ok()?;
+        Some(Marked { name, name_at: naming.index, variable_at: variable.index, pointee })
+    };
+    all(stream, Op::Variable).filter_map(marked).collect()
 }

@@ -1,7 +1,9 @@
 //! WGSL to SPIR-V, with the naga that is built in.
 
 mod lets;
+mod lines;
 mod matrices;
+mod size;
 
 use std::error::Error as StandardError;
 use std::path::Path;
@@ -9,17 +11,18 @@ use std::path::Path;
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::back::spv::{self, WriterFlags};
 use naga::valid::{ModuleInfo, ValidationError, ValidationFlags, Validator};
-use naga::{Expression, Literal, Module, ScalarKind, Span, WithSpan};
+use naga::{Block, Expression, Literal, Module, ScalarKind, Span, Statement, WithSpan};
 
-use super::outline::{Override, without_comments};
+use super::outline::Override;
 use super::overrides::{self, Given};
 use super::{Compiled, tidy};
 use crate::error::{Error, Result};
 use crate::listing::{Number, Scalar, SpecConstant};
 use crate::remedy::Remedy;
 use crate::source::language::{Compiler, Language};
-use crate::translate::spirv::read;
+use crate::translate::spirv::read::{self, Stream};
 use crate::{limits, stack};
+use lines::Lines;
 
 /// A source, for the places in messages.
 #[derive(Clone, Copy)]
@@ -32,7 +35,7 @@ pub(super) fn compile(
     declared: &[Override],
     given: &[Given],
 ) -> Result<Compiled> {
-    refuse_long_chains(text)?;
+    size::check(text)?;
     stack::with_room_for(limits::WGSL_OPERATORS, || {
         let mut module = Text(text).parse()?;
         let mut constants = given_constants(&module, given)?;
@@ -50,8 +53,7 @@ pub(super) fn compile(
 
         lets::store_in_variables(&mut module, &info);
         matrices::move_to_storage(&mut module);
-        let words = write(&module, text, path)?;
-        let mut stream = read::from_words(&words)?;
+        let mut stream = write(&mut module, text, path)?;
         lets::name_values(&mut stream);
         matrices::move_back(&mut stream);
         tidy::tidy(&mut stream, Compiler::Naga, Language::Wgsl);
@@ -59,35 +61,11 @@ pub(super) fn compile(
     })
 }
 
-/// naga recurses for each operator of a chain such as `a + b + c`, and has no limit of its own.
-fn refuse_long_chains(text: &str) -> Result<()> {
-    // The operators so far in each open bracket, with those of the brackets around it.
-    let mut open = vec![0];
-    for (line, number) in without_comments(text, Language::Wgsl).lines().zip(1..) {
-        for character in line.chars() {
-            let top = open.len() - 1;
-            match character {
-                '(' | '[' => {
-                    open[top] += 1;
-                    open.push(open[top]);
-                }
-                ')' | ']' if top > 0 => drop(open.pop()),
-                ',' if top > 0 => open[top] = open[top - 1],
-                ',' | ';' | '{' | '}' => open = vec![0],
-                _ => open[top] += usize::from(character.is_ascii_punctuation() && character != '_'),
-            }
-            if open.last() > Some(&limits::WGSL_OPERATORS) {
-                let message = format!("an expression is past the limit of {} operators", limits::WGSL_OPERATORS);
-                return Err(Error::limit(message).at_line(number));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn write(module: &Module, text: &str, path: &Path) -> Result<Vec<u32>> {
+fn write(module: &mut Module, text: &str, path: &Path) -> Result<Stream> {
     let info = validator(ValidationFlags::empty()).validate_resolved_overrides(module);
     let info = info.map_err(|cause| Text(text).validation_error(&cause))?;
+    let lines = Lines::take_from(module, text);
+    let blanks = lines.blanks();
     let file_name = path.to_string_lossy();
     // The executor checks every index, bounds every loop and clears workgroup memory, so naga need not.
     let options = spv::Options {
@@ -96,13 +74,26 @@ fn write(module: &Module, text: &str, path: &Path) -> Result<Vec<u32>> {
         force_loop_bounding: false,
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         debug_info: Some(spv::DebugInfo {
-            source_code: text,
+            source_code: &blanks,
             file_name: &file_name,
             language: spv::SourceLanguage::WGSL,
         }),
         ..spv::Options::default()
     };
-    spv::write_vec(module, &info, &options, None).map_err(|cause| Error::unsupported(said_by_naga(&cause)))
+    let words = spv::write_vec(module, &info, &options, None);
+    let mut stream = read::from_words(&words.map_err(|cause| Error::unsupported(said_by_naga(&cause)))?)?;
+    lines.put_into(&mut stream);
+    Ok(stream)
+}
+
+fn inner_blocks(statement: &mut Statement) -> Vec<&mut Block> {
+    match statement {
+        Statement::Block(inner) => vec![inner],
+        Statement::If { accept, reject, .. } => vec![accept, reject],
+        Statement::Loop { body, continuing, .. } => vec![body, continuing],
+        Statement::Switch { cases, .. } => cases.iter_mut().map(|case| &mut case.body).collect(),
+        _ => Vec::new(),
+    }
 }
 
 fn validator(flags: ValidationFlags) -> Validator {
@@ -112,6 +103,9 @@ fn validator(flags: ValidationFlags) -> Validator {
 impl Text<'_> {
     fn parse(self) -> Result<Module> {
         naga::front::wgsl::parse_str(self.0).map_err(|cause| {
+            if cause.notes().any(|note| note.contains("recursion limit")) {
+                return Error::limit("an expression is nested more deeply than naga allows");
+            }
             let labels = cause.labels().map(|(_, label)| label).filter(|label| !cause.message().contains(label));
             let remarks: Vec<&str> = labels.chain(cause.notes()).collect();
             let error = Error::invalid(format!("naga: {}", cause.message()));
