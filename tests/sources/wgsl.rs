@@ -66,6 +66,18 @@ fn overrides_are_set_like_specialization_constants() {
 }
 
 #[test]
+fn an_id_may_be_more_than_a_decimal_number() {
+    let desk = Desk::empty();
+    let source = "@id(0x10u) override a = 0.0; @id(3,) override b = 0.0; @id(BASE) override c = 0.0;
+        @id(BASE + 1) override d = 0.0; const BASE: u32 = 7;
+        @fragment fn main() -> @location(0) vec4f { const BASE = 9; return vec4f(a, b, c, d); }";
+    desk.write("a.wgsl", source);
+    for options in ["--spec a=1 --spec b=2 --spec c=3", "--spec 16=1 --spec 3=2 --spec 7=3"] {
+        assert_eq!(first_output(&desk, &format!("run a.wgsl {options} --spec d=4")), json!([1.0, 2.0, 3.0, 4.0]));
+    }
+}
+
+#[test]
 fn an_override_without_a_default_needs_a_value() {
     let source = "\noverride level: i32;\n@fragment fn main() -> @location(0) i32 { return level; }";
     let module = Module::from_bytes(source.as_bytes()).unwrap();

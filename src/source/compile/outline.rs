@@ -1,6 +1,7 @@
 //! Finds what must be known of a source before a compiler can be asked: its entry points, and WGSL's overrides.
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 use crate::source::language::{Language, ShaderStage};
 
@@ -98,9 +99,10 @@ pub(super) fn tokens(mut line: &str) -> impl Iterator<Item = &str> {
 fn wgsl(tokens: &[&str]) -> Outline {
     let mut outline = Outline::default();
     let (mut stage, mut id) = (None, None);
+    let constants = simple_constants(tokens);
     for at in 0..tokens.len() {
         match tokens[at..] {
-            ["@", "id", "(", number, ")", ..] => id = number.trim_end_matches(['i', 'u']).parse().ok(),
+            ["@", "id", "(", word, ")" | ",", ..] => id = integer(constants.get(word).unwrap_or(&word)),
             ["@", attribute, ..] => stage = ShaderStage::of_word(attribute).or(stage),
             ["fn", name, ..] => {
                 let entry = stage.take().map(|stage| Entry { name: name.to_owned(), stage: Stated::Declared(stage) });
@@ -111,6 +113,30 @@ fn wgsl(tokens: &[&str]) -> Outline {
         }
     }
     outline
+}
+
+/// The module's constants whose value is a single word.
+fn simple_constants<'a>(tokens: &[&'a str]) -> FxHashMap<&'a str, &'a str> {
+    let (mut constants, mut depth) = (FxHashMap::default(), 0);
+    for at in 0..tokens.len() {
+        match tokens[at..] {
+            ["{", ..] => depth += 1,
+            ["}", ..] => depth -= 1,
+            ["const", name, "=", value, ";", ..] | ["const", name, ":", _, "=", value, ";", ..] if depth == 0 => {
+                constants.insert(name, value);
+            }
+            _ => {}
+        }
+    }
+    constants
+}
+
+fn integer(literal: &str) -> Option<u32> {
+    let digits = literal.trim_end_matches(['i', 'u']).to_lowercase();
+    match digits.strip_prefix("0x") {
+        Some(hex) => u32::from_str_radix(hex, 16).ok(),
+        None => digits.parse().ok(),
+    }
 }
 
 fn glsl_main(tokens: &[&str]) -> Option<Entry> {

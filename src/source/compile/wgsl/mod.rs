@@ -43,7 +43,9 @@ pub(super) fn compile(
         let stage = stage.ok_or_else(|| Error::invalid(format!("there is no entry point `{entry}`")))?;
         let info = Text(text).validate(&module)?;
 
-        let values = given.iter().map(|given| (given.key.clone(), given.number().as_f64())).collect();
+        // Only naga knows an `@id` that is an expression.
+        let value = |given: &Given| Some((key_of(declaration_of(&module, given)?), given.number().as_f64()));
+        let values = given.iter().filter_map(value).collect();
         let processed = process_overrides(&module, &info, Some((stage, entry)), &values);
         let (processed, info) = processed.map_err(|cause| Text(text).override_error(&module, cause))?;
         let info = info.into_owned();
@@ -151,6 +153,10 @@ fn said_by_naga(error: &(dyn StandardError + 'static)) -> String {
     causes.fold("naga".to_owned(), |text, cause| format!("{text}: {cause}"))
 }
 
+fn declaration_of<'a>(module: &'a Module, given: &Given) -> Option<&'a naga::Override> {
+    module.overrides.iter().map(|(_, it)| it).find(|it| it.name.as_ref() == Some(&given.constant.name))
+}
+
 fn key_of(declared: &naga::Override) -> String {
     declared.id.map(|id| id.to_string()).or(declared.name.clone()).unwrap_or_default()
 }
@@ -171,9 +177,7 @@ fn given_constants(module: &Module, given: &[Given]) -> Result<Vec<SpecConstant>
     let mut constants = Vec::new();
     for given in given {
         let name = &given.constant.name;
-        let Some((_, declared)) = module.overrides.iter().find(|(_, it)| it.name.as_ref() == Some(name)) else {
-            continue;
-        };
+        let Some(declared) = declaration_of(module, given) else { continue };
         let scalar = scalar_of(module, declared);
         let bits = scalar.encode(given.number()).map_err(|error| error.within(format!("the override `{name}`")))?;
         constants.push(SpecConstant { scalar, bits, ..given.constant.clone() });
