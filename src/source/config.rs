@@ -53,7 +53,11 @@ impl Config {
 #[cfg(feature = "config")]
 fn parse(text: &str) -> Result<ConfigFile> {
     toml::from_str(text).map_err(|cause: toml::de::Error| {
-        let error = Error::of_serde(cause.message());
+        let mut error = Error::of_serde(cause.message());
+        // By its spelling, the nearest key would be `exclude`.
+        if cause.message().starts_with("unknown field `include") {
+            error = error.with_help("did you mean `include_paths`?");
+        }
         match cause.span().and_then(|span| text.get(..span.start)) {
             Some(before) => error.at_line(before.split('\n').count() as u32),
             None => error,

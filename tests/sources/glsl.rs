@@ -145,6 +145,8 @@ fn what_needs_no_compiler_is_said_first() {
     desk.fails("run a.frag -D 1A=2", 1, "not the name of a macro");
     desk.fails("run a.frag -D A=1\n#error", 1, "must be one line");
     desk.fails("run a.frag --stage fargment", 2, "did you mean `fragment`?");
-    desk.write("spv2rp.toml", "\ninclude_path = []");
-    desk.fails("run a.frag", 1, "--> spv2rp.toml:2\n  help: did you mean `include_paths`?");
+    for key in ["include_path", "include", "includes"] {
+        desk.write("spv2rp.toml", format!("\n{key} = []"));
+        desk.fails("run a.frag", 1, "--> spv2rp.toml:2\n  help: did you mean `include_paths`?");
+    }
 }
