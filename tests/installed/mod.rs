@@ -13,6 +13,6 @@ pub fn has_version(program: &str, version: &str) -> bool {
     assert!(!std::env::var("SPV2RP_REQUIRE").unwrap_or_default().split(' ').any(|name| name == program), "{lack}");
     // Unlike `eprintln!`, this is shown for a test that passes.
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(std::io::stderr(), "left out of {test}: what needs {program}, since {lack}").unwrap();
+    _ = writeln!(std::io::stderr(), "left out of {test}: what needs {program}, since {lack}");
     false
 }
