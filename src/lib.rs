@@ -64,6 +64,7 @@ pub use job::output::component::{Component, Word};
 pub use job::output::finding::{Finding, Site};
 pub use job::output::message::Message;
 pub use job::provenance::Subject;
+pub use job::run::pass::Pass;
 pub use job::run::shader::Shader;
 pub use job::warning::Warning;
 pub use listing::{Description, Listing, Number, reflect};

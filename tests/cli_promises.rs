@@ -183,18 +183,22 @@ fn a_large_buffer_or_image_is_held_once() {
     let header: Vec<u8> = header.into_iter().flat_map(u32::to_le_bytes).collect();
     desk.write("big.ktx2", [b"\xabKTX 20\xbb\r\n\x1a\n", &header[..], &vec![0; BYTES]].concat());
     let cases = [
-        ("step.spvasm --buffer data=big.bin --format json", r#"{"outputs":{},"bindings":{"0:1":{"hex":"00000000 01"#),
-        ("--job big.json --set cells[1]=5 --format text", "data\n  data.cells[0] = 0\n  data.cells[1] = 6\n"),
-        ("--job big.json --save data=out.bin", ""),
-        ("--job big.json --save data=out.npy", ""),
-        ("step.spvasm --buffer data=out.npy --save data=again.npy", ""),
-        ("step.spvasm --buffer data:=67108864,fill=1 --save data=/dev/null", ""),
-        ("paint.spvasm --texture canvas=big.ktx2 --save canvas=out.ktx2 --save canvas=image.npy", ""),
-        ("root.spvasm --buffer 0:0=big.bin --set scale=4", "location:0\n  pixel (0, 0): 2.0\n"),
-        ("paint.spvasm --texture canvas=big.ktx2", "canvas\n  80 ff 00 ff 00"),
+        (
+            "run step.spvasm --buffer data=big.bin --format json",
+            r#"{"outputs":{},"bindings":{"0:1":{"hex":"00000000 01"#,
+        ),
+        ("run --job big.json --set cells[1]=5 --format text", "data\n  data.cells[0] = 0\n  data.cells[1] = 6\n"),
+        ("run --job big.json --save data=out.bin", ""),
+        ("run --job big.json --save data=out.npy", ""),
+        ("run step.spvasm --buffer data=out.npy --save data=again.npy", ""),
+        ("run step.spvasm --buffer data:=67108864,fill=1 --save data=/dev/null", ""),
+        ("run paint.spvasm --texture canvas=big.ktx2 --save canvas=out.ktx2 --save canvas=image.npy", ""),
+        ("run root.spvasm --buffer 0:0=big.bin --set scale=4", "location:0\n  pixel (0, 0): 2.0\n"),
+        ("run paint.spvasm --texture canvas=big.ktx2", "canvas\n  80 ff 00 ff 00"),
+        ("bench --job big.json --set cells[1]=5 --format json", "{"),
     ];
     for (arguments, start) in cases {
-        let script = format!("ulimit -d {} && exec \"$0\" run --threads 1 {arguments}", BYTES * 3 / 2 / 1024);
+        let script = format!("ulimit -d {} && exec \"$0\" {arguments} --threads 1", BYTES * 3 / 2 / 1024);
         let mut shell = Command::new("sh");
         shell.args(["-fc", &script, env!("CARGO_BIN_EXE_spv2rp")]).current_dir(&desk.0).stdout(Stdio::piped());
         let (mut child, mut printed) = (shell.spawn().unwrap(), String::new());

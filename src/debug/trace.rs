@@ -13,6 +13,7 @@ use crate::float_mode;
 use crate::job::builder::Job;
 use crate::job::extent::{Dimensions, Extent, Invocation};
 use crate::job::output::finding::Site;
+use crate::job::run::pass::Pass;
 use crate::job::run::shader::{Goal, Shader};
 use crate::listing::{Arg, Instruction, Listing, Number, Op, Printer, Slots, without_subscript};
 
@@ -27,7 +28,9 @@ impl Shader {
         let dimensions = Dimensions { region, ..job.dimensions };
         let goal = Goal { dimensions, target: Target::Values, watch: Watch::Steps, traced: Some(number) };
         float_mode::standard(|| {
-            let reported = self.execute(job, goal)?.reported;
+            let mut pass: Pass = self.pass(job, goal)?;
+            pass.run()?;
+            let reported = pass.reported;
             Ok(Trace::new(self.listing(), reported.events.steps, reported.is_complete))
         })
     }

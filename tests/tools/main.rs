@@ -23,6 +23,7 @@ fn public_types_keep_their_auto_traits() {
 
     is_shareable::<(spv2rp::Job, spv2rp::Shader, spv2rp::Output, Module, spv2rp::Error, spv2rp::reflect::Instruction)>(
     );
+    is_shareable::<spv2rp::Pass>();
     is_unwind_safe::<(spv2rp::Shader, spv2rp::Output, Module, spv2rp::Error, spv2rp::golden::Check)>();
     let shown = format!("{:?}", spv2rp::Job::new().buffer("data", vec![7; 4096]));
     assert!(shown.contains("\"data\"") && shown.len() < 1024, "{shown}");

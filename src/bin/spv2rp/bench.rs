@@ -4,12 +4,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
+use spv2rp::Pass;
+
 use crate::options::{Format, Running};
 use crate::overwrite::{self, Destination};
 use crate::prepare::Prepared;
 use crate::{extension, ignored, save, terminal};
 
-/// Times frames of a job, after a first one that compiles the shader
+/// Times frames of a job on buffers that stay in place, after a first one that binds them and compiles the shader
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spv2rp bench --job case.job.json --frames 20 --threads 1 --backend portable")]
 pub struct Args {
@@ -31,26 +33,34 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         extension::warn_unless_picture(path);
     }
     ignored::warn_of_expectations(&job, "only `run` and `check` compare the result");
-    let draws = args.output.as_deref().is_some_and(extension::gets_png) || shader.listing().makes_picture();
-    let mut times = Vec::new();
-    let mut picture = None;
-    for _ in 0..=args.frames {
-        drop(picture.take());
-        let start = Instant::now();
-        if draws {
-            picture = Some(shader.draw(&mut job)?);
-        } else {
-            shader.run(&mut job)?;
+    let exact_path = args.output.as_deref().filter(|path| !extension::gets_png(path));
+    let png_path = args.output.as_deref().filter(|path| extension::gets_png(path));
+    let draws = png_path.is_some() || shader.listing().makes_picture();
+    // A picture has only 8 bits, so an exact file takes another run.
+    let runs_again = draws && exact_path.is_some();
+    if !runs_again {
+        job = job.single_use();
+    }
+    let start = Instant::now();
+    let mut times;
+    if draws {
+        let mut pass = shader.bind_picture(&mut job)?;
+        times = time(&mut pass, start, args.frames)?;
+        let picture = pass.finish();
+        if let Some(path) = png_path {
+            picture.save(path)?;
         }
-        times.push(start.elapsed().as_secs_f64() * 1e3);
+        if let Some(path) = exact_path {
+            save::save_lowest(&shader.run(&mut job)?, path)?;
+        }
+    } else {
+        let mut pass = shader.bind(&mut job)?;
+        times = time(&mut pass, start, args.frames)?;
+        if let Some(path) = exact_path {
+            save::save_lowest(&pass.finish(), path)?;
+        }
     }
     ignored::warn_of_backend(&args.running, &shader);
-    match (args.output, picture) {
-        (Some(path), Some(picture)) if extension::gets_png(&path) => picture.save(path)?,
-        // The timed frames have only 8 bits.
-        (Some(path), _) => save::save_lowest(&shader.run(&mut job)?, &path)?,
-        (None, _) => {}
-    }
     let first = times.remove(0);
     let backend = format!("{:?}", shader.backend_in_use().unwrap_or_default()).to_lowercase();
     if args.format == Format::Json {
@@ -63,4 +73,15 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     terminal::print(|out| {
         writeln!(out, "{backend}: best {best:.3} ms, median {median:.3} ms, first with compiling {first:.3} ms")
     })
+}
+
+/// The milliseconds from `start` to the end of a first frame, and then those of each of `frames` more.
+fn time<R>(pass: &mut Pass<R>, mut start: Instant, frames: u32) -> spv2rp::Result<Vec<f64>> {
+    let mut times = Vec::new();
+    for _ in 0..=frames {
+        pass.run()?;
+        times.push(start.elapsed().as_secs_f64() * 1e3);
+        start = Instant::now();
+    }
+    Ok(times)
 }

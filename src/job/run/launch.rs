@@ -24,6 +24,7 @@ pub(super) struct Run<'a> {
     pub traced: Option<u64>,
 }
 
+#[derive(Default)]
 pub(crate) struct Reported {
     pub events: Events,
     /// False if a trace was cut off at its limit.

@@ -1,5 +1,7 @@
-//! Runs a listing on a job: the [`shader`] binds it, finds its kernel among its [`kernels`], and [`launch`]es that.
+//! Runs a listing on a job: the [`shader`] binds it and finds its kernel among its [`kernels`], which makes a [`pass`]
+//! to [`launch`].
 
 pub(crate) mod kernels;
 mod launch;
+pub(crate) mod pass;
 pub(crate) mod shader;

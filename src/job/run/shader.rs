@@ -1,10 +1,12 @@
-//! A listing with its compiled kernels, and the steps of a run.
+//! A listing with its compiled kernels, and the steps from a job to a pass.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::kernels::{Compiled, Kernels};
-use super::launch::{Reported, Run};
+use super::launch::Reported;
+use super::pass::Pass;
 use crate::error::{Error, Result, ensure};
 use crate::execute::abi::{Setup, Target, Watch};
 use crate::execute::backend::Backend;
@@ -14,7 +16,6 @@ use crate::job::bind::{self, Bindings};
 use crate::job::builder::Job;
 use crate::job::control::Access;
 use crate::job::extent::{Dimensions, Extent};
-use crate::job::output::written::Written;
 use crate::job::output::{Output, table};
 use crate::listing::{Listing, Stage};
 use crate::remedy::Remedy;
@@ -67,16 +68,6 @@ impl Goal {
     pub fn picture(job: &Job) -> Self {
         Self { dimensions: job.dimensions, target: Target::Pixels, watch: Watch::Nothing, traced: None }
     }
-}
-
-/// What is left when a kernel has run.
-pub(crate) struct Ran<'a> {
-    extent: Extent,
-    compiled: Arc<Compiled>,
-    stores: Stores<'a>,
-    /// The outputs of each pixel or vertex, as the goal's target lays them out.
-    results: Vec<u8>,
-    pub reported: Reported,
 }
 
 /// Leaves out the instructions and the kernels.
@@ -134,21 +125,30 @@ impl Shader {
 
     /// Gives the exact value of every output, and the final bytes of what the shader can write.
     pub fn run(&self, job: &mut Job) -> Result<Output> {
-        let (goal, is_typed) = (Goal::values(job), job.control.is_typed);
-        float_mode::standard(|| {
-            let Ran { extent, compiled, stores, results, reported } = self.execute(job, goal)?;
-            let written = Written::all(&self.listing, &compiled.setup.bound, stores);
-            Ok(Output::new(&self.listing, extent, results, written, reported.events, goal.watch, is_typed))
-        })
+        let mut pass = self.bind(job)?;
+        pass.run()?;
+        Ok(pass.finish())
     }
 
     /// Draws a fragment shader's lowest output location: clamped, times 255 and rounded. Discarded pixels are zero.
     pub fn draw(&self, job: &mut Job) -> Result<Picture> {
+        let mut pass = self.bind_picture(job)?;
+        pass.run()?;
+        Ok(pass.finish())
+    }
+
+    /// Does all that [`Shader::run`] does before the shader starts, so that it can run many times on the same memory.
+    ///
+    /// Like a run, it copies what the shader can write, unless that is given with [`Job::buffer_mut`] or the job is
+    /// for a [single use](Job::single_use). Such a job is spent by this call.
+    pub fn bind<'a>(&'a self, job: &'a mut Job) -> Result<Pass<'a>> {
+        self.pass(job, Goal::values(job))
+    }
+
+    /// Is to [`Shader::draw`] what [`Shader::bind`] is to [`Shader::run`].
+    pub fn bind_picture<'a>(&'a self, job: &'a mut Job) -> Result<Pass<'a, Picture>> {
         self.require_picture()?;
-        let goal = Goal::picture(job);
-        let ran = float_mode::standard(|| self.execute(job, goal))?;
-        let [width, height] = ran.extent.picture_size();
-        Ok(Picture::new(width, height, ran.results))
+        self.pass(job, Goal::picture(job))
     }
 
     pub(crate) fn require_picture(&self) -> Result<()> {
@@ -170,26 +170,29 @@ impl Shader {
         })
     }
 
-    /// The caller sets the floating-point mode.
-    pub(crate) fn execute<'a>(&self, job: &'a mut Job, goal: Goal) -> Result<Ran<'a>> {
+    /// `R` is what the goal's target makes.
+    pub(crate) fn pass<'a, R>(&'a self, job: &'a mut Job, goal: Goal) -> Result<Pass<'a, R>> {
         let blame = |error| job.provenance.blame(error);
         let extent = self.extent(job, goal).map_err(blame)?;
         let result_bytes = self.result_bytes(extent, goal.target).map_err(blame)?;
         let access = job.control.begin_run().map_err(blame)?;
-        let names = job.resolved.against(&self.listing);
-        let bindings = bind::bind(names, &mut job.data, &job.provenance, goal.dimensions, access).map_err(blame)?;
-        let (compiled, mut stores) = self.compile(bindings, goal, extent)?;
-        let run = Run {
+        let (names, data) = (job.resolved.against(&self.listing), &mut job.data);
+        let (compiled, stores) = float_mode::standard(|| {
+            let bindings = bind::bind(names, data, &job.provenance, goal.dimensions, access);
+            self.compile(bindings.map_err(blame)?, goal, extent)
+        })?;
+        Ok(Pass {
             listing: &self.listing,
-            compiled: &compiled,
+            compiled,
             extent,
             control: &job.control,
             threads: self.threads.unwrap_or_else(stages::cores),
             traced: goal.traced,
-        };
-        let mut results = vec![0; result_bytes];
-        let reported = run.launch(&mut stores, &mut results)?;
-        Ok(Ran { extent, compiled, stores, results, reported })
+            stores,
+            results: vec![0; result_bytes],
+            reported: Reported::default(),
+            finishes_as: PhantomData,
+        })
     }
 
     /// Also refuses a job that is meant for another translation.
@@ -244,7 +247,7 @@ mod tests {
         let shader = tint();
         let mut job = Job::new().buffer("0:0", vec![0; 16]).single_use();
         let (compiled, goal) = (kernel(&shader, &mut job), Goal::values(&job));
-        assert!(Arc::ptr_eq(&compiled, &shader.execute(&mut job, goal).unwrap().compiled));
+        assert!(Arc::ptr_eq(&compiled, &shader.bind(&mut job).unwrap().compiled));
         assert!(shader.kernel_for(&mut job, goal).is_err());
     }
 
