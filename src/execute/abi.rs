@@ -1,7 +1,9 @@
 //! What a kernel and its driver agree on: what it is specialised to, the rows and words they share, and its requests.
 
-use crate::execute::kernel::{MemoryId, Sweep};
-use crate::listing::{BuiltIn, Combine, ImageOp, Key, LaneOp, Listing, MemoryOp, Op, PortKey, Scalar, Stage, Type};
+use crate::execute::kernel::{self, MemoryId, Sweep};
+use crate::listing::{
+    BuiltIn, Combine, ImageOp, Key, LaneOp, Listing, MemoryOp, Op, PortKey, SUBGROUP_LANES, Scalar, Stage, Type,
+};
 use crate::resource::{ImageLayout, Sampler};
 
 /// Everything of a job that a kernel is built for. It holds no value of a uniform, input or texel.
@@ -17,6 +19,8 @@ pub(crate) struct Setup {
     pub watch: Watch,
     /// Without this the kernel does each op just as the listing says it, and gives the same bits more slowly.
     pub optimizes: bool,
+    /// Of a compute shader.
+    pub seating: Option<Seating>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +28,44 @@ pub(crate) struct Bound {
     pub memory: MemoryId,
     pub layout: Option<ImageLayout>,
     pub sampler: Sampler,
+    /// A buffer ends where its memory does, so reads and stores of whole words need no test of their own.
+    pub fills_memory: bool,
+}
+
+/// How workgroups are put into groups of lanes. A workgroup has as many *parts* as it takes groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Seating {
+    pub size: [u32; 3],
+    /// The lanes from one workgroup to the next.
+    pub stride: u32,
+    /// A group must have no more lanes than this, which is a power of two.
+    pub most_lanes: u32,
+    /// Every lane of every group has an invocation.
+    pub is_full: bool,
+}
+
+impl Seating {
+    pub fn new(listing: &Listing, size: [u32; 3], invocations: u64, most_lanes: u32) -> Self {
+        let count: u32 = size.iter().product();
+        let stride = if looks_at_neighbours(listing) { count.next_multiple_of(SUBGROUP_LANES) } else { count };
+        let share_evenly = most_lanes.is_multiple_of(count) && invocations.is_multiple_of(most_lanes.into());
+        Self {
+            size,
+            stride,
+            most_lanes,
+            is_full: stride == count && (count.is_multiple_of(most_lanes) || share_evenly),
+        }
+    }
+
+    /// Of one workgroup.
+    pub fn invocations(self) -> u32 {
+        self.size.iter().product()
+    }
+
+    /// Whether a group may hold several workgroups.
+    pub fn is_shared(self) -> bool {
+        2 * self.stride <= self.most_lanes
+    }
 }
 
 /// How an input gets its value, and the word of [`PARAMETERS`] where its numbers start.
@@ -73,23 +115,26 @@ pub(crate) mod row {
     pub const MASK: u32 = 0;
     /// With [`super::Request::Fuel`], the loop rounds that each lane has begun. A tick can write no other row.
     pub const ROUNDS: u32 = 0;
-    /// The pixel, the vertex or the workgroup.
+    /// The pixel, the vertex or the workgroup. A workgroup that shares no group is in the first word alone.
     pub const X: u32 = 1;
     pub const Y: u32 = 2;
     pub const Z: u32 = 3;
-    /// The invocation's index in its workgroup.
+    /// The invocation's index in its part of the workgroup.
     pub const INDEX: u32 = 4;
     /// Which of the workgroups that share a group of lanes this is.
     pub const SHARER: u32 = 5;
+    /// The lanes that have a pixel or a vertex, or belong to a workgroup that shares a group.
     pub const IN_USE: u32 = 6;
     /// The lanes outside the picture.
     pub const HELPER: u32 = 7;
     /// The lanes outside the part of the picture that is drawn. They have no effects, but don't know it.
     pub const MUTED: u32 = 8;
+    /// In its first word: the invocations from the start of workgroup [`X`] to that of the part.
+    pub const PART: u32 = HELPER;
     /// From here on: the values of a request, and at the end the outputs.
     pub const VALUES: u32 = 9;
 
-    /// Of [`super::Request::Atomic`]. A pair is a low and a high word, and a 32-bit type leaves the latter unused.
+    /// Of [`super::Request::WideAtomic`]. A pair is a low and a high word; a 32-bit type uses the former.
     pub mod atomic {
         use super::VALUES;
 
@@ -100,18 +145,6 @@ pub(crate) mod row {
         pub const EXPECTED: [u32; 2] = [VALUES + 3, VALUES + 4];
         /// The answer.
         pub const OLD: [u32; 2] = OPERAND;
-    }
-
-    /// Of [`super::Request::StoreBits`].
-    pub mod store_bits {
-        use super::VALUES;
-
-        /// The new bits, at their place in the word.
-        pub const BITS: u32 = VALUES;
-        /// Of the word in the memory.
-        pub const INDEX: u32 = VALUES + 1;
-        /// Which bits of the word to change.
-        pub const CHANGED: u32 = VALUES + 2;
     }
 
     /// Of [`super::Request::Printf`].
@@ -142,8 +175,10 @@ pub(crate) mod row {
     }
 }
 
-/// Fragments have no other use for the last two rows.
-pub(crate) const SWEEP: Sweep = Sweep { moving: row::X, fixed: row::Y, step: row::Z, tiles: row::INDEX };
+/// Each stage counts in two rows that it has no other use for.
+pub(crate) const TILE_SWEEP: Sweep = Sweep { moving: kernel::Op::Get(row::X), step: row::Z, tiles: row::INDEX };
+pub(crate) const PART_SWEEP: Sweep =
+    Sweep { moving: kernel::Op::GetFirst(row::PART), step: row::SHARER, tiles: row::IN_USE };
 
 /// What a kernel asks of its driver. Instructions go by their index in the listing, and [`row`] names the payloads.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -154,11 +189,8 @@ pub(crate) enum Request {
         last: usize,
     },
     Barrier,
-    Atomic(Atomic),
-    /// A store of less than a word.
-    StoreBits {
-        memory: MemoryId,
-    },
+    /// An atomic on 64 bits, or any other that kernels have no op for.
+    WideAtomic(WideAtomic),
     Printf {
         instruction: usize,
     },
@@ -172,7 +204,7 @@ pub(crate) enum Request {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Atomic {
+pub(crate) struct WideAtomic {
     pub memory: MemoryId,
     pub combine: Combine,
     pub ty: Type,
@@ -235,22 +267,27 @@ pub(crate) struct Needs {
 
 impl Needs {
     pub fn of(listing: &Listing, setup: &Setup) -> Self {
-        let has_input = |wanted: fn(BuiltIn) -> bool| {
-            listing.inputs.iter().any(|it| matches!(it.key, PortKey::BuiltIn(it) if wanted(it)))
-        };
-        let neighbours = has_input(is_of_subgroups)
-            || listing.uses(|it| match it.op() {
-                Op::Image(ImageOp::Sample) => it.option(Key::Lod).or(it.option(Key::Dx)).is_none(),
-                op => matches!(op, Op::Lanes(_) | Op::Image(ImageOp::QueryLod)),
-            });
         let sees_lanes = listing.uses(|it| match it.op() {
             Op::Lanes(op) => !op.is_derivative() && op != LaneOp::QuadFill,
             Op::Memory(op) => !matches!(op, MemoryOp::Load | MemoryOp::Length),
             op => matches!(op, Op::Image(ImageOp::Write | ImageOp::Atomic) | Op::Printf),
         });
         let is_plain = listing.stage == Stage::Fragment && setup.watch == Watch::Nothing;
-        Self { neighbours, exact_lanes: sees_lanes || !is_plain || has_input(|it| it == BuiltIn::HelperInvocation) }
+        let sees_helpers = has_input(listing, |it| it == BuiltIn::HelperInvocation);
+        Self { neighbours: looks_at_neighbours(listing), exact_lanes: sees_lanes || !is_plain || sees_helpers }
     }
+}
+
+fn has_input(listing: &Listing, is_wanted: fn(BuiltIn) -> bool) -> bool {
+    listing.inputs.iter().any(|it| matches!(it.key, PortKey::BuiltIn(it) if is_wanted(it)))
+}
+
+fn looks_at_neighbours(listing: &Listing) -> bool {
+    has_input(listing, is_of_subgroups)
+        || listing.uses(|it| match it.op() {
+            Op::Image(ImageOp::Sample) => it.option(Key::Lod).or(it.option(Key::Dx)).is_none(),
+            op => matches!(op, Op::Lanes(_) | Op::Image(ImageOp::QueryLod)),
+        })
 }
 
 fn is_of_subgroups(built_in: BuiltIn) -> bool {

@@ -1,8 +1,9 @@
 //! What a back end offers the driver.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use crate::execute::kernel::Vector;
+use crate::execute::kernel::{Atomic, Kernel, Vector};
 
 /// The words behind a [`crate::execute::kernel::MemoryId`]. There is at least one, and fewer than 2^30.
 #[derive(Clone, Copy)]
@@ -28,14 +29,65 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// Does nothing past the end, or in constant memory.
+    /// Past the end it reads zero.
+    #[inline]
+    pub fn read(self, index: u32) -> u32 {
+        match self {
+            Memory::Constant(words) => words.get(index as usize).map_or(0, |word| *word),
+            Memory::Shared(words) => words.get(index as usize).map_or(0, |cell| cell.load(Relaxed)),
+        }
+    }
+
+    /// The words that may be changed. What follows does nothing outside them.
+    #[inline]
+    pub fn writable(self) -> &'a [AtomicU32] {
+        match self {
+            Memory::Constant(_) => &[],
+            Memory::Shared(words) => words,
+        }
+    }
+
+    #[inline]
     pub fn store(self, index: u32, word: u32) {
-        if let Memory::Shared(words) = self
-            && let Some(cell) = words.get(index as usize)
-        {
+        if let Some(cell) = self.writable().get(index as usize) {
             cell.store(word, Relaxed);
         }
     }
+
+    /// Another thread may own the rest of the word.
+    #[inline]
+    pub fn store_bits(self, index: u32, bits: u32, changed: u32) {
+        match self.writable().get(index as usize) {
+            Some(cell) if changed == u32::MAX => cell.store(bits, Relaxed),
+            Some(cell) => _ = cell.fetch_update(Relaxed, Relaxed, |old| Some(old & !changed | bits & changed)),
+            None => {}
+        }
+    }
+
+    /// Returns the old word, or zero.
+    #[inline(always)]
+    pub fn update(self, index: u32, Atomic { update, is_locked }: Atomic, operand: u32, expected: u32) -> u32 {
+        let Some(cell) = self.writable().get(index as usize) else { return 0 };
+        if is_locked {
+            let changed = cell.fetch_update(SeqCst, SeqCst, |old| Some(update.apply(old, operand, expected)));
+            return changed.unwrap_or_else(|old| old);
+        }
+        let old = cell.load(Relaxed);
+        cell.store(update.apply(old, operand, expected), Relaxed);
+        old
+    }
+
+    pub fn clear(self) {
+        self.writable().iter().for_each(|cell| cell.store(0, Relaxed));
+    }
+}
+
+/// The values of a kernel that are the same for the whole job.
+pub(crate) fn job_values(kernel: &Kernel, memories: &[Memory]) -> Vec<Vector> {
+    kernel.job_values(|memory| match memories[usize::from(memory.index)] {
+        Memory::Constant(words) => words,
+        Memory::Shared(_) => unreachable!("nothing stores to a constant memory"),
+    })
 }
 
 /// A kernel, compiled for one back end.

@@ -25,6 +25,15 @@ pub enum Backend {
 }
 
 impl Backend {
+    /// The most lanes that a group of a compute shader gets.
+    pub(crate) fn compute_lanes(self) -> u32 {
+        #[cfg(target_arch = "x86_64")]
+        if self == Backend::Native && native::is_available() {
+            return native::MOST_LANES;
+        }
+        portable::COMPUTE_LANES
+    }
+
     /// Returns the code and the back end that made it. `wanted_lanes` is the most that one group can use.
     pub(crate) fn compile(self, kernel: &Kernel, wanted_lanes: usize) -> (Box<dyn Executable>, Backend) {
         #[cfg(target_arch = "x86_64")]

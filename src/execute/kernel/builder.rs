@@ -48,6 +48,22 @@ impl Word<'_> {
         draft.twin(self.value) == draft.twin(other.value)
     }
 
+    /// A quarter of the value, if that is known to be a multiple of four.
+    pub fn quarter(self) -> Option<Self> {
+        let quarter = {
+            let draft = &mut *self.builder.draft.borrow_mut();
+            draft.quarter(draft.twin(self.value))?
+        };
+        Some(if self.builder.optimizes { self.builder.wrap(quarter) } else { self.unshared_shift(quarter) })
+    }
+
+    /// Shifts right by two, at no cost but that of its twin.
+    fn unshared_shift(self, twin: ValueId) -> Self {
+        let two = self.builder.word(2).value;
+        let shift = Inst::new(Op::Prim(Prim::Shr), &[self.value, two]);
+        self.builder.wrap(self.builder.draft.borrow_mut().append_with_twin(shift, twin))
+    }
+
     /// Applies an identity that only the caller knows of.
     pub(super) fn simplified_to(self, simpler: ValueId) -> Self {
         if self.builder.optimizes {

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::atomic::{Atomic, Part, Update};
+use super::place::{Place, Spread};
 use super::prim::{Half, Prim};
 use crate::listing::QUAD_LANES;
 
@@ -40,6 +42,8 @@ pub(crate) enum Op {
     Quad(u8),
     /// `(value, lane)`: each lane takes the lane of its vector that the low three bits name.
     Shuffle,
+    /// `(a, b)`: in each quad, the even (low) or odd lanes of `a`, and then those of `b`.
+    Unzip(Half),
     /// The sign bits of the lane's vector, the first lane's lowest.
     Ballot,
     /// `(index)`: a word of the memory. An index past the end reads the last word.
@@ -47,8 +51,15 @@ pub(crate) enum Op {
     /// `(index)`: that word or the next, of a memory of two or more. If there is no next, the result is any of its
     /// words and must go unused. A back end can fetch both halves at once, if the high one directly follows the low.
     LoadPair(MemoryId, Half),
-    /// `(index, value, mask)`, in lane order. An index past the end stores nothing.
-    Store(MemoryId),
+    /// `(index)`: a word of the memory, or zero past its end.
+    Read(MemoryId, Place),
+    /// `(index, value, mask)`, in lane order. Past the end it stores nothing.
+    Store(MemoryId, Place),
+    /// `(index, value, mask)`: likewise stores the low bits of the value. The index counts parts of that size.
+    StorePart(MemoryId, Part),
+    /// `(index, operand, mask, expected)`: changes the word for one lane after another, and gives what each found.
+    /// A lane that is off or past the end gets zero. Only [`Update::CompareExchange`] takes the last operand.
+    Atomic(MemoryId, Atomic),
     /// `(index)`: a word of the lane's own memory, clamped likewise.
     LoadLocal,
     /// `(index, value, mask)`; the index is clamped.
@@ -84,9 +95,10 @@ impl Op {
     pub fn arity(self) -> usize {
         match self {
             Op::Prim(prim) => prim.arity(),
-            Op::Store(_) | Op::StoreLocal => 3,
-            Op::Shuffle | Op::PutAt { .. } => 2,
-            Op::Quad(_) | Op::Ballot | Op::Load(_) | Op::LoadPair(..) | Op::LoadLocal => 1,
+            Op::Atomic(_, Atomic { update: Update::CompareExchange, .. }) => 4,
+            Op::Store(..) | Op::StorePart(..) | Op::Atomic(..) | Op::StoreLocal => 3,
+            Op::Shuffle | Op::Unzip(_) | Op::PutAt { .. } => 2,
+            Op::Quad(_) | Op::Ballot | Op::Load(_) | Op::LoadPair(..) | Op::Read(..) | Op::LoadLocal => 1,
             Op::Put(_) | Op::Tick(_) | Op::BranchIfNone(_) => 1,
             Op::Const(_) | Op::Pattern(_) | Op::Get(_) | Op::GetFirst(_) | Op::Yield(_) => 0,
             Op::Label(_) | Op::Loop(_) | Op::EndLoop | Op::Param | Op::Jump(_) => 0,
@@ -96,30 +108,56 @@ impl Op {
     /// Whether the result depends on the operands alone, so that the op may be shared or moved.
     pub fn is_pure(self) -> bool {
         match self {
-            Op::Const(_) | Op::Pattern(_) | Op::Prim(_) | Op::Quad(_) | Op::Shuffle | Op::Ballot => true,
-            Op::Load(memory) | Op::LoadPair(memory, _) => memory.constant,
+            Op::Const(_) | Op::Pattern(_) | Op::Prim(_) | Op::Quad(_) | Op::Shuffle | Op::Unzip(_) | Op::Ballot => true,
+            Op::Load(memory) | Op::LoadPair(memory, _) | Op::Read(memory, _) => memory.constant,
             Op::LoadLocal | Op::Get(_) | Op::GetFirst(_) | Op::Param => false,
-            Op::Store(_) | Op::StoreLocal | Op::Put(_) | Op::PutAt { .. } | Op::Yield(_) | Op::Tick(_) => false,
+            Op::Store(..) | Op::StorePart(..) | Op::Atomic(..) | Op::StoreLocal => false,
+            Op::Put(_) | Op::PutAt { .. } | Op::Yield(_) | Op::Tick(_) => false,
             Op::Label(_) | Op::Loop(_) | Op::EndLoop | Op::Jump(_) | Op::BranchIfNone(_) => false,
         }
     }
 
     pub fn has_result(self) -> bool {
         match self {
-            Op::Const(_) | Op::Pattern(_) | Op::Prim(_) | Op::Quad(_) | Op::Shuffle | Op::Ballot => true,
-            Op::Load(_) | Op::LoadPair(..) | Op::LoadLocal | Op::Get(_) | Op::GetFirst(_) | Op::Param => true,
-            Op::Store(_) | Op::StoreLocal | Op::Put(_) | Op::PutAt { .. } | Op::Yield(_) | Op::Tick(_) => false,
+            Op::Const(_) | Op::Pattern(_) | Op::Prim(_) | Op::Quad(_) | Op::Shuffle | Op::Unzip(_) | Op::Ballot => true,
+            Op::Load(_) | Op::LoadPair(..) | Op::Read(..) | Op::Atomic(..) | Op::LoadLocal => true,
+            Op::Get(_) | Op::GetFirst(_) | Op::Param => true,
+            Op::Store(..) | Op::StorePart(..) | Op::StoreLocal => false,
+            Op::Put(_) | Op::PutAt { .. } | Op::Yield(_) | Op::Tick(_) => false,
             Op::Label(_) | Op::Loop(_) | Op::EndLoop | Op::Jump(_) | Op::BranchIfNone(_) => false,
+        }
+    }
+
+    /// Whether it is needed even if nothing uses a result of it.
+    pub fn has_effect(self) -> bool {
+        !self.has_result() || matches!(self, Op::Atomic(..))
+    }
+
+    /// The memory that it may change.
+    pub fn written_memory(self) -> Option<MemoryId> {
+        match self {
+            Op::Store(memory, _) | Op::StorePart(memory, _) | Op::Atomic(memory, _) => Some(memory),
+            _ => None,
+        }
+    }
+
+    /// The memory that its result comes from.
+    pub fn read_memory(self) -> Option<MemoryId> {
+        match self {
+            Op::Load(memory) | Op::LoadPair(memory, _) | Op::Read(memory, _) | Op::Atomic(memory, _) => Some(memory),
+            _ => None,
         }
     }
 
     /// Whether lanes may get different results from the same operands.
     pub fn differs_by_lane(self) -> bool {
         match self {
-            Op::Pattern(_) | Op::Get(_) | Op::LoadLocal => true,
+            Op::Pattern(_) | Op::Unzip(_) | Op::Get(_) | Op::LoadLocal | Op::Atomic(..) => true,
+            Op::Read(_, place) => matches!(place.spread, Spread::Quad { .. }),
             Op::Const(_) | Op::Prim(_) | Op::Quad(_) | Op::Shuffle | Op::Ballot => false,
             Op::Load(_) | Op::LoadPair(..) | Op::GetFirst(_) | Op::Param => false,
-            Op::Store(_) | Op::StoreLocal | Op::Put(_) | Op::PutAt { .. } | Op::Yield(_) | Op::Tick(_) => false,
+            Op::Store(..) | Op::StorePart(..) | Op::StoreLocal => false,
+            Op::Put(_) | Op::PutAt { .. } | Op::Yield(_) | Op::Tick(_) => false,
             Op::Label(_) | Op::Loop(_) | Op::EndLoop | Op::Jump(_) | Op::BranchIfNone(_) => false,
         }
     }
@@ -134,15 +172,20 @@ impl Op {
         Op::Quad(from[0] | from[1] << 2 | from[2] << 4 | from[3] << 6)
     }
 
-    /// One lane of [`Op::Quad`], [`Op::Shuffle`] or [`Op::Ballot`]. Only a shuffle reads `sources`.
+    /// One lane of [`Op::Quad`], [`Op::Shuffle`], [`Op::Unzip`] or [`Op::Ballot`], from its operands.
     #[inline(always)]
-    pub fn across_lanes(self, value: &Vector, sources: &Vector, lane: usize) -> u32 {
+    pub fn across_lanes(self, value: &Vector, second: &Vector, lane: usize) -> u32 {
         match self {
             Op::Quad(from) => {
                 let in_quad = lane % QUAD_LANES as usize;
                 value[(lane - in_quad) % VECTOR_LANES + quad_source(from, in_quad)]
             }
-            Op::Shuffle => value[sources[lane] as usize % VECTOR_LANES],
+            Op::Shuffle => value[second[lane] as usize % VECTOR_LANES],
+            Op::Unzip(half) => {
+                let in_quad = lane % QUAD_LANES as usize;
+                let source = if in_quad < 2 { value } else { second };
+                source[(lane - in_quad + in_quad % 2 * 2 + half as usize) % VECTOR_LANES]
+            }
             Op::Ballot => (0..VECTOR_LANES).fold(0, |bits, lane| bits | value[lane] >> 31 << lane),
             _ => unreachable!("the op stays within its lane"),
         }

@@ -1,6 +1,7 @@
 //! What is known of a value without running anything.
 
 use super::code::{Code, Inst, Op, VECTOR_LANES, ValueId};
+use super::place::{Place, Spread};
 use super::prim::Prim;
 
 pub(super) const ALL: u32 = u32::MAX;
@@ -37,7 +38,10 @@ impl Facts {
             }
             Op::Quad(_) | Op::Shuffle => Self { per_job: false, ..facts(a) },
             Op::Ballot => Self { at_most: (1 << VECTOR_LANES) - 1, ..Self::UNKNOWN },
-            Op::Load(memory) | Op::LoadPair(memory, _) => Self { per_job: per_job && memory.constant, ..Self::UNKNOWN },
+            Op::Read(_, Place { spread: Spread::Quad { .. }, .. }) => Self::UNKNOWN,
+            Op::Load(memory) | Op::LoadPair(memory, _) | Op::Read(memory, _) => {
+                Self { per_job: per_job && memory.constant, ..Self::UNKNOWN }
+            }
             Op::Prim(Prim::Select) => Self { per_job, ..facts(b).either(facts(c)) },
             Op::Prim(prim) => {
                 let is_mask = match prim {

@@ -8,14 +8,17 @@
 //! written with it. The [`passes`] make a [`Kernel`] of that. Both forms [`print`] as text, and debug builds [`verify`]
 //! them after every pass.
 
+mod atomic;
 mod builder;
 mod code;
 mod draft;
 mod facts;
+mod indices;
 pub(crate) mod math;
 #[cfg(test)]
 mod parse;
 mod passes;
+mod place;
 mod prim;
 mod print;
 mod simplify;
@@ -25,9 +28,11 @@ pub(crate) mod texture;
 mod values;
 pub(crate) mod verify;
 
+pub(crate) use atomic::{Atomic, Part, Update};
 pub(crate) use builder::{Branch, Builder, Word};
 pub(crate) use code::{Code, Edge, EdgeId, Inst, LabelId, MemoryId, Op, VECTOR_LANES, ValueId, Vector};
 pub(crate) use passes::{SWEPT_TILES, Sweep};
+pub(crate) use place::{NOWHERE, Place, Spread};
 pub(crate) use prim::{COMPUTED_DOUBLE_NAN, COMPUTED_NAN, DoubleOp, Half, Prim};
 pub(crate) use values::Float;
 
@@ -59,8 +64,12 @@ impl Kernel {
         rows.max().unwrap_or(0) + 1
     }
 
-    /// `load` reads a word of constant memory, and clamps its index.
-    pub fn job_values(&self, load: impl Fn(MemoryId, u32) -> u32) -> Vec<Vector> {
+    /// `words_of` gives a constant memory.
+    pub fn job_values<'m>(&self, words_of: impl Fn(MemoryId) -> &'m [u32]) -> Vec<Vector> {
+        let load = |memory, index: u32| {
+            let words = words_of(memory);
+            words[(index as usize).min(words.len() - 1)]
+        };
         let mut values: Vec<Vector> = Vec::with_capacity(self.job_len);
         for (inst, &is_uniform) in self.code.insts[..self.job_len].iter().zip(&self.same_in_all_lanes) {
             let operands = inst.args.map(|operand| values.get(operand.index()).copied().unwrap_or_default());
@@ -71,7 +80,8 @@ impl Kernel {
                 Op::Prim(prim) => prim.eval(operands.map(|operand| operand[lane])),
                 Op::Load(memory) => load(memory, first[lane]),
                 Op::LoadPair(memory, half) => load(memory, first[lane].wrapping_add(half as u32)),
-                Op::Quad(_) | Op::Shuffle | Op::Ballot => inst.op.across_lanes(first, second, lane),
+                Op::Read(memory, place) => words_of(memory).get(place.word(first, lane) as usize).map_or(0, |it| *it),
+                Op::Quad(_) | Op::Shuffle | Op::Unzip(_) | Op::Ballot => inst.op.across_lanes(first, second, lane),
                 op => unreachable!("{op:?} is not pure"),
             };
             values.push(if is_uniform { [lane(0); VECTOR_LANES] } else { std::array::from_fn(lane) });

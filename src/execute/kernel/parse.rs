@@ -5,8 +5,10 @@
 use rustc_hash::FxHashMap;
 
 use super::Kernel;
+use super::atomic::{Atomic, Part, Update};
 use super::code::{Code, Edge, EdgeId, Inst, LabelId, MemoryId, Op, ValueId};
 use super::passes::uniformity::same_in_all_lanes;
+use super::place::{Place, Spread};
 use super::prim::{Half, Prim};
 
 impl Code {
@@ -47,6 +49,28 @@ impl<'t> Line<'t> {
     fn memory(&self) -> MemoryId {
         let (kind, index) = self.fixed[0].split_at(1);
         MemoryId { index: index.parse().expect("a memory"), constant: kind == "c" }
+    }
+
+    fn half(&self, index: usize) -> Half {
+        [Half::Low, Half::High][self.number(index) as usize]
+    }
+
+    fn place(&self) -> Place {
+        let spread = match self.fixed.get(1).copied() {
+            None => return Place::ANY,
+            Some("near") => return Place { spread: Spread::Near, offset: 0 },
+            Some("same") => Spread::Same,
+            Some("run") => Spread::Run,
+            Some("quad") => Spread::Quad { lane: self.number(3) as u8, words: self.number(4) as u8 },
+            Some(other) => panic!("there is no spread `{other}`"),
+        };
+        Place { spread, offset: self.number(2) as u16 }
+    }
+
+    fn atomic(&self) -> Atomic {
+        let is_named = |update: &Update| format!("{update:?}").eq_ignore_ascii_case(self.fixed[1]);
+        let update = Update::ALL.into_iter().find(is_named).expect("an update");
+        Atomic { update, is_locked: self.fixed.contains(&"locked") }
     }
 }
 
@@ -121,10 +145,14 @@ impl<'t> Parser<'t> {
             }
             "quad" => Op::quad(std::array::from_fn(|lane| line.number(lane) as u8)),
             "shuffle" => Op::Shuffle,
+            "unzip" => Op::Unzip(line.half(0)),
             "ballot" => Op::Ballot,
             "load" => Op::Load(line.memory()),
-            "load_pair" => Op::LoadPair(line.memory(), [Half::Low, Half::High][line.number(1) as usize]),
-            "store" => Op::Store(line.memory()),
+            "load_pair" => Op::LoadPair(line.memory(), line.half(1)),
+            "read" => Op::Read(line.memory(), line.place()),
+            "store" => Op::Store(line.memory(), line.place()),
+            "store_part" => Op::StorePart(line.memory(), if line.number(1) == 8 { Part::Byte } else { Part::Short }),
+            "atomic" => Op::Atomic(line.memory(), line.atomic()),
             "load_local" => Op::LoadLocal,
             "store_local" => Op::StoreLocal,
             "get" => Op::Get(line.number(0)),

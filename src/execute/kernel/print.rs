@@ -3,6 +3,7 @@
 //! ```text
 //! v0 = get[1]                 what is fixed in the op stands in brackets
 //! v1 = load[c0] 3             `c0` is constant memory, and `m2` other memory
+//! store[m2 run 4] v0, v1, -1  how the indices lie, and an offset for them
 //! v2 = flt v0, 0.5            constants stand where they are used
 //! branch_if_none v2, L0(v0)   an edge brings a value for each parameter of its label
 //! jump L0(v1)
@@ -15,7 +16,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::Kernel;
+use super::atomic::Atomic;
 use super::code::{Code, LabelId, MemoryId, Op, ValueId, quad_source};
+use super::place::{Place, Spread};
 use super::prim::Prim;
 use crate::listing::QUAD_LANES;
 
@@ -50,6 +53,26 @@ impl Display for Prim {
 impl Display for MemoryId {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         write!(f, "{}{}", if self.constant { 'c' } else { 'm' }, self.index)
+    }
+}
+
+/// Each part has a space before it.
+impl Display for Place {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self.spread {
+            Spread::Any => Ok(()),
+            Spread::Near => write!(f, " near"),
+            Spread::Same => write!(f, " same {}", self.offset),
+            Spread::Run => write!(f, " run {}", self.offset),
+            Spread::Quad { lane, words } => write!(f, " quad {} {lane} {words}", self.offset),
+        }
+    }
+}
+
+impl Display for Atomic {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let lock = if self.is_locked { " locked" } else { "" };
+        write!(f, "{}{lock}", format!("{:?}", self.update).to_lowercase())
     }
 }
 
@@ -127,10 +150,14 @@ impl<'c> Printer<'c> {
             Op::Prim(prim) => prim.to_string(),
             Op::Quad(from) => format!("quad[{}]", spaced((0..QUAD_LANES as usize).map(|lane| quad_source(from, lane)))),
             Op::Shuffle => "shuffle".into(),
+            Op::Unzip(half) => format!("unzip[{}]", half as u32),
             Op::Ballot => "ballot".into(),
             Op::Load(memory) => format!("load[{memory}]"),
             Op::LoadPair(memory, half) => format!("load_pair[{memory} {}]", half as u32),
-            Op::Store(memory) => format!("store[{memory}]"),
+            Op::Read(memory, place) => format!("read[{memory}{place}]"),
+            Op::Store(memory, place) => format!("store[{memory}{place}]"),
+            Op::StorePart(memory, part) => format!("store_part[{memory} {}]", part.bits()),
+            Op::Atomic(memory, atomic) => format!("atomic[{memory} {atomic}]"),
             Op::LoadLocal => "load_local".into(),
             Op::StoreLocal => "store_local".into(),
             Op::Get(row) => format!("get[{row}]"),

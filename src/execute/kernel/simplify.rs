@@ -41,7 +41,7 @@ impl Draft {
         }
     }
 
-    fn word(&mut self, bits: u32) -> ValueId {
+    pub(super) fn word(&mut self, bits: u32) -> ValueId {
         self.append(Inst::new(Op::Const(bits), &[]))
     }
 

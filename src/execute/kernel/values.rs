@@ -4,6 +4,7 @@ use std::ops;
 
 use super::builder::{Builder, Word};
 use super::code::{MemoryId, Op};
+use super::place::Place;
 use super::prim::{COMPUTED_NAN, Prim};
 
 /// A word read as a float. Operators round after each step; only [`Float::mul_add`] and its kin fuse.
@@ -164,6 +165,16 @@ impl<'b> Word<'b> {
     /// The word of `memory` at this index.
     pub fn load_from(self, memory: MemoryId) -> Self {
         self.builder.emit(Op::Load(memory), &[self.value])
+    }
+
+    /// Like [`Self::load_from`], but zero past the end.
+    pub fn read_from(self, memory: MemoryId) -> Self {
+        self.builder.emit(Op::Read(memory, Place::ANY), &[self.value])
+    }
+
+    /// Stores at this index, in the lanes of `mask`.
+    pub fn store_to(self, memory: MemoryId, value: Self, mask: Self) {
+        self.builder.emit(Op::Store(memory, Place::ANY), &[self.value, value.value, mask.value]);
     }
 }
 

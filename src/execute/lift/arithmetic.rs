@@ -26,7 +26,10 @@ impl<'b> Lift<'_, 'b> {
             }
             Math::CheckIndex => {
                 let [index, count, stride] = self.checked_index(&inputs);
-                vec![index.ult(count).select(index * stride, OUTSIDE)]
+                let clamped = index.umin(count);
+                let offset = clamped * stride;
+                let ends_outside = (count * stride).constant() == Some(OUTSIDE);
+                vec![if ends_outside { offset } else { clamped.eq(count).select(OUTSIDE, offset) }]
             }
             _ if ty == Type::Double => self.results::<Double>(op, instruction, &inputs),
             _ => self.results::<Float>(op, instruction, &inputs),

@@ -1,11 +1,11 @@
-//! Loads, stores and atomics on buffers, and barriers.
+//! Accesses to buffers, and barriers.
 
 use super::Lift;
-use super::operands::{combine, operands, slots, unverified};
+use super::operands::{operands, slots, unverified};
 use crate::error::Result;
-use crate::execute::abi::{Atomic, Bound, FIRST_LENGTH, Fault, PARAMETERS, Request, row};
+use crate::execute::abi::{Bound, FIRST_LENGTH, Fault, PARAMETERS, Request};
 use crate::execute::kernel::math::{float, integer};
-use crate::execute::kernel::{MemoryId, Op as KernelOp, Word};
+use crate::execute::kernel::{MemoryId, Op as KernelOp, Part, Word};
 use crate::listing::{
     Arg, BufferKind, Cell, Form, Instruction, Key, MemoryOp, OUTSIDE, Resource, Scalar, Slots, Space,
 };
@@ -21,9 +21,11 @@ pub(super) struct Access<'b> {
 struct Address<'b> {
     scalar: Scalar,
     word: Word<'b>,
-    /// The first bit in that word.
-    shift: Word<'b>,
+    /// The first byte in that word.
+    byte: Word<'b>,
     inside: Word<'b>,
+    /// It is off where the address is outside the buffer but inside its memory.
+    guard: Word<'b>,
 }
 
 impl<'a, 'b> Lift<'a, 'b> {
@@ -56,11 +58,6 @@ impl<'a, 'b> Lift<'a, 'b> {
         Ok(merged)
     }
 
-    /// The memory of a resource that is no array.
-    pub(super) fn first_memory(&self, resource: u32) -> MemoryId {
-        self.setup.bound[resource as usize][0].memory
-    }
-
     fn owner(&self, field: Slots) -> &'a Resource {
         &self.listing.resources[resource_of(field) as usize]
     }
@@ -70,37 +67,47 @@ impl<'a, 'b> Lift<'a, 'b> {
         self.b.word(FIRST_LENGTH + u32::from(memory.index)).load_from(PARAMETERS)
     }
 
-    fn addresses(&self, field: Slots, memory: MemoryId, moved: Option<Word<'b>>) -> Vec<Address<'b>> {
+    fn addresses(&self, field: Slots, bound: &Bound, moved: Option<Word<'b>>) -> Vec<Address<'b>> {
         let Some((kind, shape)) = self.owner(field).buffer() else { unverified(&field) };
         let cells: Vec<Cell> = (field.start..field.end()).filter_map(|slot| shape.cell(slot)).collect();
         let end_of = |cell: &Cell| cell.byte_offset.saturating_add(cell.scalar.bytes().min(4)).min(OUTSIDE + 1);
         let (b, fixed, moved) = (self.b, shape.fixed_bytes(), moved.unwrap_or(self.b.word(0)));
-        let base =
-            if kind == BufferKind::Workgroup { self.get_row(row::SHARER) * fixed.div_ceil(4) } else { b.word(0) };
+        let is_of_workgroup = kind == BufferKind::Workgroup;
+        let base = if is_of_workgroup { self.seat().sharer * fixed.div_ceil(4) } else { b.word(0) };
+        let whole_words = moved.quarter();
+        let first_word = base + whole_words.unwrap_or_else(|| moved >> 2);
         // A buffer holds at least its fixed part. Where that is all, one check does for the whole access.
         let is_sized = !shape.has_unsized_array();
         let last = cells.iter().map(end_of).max().unwrap_or(0);
+        let ends_with_memory = match is_sized {
+            true => is_of_workgroup && base.constant().is_some() && cells.len() == 1 && fixed.is_multiple_of(4),
+            false => bound.fills_memory,
+        };
         let address = |cell: &Cell| {
             let (length, end) =
-                if is_sized { (b.word(fixed), last) } else { (self.length(memory).smax(fixed), end_of(cell)) };
+                if is_sized { (b.word(fixed), last) } else { (self.length(bound.memory).smax(fixed), end_of(cell)) };
             let is_sure = end.checked_add(moved.at_most()).is_some_and(|end| end <= fixed);
             let inside = if is_sure { b.word(u32::MAX) } else { moved.ult((length - (end - 1)).smax(0)) };
-            let byte = moved + cell.byte_offset;
-            let (word, shift) = if cell.scalar.bytes() < 4 {
-                (byte >> 2, (byte & 3) << 3)
-            } else {
-                ((moved >> 2) + cell.byte_offset / 4, b.word(0))
-            };
-            Address { scalar: cell.scalar, word: base + word, shift, inside }
+            let (scalar, byte) = (cell.scalar, moved + cell.byte_offset);
+            if scalar.bytes() < 4 {
+                return Address { scalar, word: base + (byte >> 2), byte: byte & 3, inside, guard: inside };
+            }
+            let is_aligned = whole_words.is_some() && cell.byte_offset.is_multiple_of(4);
+            let guard = if ends_with_memory && is_aligned { b.word(u32::MAX) } else { inside };
+            Address { scalar, word: first_word + cell.byte_offset / 4, byte: b.word(0), inside, guard }
         };
         cells.iter().map(address).collect()
     }
 
     /// Reads a field that is moved by that many bytes.
-    pub(super) fn load(&self, field: Slots, memory: MemoryId, moved: Option<Word<'b>>) -> Access<'b> {
-        let addresses = self.addresses(field, memory, moved);
+    pub(super) fn load(&self, field: Slots, bound: &Bound, moved: Option<Word<'b>>) -> Access<'b> {
+        let (addresses, memory) = (self.addresses(field, bound, moved), bound.memory);
         let value = |address: &Address<'b>| {
-            let bits = (address.word.load_from(memory) >> address.shift) & address.inside;
+            // Uniforms are many, and a load takes less time to compile.
+            let is_uniform =
+                memory.constant && address.word.constant().is_some() && address.inside.constant() == Some(u32::MAX);
+            let word = if is_uniform { address.word.load_from(memory) } else { address.word.read_from(memory) };
+            let bits = (word >> (address.byte << 3)) & address.guard;
             match address.scalar {
                 Scalar::Bool => bits.ne(0),
                 Scalar::Float(16) => float::half_to_float(bits).bits(),
@@ -114,78 +121,64 @@ impl<'a, 'b> Lift<'a, 'b> {
         addresses.iter().fold(self.b.word(u32::MAX), |all, address| all & address.inside)
     }
 
-    fn store(&mut self, addresses: &[Address<'b>], memory: MemoryId, values: &[Word<'b>], lanes: Word<'b>) {
+    fn store(&self, addresses: &[Address<'b>], memory: MemoryId, values: &[Word<'b>], lanes: Word<'b>) {
         for (address, &value) in addresses.iter().zip(values) {
-            let (lanes, occupied) = (lanes & address.inside, occupied_bits(address.scalar));
+            let lanes = lanes & address.guard;
             let bits = match address.scalar {
                 Scalar::Bool => value & 1,
                 Scalar::Float(16) => float::float_to_half(value.float()),
                 Scalar::Int(_) | Scalar::Uint(_) | Scalar::Float(_) => value,
             };
-            if occupied == u32::MAX {
-                self.b.emit(KernelOp::Store(memory), &[address.word.value, bits.value, lanes.value]);
-            } else {
-                // Another thread may own the rest of the word.
-                let payload = [
-                    (row::store_bits::BITS, bits << address.shift),
-                    (row::store_bits::INDEX, address.word),
-                    (row::store_bits::CHANGED, self.b.word(occupied) << address.shift),
-                ];
-                self.tell(Request::StoreBits { memory }, lanes, payload);
-            }
+            let part = match occupied_bits(address.scalar) {
+                0xFF => Part::Byte,
+                0xFFFF => Part::Short,
+                _ => {
+                    address.word.store_to(memory, bits, lanes);
+                    continue;
+                }
+            };
+            let index = address.word * part.in_a_word() + (address.byte >> (part.bits() / 8).ilog2());
+            self.b.emit(KernelOp::StorePart(memory, part), &[index.value, bits.value, lanes.value]);
         }
-    }
-
-    /// Does the atomic of a buffer or an image at that word, and returns the old value.
-    pub(super) fn atomic(
-        &mut self,
-        instruction: &Instruction,
-        memory: MemoryId,
-        word: Word<'b>,
-        lanes: Word<'b>,
-    ) -> Vec<Word<'b>> {
-        let [_, how, .., operand] = &instruction.args[..] else { unverified(instruction) };
-        let (operand, expected) = (self.words(operand), self.option(instruction, Key::Expected));
-        let atomic = Atomic { memory, combine: combine(how), ty: instruction.ty, compares: expected.is_some() };
-        // An operand of one word fills both rows.
-        let payload = (row::atomic::OPERAND.into_iter().zip(operand.into_iter().cycle()))
-            .chain([(row::atomic::INDEX, word)])
-            .chain(row::atomic::EXPECTED.into_iter().zip(expected.unwrap_or_default()));
-        let answer = &row::atomic::OLD[..instruction.ty.slots() as usize];
-        self.ask(Request::Atomic(atomic), lanes & self.acting(), payload, answer)
     }
 
     pub(super) fn memory(&mut self, op: MemoryOp, instruction: &Instruction) -> Result<()> {
         let moved = self.word_option(instruction, Key::Bytes);
         match op {
             MemoryOp::Barrier => {
-                self.tell(Request::Barrier, self.on(), []);
+                let (b, request) = (self.b, self.number_for(Request::Barrier));
+                b.if_any(self.on(), &[], || {
+                    b.emit(KernelOp::Yield(request), &[]);
+                    Vec::new()
+                });
                 Ok(())
             }
             MemoryOp::Load => {
                 let [_, field] = operands(instruction);
-                self.in_buffer(instruction, field, |this, memory, _| this.load(slots(field), memory, moved))
+                self.in_buffer(instruction, field, |this, bound, _| this.load(slots(field), bound, moved))
             }
             MemoryOp::Store => {
                 let [field, source] = operands(instruction);
-                self.in_buffer(instruction, field, |this, memory, chosen| {
-                    let (addresses, values) = (this.addresses(slots(field), memory, moved), this.words(source));
-                    this.store(&addresses, memory, &values, this.acting() & chosen);
+                self.in_buffer(instruction, field, |this, bound, chosen| {
+                    let (addresses, values) = (this.addresses(slots(field), bound, moved), this.words(source));
+                    this.store(&addresses, bound.memory, &values, this.acting() & chosen);
                     Access { values: Vec::new(), inside: this.all_inside(&addresses) }
                 })
             }
             MemoryOp::Atomic => {
                 let [_, _, field] = operands(instruction);
-                self.in_buffer(instruction, field, |this, memory, chosen| {
-                    let addresses = this.addresses(slots(field), memory, moved);
-                    let inside = this.all_inside(&addresses);
-                    Access { values: this.atomic(instruction, memory, addresses[0].word, inside & chosen), inside }
+                let is_locked = !matches!(self.owner(slots(field)).buffer(), Some((BufferKind::Workgroup, _)));
+                self.in_buffer(instruction, field, |this, bound, chosen| {
+                    let addresses = this.addresses(slots(field), bound, moved);
+                    let lanes = addresses.iter().fold(chosen, |lanes, address| lanes & address.guard);
+                    let values = this.atomic(instruction, bound.memory, addresses[0].word, lanes, is_locked);
+                    Access { values, inside: this.all_inside(&addresses) }
                 })
             }
             MemoryOp::Length => {
                 let [_, field] = operands(instruction);
-                self.in_buffer(instruction, field, |this, memory, chosen| Access {
-                    values: vec![this.array_length(slots(field), memory)],
+                self.in_buffer(instruction, field, |this, bound, chosen| Access {
+                    values: vec![this.array_length(slots(field), bound.memory)],
                     inside: chosen,
                 })
             }
@@ -197,12 +190,12 @@ impl<'a, 'b> Lift<'a, 'b> {
         &mut self,
         instruction: &Instruction,
         field: &Arg,
-        access: impl Fn(&mut Self, MemoryId, Word<'b>) -> Access<'b>,
+        access: impl Fn(&mut Self, &Bound, Word<'b>) -> Access<'b>,
     ) -> Result<()> {
         let (target, element) = (instruction.written().next(), self.word_option(instruction, Key::Element));
         let count = target.map_or(0, |target| target.len);
         let results = self.for_element(resource_of(slots(field)), element, count, |this, bound, chosen| {
-            let Access { values, inside } = access(this, bound.memory, chosen);
+            let Access { values, inside } = access(this, bound, chosen);
             this.check(Fault::IndexOutOfRange, |_| chosen.and_not(inside));
             Ok(values)
         })?;

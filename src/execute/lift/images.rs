@@ -5,7 +5,7 @@ use super::operands::{operands, unverified};
 use crate::error::{Error, Result};
 use crate::execute::abi::{Bound, row};
 use crate::execute::kernel::texture::{Lod, Lookup, TexelAt, Texture};
-use crate::execute::kernel::{Float, Op as KernelOp, Word};
+use crate::execute::kernel::{Float, Word};
 use crate::listing::{Arg, ImageOp, Instruction, Key};
 use crate::resource::{Dim, Sampler};
 
@@ -66,13 +66,13 @@ impl<'a, 'b> Lift<'a, 'b> {
                 let (place, texel) = (self.texel_at(instruction, texture, coords), self.words(texel));
                 for write in texture.write(&place, std::array::from_fn(|component| texel[component])) {
                     let lanes = self.acting() & chosen & write.inside;
-                    self.b.emit(KernelOp::Store(texture.memory), &[write.index.value, write.bits.value, lanes.value]);
+                    write.index.store_to(texture.memory, write.bits, lanes);
                 }
                 Vec::new()
             }
             ImageOp::Atomic => {
                 let (word, inside) = texture.texel_word(&self.texel_at(instruction, texture, coords))?;
-                self.atomic(instruction, texture.memory, word, inside & chosen)
+                self.atomic(instruction, texture.memory, word, inside & chosen, true)
             }
         })
     }

@@ -4,6 +4,7 @@
 //! a counted loop is unrolled by walking it again. It is also specialised to a [`Setup`].
 
 mod arithmetic;
+mod atomics;
 mod buffers;
 mod control;
 mod flow;
@@ -20,23 +21,24 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod watch;
+mod workgroups;
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
-use crate::execute::abi::{Needs, Request, SWEEP, Setup, Target, Watch, row};
-use crate::execute::kernel::{Builder, Float, Kernel, Op as KernelOp, Word};
+use crate::execute::abi::{Needs, PART_SWEEP, Request, Seating, Setup, TILE_SWEEP, Target, Watch, row};
+use crate::execute::kernel::{Builder, Float, Kernel, Op as KernelOp, Sweep, Word};
 use crate::limits;
-use crate::listing::{Instruction, Listing, Op};
+use crate::listing::{BufferKind, Instruction, Listing, Op};
 
 pub(crate) struct Lifted {
     pub kernel: Kernel,
     /// What each number that the kernel may yield asks for.
     pub requests: Vec<Request>,
     pub needs: Needs,
-    /// Whether one run draws a row of tiles, steered by [`SWEEP`].
+    /// Whether one run takes a row of tiles or of workgroups, steered by [`TILE_SWEEP`] or [`PART_SWEEP`].
     pub sweeps: bool,
 }
 
@@ -47,12 +49,19 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
         let (layout, needs) = (state::Layout::new(listing), Needs::of(listing, setup));
         let b = &builder;
         let (zero, local_words) = (b.word(0), layout.local_words());
+        let seat = setup.seating.map(|seating| workgroups::Seat::new(b, seating));
+        let in_use = match seat {
+            Some(seat) => seat.in_use,
+            None if needs.exact_lanes => b.emit(KernelOp::Get(row::IN_USE), &[]),
+            None => !zero,
+        };
         let mut lift = Lift {
             b,
             listing,
             setup,
             needs,
-            in_use: if needs.exact_lanes { b.emit(KernelOp::Get(row::IN_USE), &[]) } else { !zero },
+            seat,
+            in_use,
             state: state::State::new(layout.len(), zero.value),
             first_helpers: zero,
             muted: zero,
@@ -67,11 +76,9 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
         lift.range(0, listing.instructions.len())?;
         lift.write_outputs();
         lift.check_size()?;
-        let requests = lift.requests;
-        let keeps_to_itself = local_words == 0 && requests.iter().all(|it| matches!(it, Request::Fuel { .. }));
-        let sweeps = setup.optimizes && setup.target == Target::Pixels && !needs.exact_lanes && keeps_to_itself;
-        let kernel = Kernel::build(builder, local_words, sweeps.then_some(SWEEP));
-        Ok(Lifted { kernel, requests, needs, sweeps })
+        let (sweep, requests) = (lift.sweep(), lift.requests);
+        let kernel = Kernel::build(builder, local_words, sweep);
+        Ok(Lifted { kernel, requests, needs, sweeps: sweep.is_some() })
     })
 }
 
@@ -80,6 +87,7 @@ struct Lift<'a, 'b> {
     listing: &'a Listing,
     setup: &'a Setup,
     needs: Needs,
+    seat: Option<workgroups::Seat<'b>>,
     /// The lanes that the driver has given an invocation, helpers included.
     in_use: Word<'b>,
     /// The lanes that are helpers from the start.
@@ -99,6 +107,21 @@ struct Lift<'a, 'b> {
 }
 
 impl<'b> Lift<'_, 'b> {
+    /// A kernel can go on to the next lanes by itself if the driver has nothing to do for them.
+    fn sweep(&self) -> Option<Sweep> {
+        if !self.setup.optimizes || self.layout.local_words() > 0 {
+            return None;
+        }
+        if let Some(seating @ Seating { is_full, .. }) = self.setup.seating {
+            let mut buffers = self.listing.resources.iter().filter_map(|it| it.buffer());
+            let has_own_memory = buffers.any(|(kind, _)| kind == BufferKind::Workgroup);
+            let is_alone = self.requests.is_empty() && !has_own_memory;
+            return (is_full && !seating.is_shared() && is_alone).then_some(PART_SWEEP);
+        }
+        let asks_only_for_fuel = self.requests.iter().all(|it| matches!(it, Request::Fuel { .. }));
+        (self.setup.target == Target::Pixels && !self.needs.exact_lanes && asks_only_for_fuel).then_some(TILE_SWEEP)
+    }
+
     fn check_size(&self) -> Result<()> {
         if self.b.len() > limits::KERNEL_INSTRUCTIONS {
             return Err(Error::limit(format!(

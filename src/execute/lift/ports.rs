@@ -5,7 +5,6 @@ use super::buffers::occupied_bits;
 use super::formulas::component;
 use super::state::cell;
 use crate::execute::abi::{Feed, PARAMETERS, Target, row};
-use crate::execute::kernel::math::integer;
 use crate::execute::kernel::{Float, Word};
 use crate::listing::{BuiltIn, Math, PortKey, SUBGROUP_LANES, Scalar, Stage, Type};
 
@@ -65,13 +64,6 @@ impl<'b> Lift<'_, 'b> {
     fn default_built_in(&self, built_in: BuiltIn) -> Vec<Word<'b>> {
         let (b, half) = (self.b, self.b.float(0.5).bits());
         let size = if let Stage::Compute { workgroup } = self.listing.stage { workgroup } else { [1; 3] };
-        let group = || [row::X, row::Y, row::Z].map(|row| self.get_row(row));
-        let local = || {
-            let index = self.get_row(row::INDEX) & (crate::limits::WORKGROUP_INVOCATIONS - 1);
-            let rows = integer::udiv(index, b.word(size[0]));
-            let layers = integer::udiv(rows, b.word(size[1]));
-            [index - rows * size[0], rows - layers * size[1], layers]
-        };
         let own_bit = || b.word(1) << b.lane();
         let everyone = (1 << SUBGROUP_LANES) - 1;
         match built_in {
@@ -89,14 +81,15 @@ impl<'b> Lift<'_, 'b> {
             }
             BuiltIn::InstanceIndex => self.built_in(BuiltIn::BaseInstance),
             BuiltIn::NumWorkgroups => (0..3).map(|axis| b.word(axis).load_from(PARAMETERS)).collect(),
-            BuiltIn::WorkgroupId => group().to_vec(),
-            BuiltIn::LocalInvocationId => local().to_vec(),
+            BuiltIn::WorkgroupId => self.seat().workgroup.to_vec(),
+            BuiltIn::LocalInvocationId => self.seat().local.to_vec(),
             BuiltIn::GlobalInvocationId => {
-                group().into_iter().zip(size).zip(local()).map(|((id, size), local)| id * size + local).collect()
+                let seat = self.seat();
+                (0..3).map(|axis| seat.workgroup[axis] * size[axis] + seat.local[axis]).collect()
             }
-            BuiltIn::LocalInvocationIndex => vec![self.get_row(row::INDEX)],
+            BuiltIn::LocalInvocationIndex => vec![self.seat().index],
             BuiltIn::NumSubgroups => vec![b.word(size.iter().product::<u32>().div_ceil(SUBGROUP_LANES))],
-            BuiltIn::SubgroupId => vec![self.get_row(row::INDEX) >> SUBGROUP_LANES.ilog2()],
+            BuiltIn::SubgroupId => vec![self.seat().subgroup],
             BuiltIn::SubgroupSize => vec![b.word(SUBGROUP_LANES)],
             BuiltIn::SubgroupLocalInvocationId => vec![b.lane()],
             BuiltIn::SubgroupEqMask => vec![own_bit()],
@@ -159,7 +152,7 @@ impl<'b> Lift<'_, 'b> {
     }
 
     pub(super) fn write_outputs(&mut self) {
-        if !self.arrive(self.listing.instructions.len()) {
+        if !self.arrive(self.listing.instructions.len()) || self.seat.is_some() {
             return;
         }
         let mut discarded = self.get(cell::DEMOTED) | !self.get(cell::ALIVE);

@@ -1,18 +1,18 @@
-//! Atomics and stores of less than a word, which kernels leave to their driver.
+//! The atomics that kernels leave to their driver.
 
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
 
 use super::exchange::Exchange;
-use crate::execute::abi::{Atomic, row};
+use crate::execute::abi::{WideAtomic, row};
 use crate::listing::{Combine, Type};
 
 /// Memory is accessed by words alone, so a 64-bit atomic is two of them under this lock.
 static WIDE: Mutex<()> = Mutex::new(());
 
 /// Serves each lane in turn. One whose place is outside the memory changes nothing, and is answered with zero.
-pub(super) fn serve(atomic: Atomic, memory: &[AtomicU32], mut exchange: Exchange) {
-    let Atomic { combine, ty, compares, .. } = atomic;
+pub(super) fn serve(atomic: WideAtomic, memory: &[AtomicU32], mut exchange: Exchange) {
+    let WideAtomic { combine, ty, compares, .. } = atomic;
     let words = ty.slots() as usize;
     for lane in 0..exchange.lanes {
         if !exchange.asks_for(lane) {
@@ -31,16 +31,6 @@ pub(super) fn serve(atomic: Atomic, memory: &[AtomicU32], mut exchange: Exchange
         };
         for (row, word) in row::atomic::OLD.into_iter().zip(split(old)) {
             exchange.set(row, lane, word);
-        }
-    }
-}
-
-pub(super) fn store_bits(memory: &[AtomicU32], exchange: &Exchange) {
-    use row::store_bits::{BITS, CHANGED, INDEX};
-    for lane in (0..exchange.lanes).filter(|&lane| exchange.asks_for(lane)) {
-        let (bits, changed) = (exchange.get(BITS, lane), exchange.get(CHANGED, lane));
-        if let Some(cell) = memory.get(exchange.get(INDEX, lane) as usize) {
-            update(cell, |old| old & !changed | bits & changed);
         }
     }
 }

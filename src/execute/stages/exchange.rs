@@ -1,5 +1,7 @@
 //! The driver's view of a group's exchange area.
 
+use std::ops::Range;
+
 use crate::execute::abi::{is_set, row};
 
 /// A row after another, each with a word for each lane. [`row`] names them.
@@ -22,6 +24,13 @@ impl<'m> Exchange<'m> {
     #[inline]
     pub fn set(&mut self, row: u32, lane: usize, word: u32) {
         self.words[self.index(row, lane)] = word;
+    }
+
+    /// Does nothing if the kernel has no row that far.
+    #[inline]
+    pub fn fill(&mut self, row: u32, lanes: Range<usize>, word: u32) {
+        let words = self.index(row, lanes.start)..self.index(row, lanes.end);
+        self.words.get_mut(words).unwrap_or_default().fill(word);
     }
 
     /// Whether the request that is being served is for this lane.

@@ -6,7 +6,7 @@ use super::group::Group;
 use super::launch::Launch;
 use super::queue::{Halt, Ticket};
 use super::tile::{QUAD_SIDE, SUBGROUP_SIZE, Tile};
-use crate::execute::abi::{SWEEP, mask_word, row};
+use crate::execute::abi::{TILE_SWEEP, mask_word, row};
 use crate::execute::kernel::SWEPT_TILES;
 
 /// A job with fewer pixels than this is done before another thread would have started.
@@ -129,8 +129,8 @@ impl Drawing<'_> {
         let (Self { launch, size, last, .. }, pixel) = (self, |lane| self.pixel_of(corner, lane));
         self.place(group, X, corner[X]);
         if launch.lifted.sweeps {
-            group.fill(SWEEP.step, |_| self.tile.size[X]);
-            group.fill(SWEEP.tiles, |_| tiles);
+            group.fill(TILE_SWEEP.step, |_| self.tile.size[X]);
+            group.fill(TILE_SWEEP.tiles, |_| tiles);
         }
         if launch.lifted.needs.exact_lanes {
             group.fill(row::IN_USE, |lane| mask_word(pixel(lane)[X] <= last[X] && pixel(lane)[Y] <= last[Y]));

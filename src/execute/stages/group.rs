@@ -3,9 +3,9 @@
 use super::atomics;
 use super::budget::Meter;
 use super::exchange::Exchange;
-use crate::execute::abi::{Atomic, row};
+use crate::execute::abi::{WideAtomic, row};
 use crate::execute::backend::machine::{Executable, Machine, Memory};
-use crate::execute::kernel::{MemoryId, Vector};
+use crate::execute::kernel::Vector;
 
 pub(super) struct Group<'a> {
     pub machine: Box<dyn Machine + 'a>,
@@ -33,6 +33,20 @@ impl<'a> Group<'a> {
         }
     }
 
+    /// Sets the first word of a row, likewise.
+    #[inline]
+    pub fn set_first(&mut self, row: u32, word: u32) {
+        self.set_firsts([row], [word]);
+    }
+
+    #[inline]
+    pub fn set_firsts<const N: usize>(&mut self, rows: [u32; N], words: [u32; N]) {
+        let mut exchange = self.exchange();
+        for (row, word) in rows.into_iter().zip(words) {
+            exchange.fill(row, 0..1, word);
+        }
+    }
+
     /// Copies a lane's rows from [`row::VALUES`] on.
     pub fn copy_values(&mut self, lane: usize, to: &mut [u8]) {
         let lanes = self.lanes;
@@ -50,15 +64,9 @@ impl<'a> Group<'a> {
         true
     }
 
-    pub fn serve_atomic(&mut self, atomic: Atomic) {
+    pub fn serve_atomic(&mut self, atomic: WideAtomic) {
         if let Memory::Shared(words) = self.memories[usize::from(atomic.memory.index)] {
             atomics::serve(atomic, words, self.exchange());
-        }
-    }
-
-    pub fn store_bits(&mut self, memory: MemoryId) {
-        if let Memory::Shared(words) = self.memories[usize::from(memory.index)] {
-            atomics::store_bits(words, &self.exchange());
         }
     }
 }

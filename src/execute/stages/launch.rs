@@ -64,16 +64,31 @@ impl<'a> Launch<'a> {
     #[inline]
     pub(super) fn start(&self, group: &mut Group, ticket: Ticket, invocation: Numbering) -> Result<Stop, Halt> {
         *group.machine.fuel() = group.meter.start();
-        match group.machine.start() {
-            None => Ok(Stop::End),
-            request => self.serve(group, request, ticket, invocation),
-        }
+        let request = group.machine.start();
+        self.run_to_stop(group, request, ticket, invocation)
     }
 
     /// Runs a group on from its barrier.
+    #[inline]
     pub(super) fn resume(&self, group: &mut Group, ticket: Ticket, invocation: Numbering) -> Result<Stop, Halt> {
         let request = group.machine.resume();
-        self.serve(group, request, ticket, invocation)
+        self.run_to_stop(group, request, ticket, invocation)
+    }
+
+    /// The usual stops take no call.
+    #[inline]
+    fn run_to_stop(
+        &self,
+        group: &mut Group,
+        request: Option<u32>,
+        ticket: Ticket,
+        invocation: Numbering,
+    ) -> Result<Stop, Halt> {
+        match request {
+            None => Ok(Stop::End),
+            Some(number) if matches!(self.lifted.requests[number as usize], Request::Barrier) => Ok(Stop::Barrier),
+            Some(_) => self.serve(group, request, ticket, invocation),
+        }
     }
 
     fn serve(
@@ -94,8 +109,7 @@ impl<'a> Launch<'a> {
                     self.look_ahead(group, ticket, invocation)?;
                 }
                 Request::Barrier => return Ok(Stop::Barrier),
-                Request::Atomic(atomic) => group.serve_atomic(atomic),
-                Request::StoreBits { memory } => group.store_bits(memory),
+                Request::WideAtomic(atomic) => group.serve_atomic(atomic),
                 Request::Printf { instruction } => {
                     let rows = row::printf::SLOTS..row::printf::SLOTS + (self.reported_slots)(instruction);
                     let (exchange, mut events) = (group.exchange(), lock(&self.events));
@@ -130,8 +144,7 @@ impl<'a> Launch<'a> {
             let Some(number) = group.machine.resume() else { break };
             match self.lifted.requests[number as usize] {
                 Request::Fuel { head, last } if head < suspect.start && suspect.end <= last => suspect = head..last,
-                Request::Atomic(atomic) => group.serve_atomic(atomic),
-                Request::StoreBits { memory } => group.store_bits(memory),
+                Request::WideAtomic(atomic) => group.serve_atomic(atomic),
                 Request::Barrier => break,
                 Request::Fuel { .. } | Request::Printf { .. } | Request::Fault { .. } | Request::Step { .. } => {}
             }
@@ -150,7 +163,8 @@ impl<'a> Launch<'a> {
         let mut ahead = Group::new(&*scout.executable, &scout.job_values, self.memories.clone(), self.budget);
         let first_lane = busiest.lane - busiest.lane % VECTOR_LANES;
         for (row, words) in (0..row::VALUES).zip(group.machine.rows().chunks(group.lanes)) {
-            ahead.fill(row, |lane| words[first_lane + lane]);
+            let from = if scout.first_word_rows.contains(&row) { 0 } else { first_lane };
+            ahead.fill(row, |lane| words[from + lane]);
         }
         self.start(&mut ahead, ticket, &|lane| invocation(first_lane + lane))?;
         scout.came_back_after(ahead.meter.busiest().rounds);

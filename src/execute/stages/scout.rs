@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::execute::abi::row;
 use crate::execute::backend::Backend;
-use crate::execute::backend::machine::{Executable, Memory};
+use crate::execute::backend::machine::{Executable, Memory, job_values};
 use crate::execute::kernel::{Kernel, Op, VECTOR_LANES, Vector};
 
 /// A lane that has begun this many rounds is suspect.
@@ -16,6 +16,8 @@ pub(super) const PATIENCE: u64 = 1 << 15;
 pub(crate) struct Scout {
     pub(super) executable: Box<dyn Executable>,
     pub(super) job_values: Vec<Vector>,
+    /// The rows whose first word is for all lanes.
+    pub(super) first_word_rows: Vec<u32>,
     /// The most rounds after which a lane that it followed did end.
     longest: AtomicU64,
 }
@@ -25,16 +27,17 @@ impl Scout {
     pub(super) fn new(kernel: &Kernel, backend: Backend, memories: &[Memory]) -> Option<Self> {
         let kernel = kernel.loops_alone();
         let sees_changes = |op| match op {
-            Op::Load(memory) | Op::LoadPair(memory, _) => !memory.constant,
             Op::Get(row) => row >= row::VALUES,
-            _ => false,
+            op => op.read_memory().is_some_and(|memory| !memory.constant),
         };
         if kernel.code.insts.iter().any(|inst| sees_changes(inst.op)) {
             return None;
         }
+        let first_word_row = |op| if let Op::GetFirst(row) = op { Some(row) } else { None };
         Some(Self {
             executable: backend.compile(&kernel, VECTOR_LANES).0,
-            job_values: kernel.job_values(|memory, index| memories[usize::from(memory.index)].load(index)),
+            job_values: job_values(&kernel, memories),
+            first_word_rows: kernel.code.insts.iter().filter_map(|inst| first_word_row(inst.op)).collect(),
             longest: AtomicU64::new(0),
         })
     }

@@ -160,7 +160,8 @@ impl<'a> Allocator<'_, 'a> {
                 // It has no memory, so any will do.
                 ResourceKind::Sampler => PARAMETERS,
             };
-            bound.push(Bound { memory, layout, sampler: element.sampler.unwrap_or_default() });
+            let fills_memory = self.stores.all[usize::from(memory.index)].fills_its_words();
+            bound.push(Bound { memory, layout, sampler: element.sampler.unwrap_or_default(), fills_memory });
         }
         Ok(bound)
     }

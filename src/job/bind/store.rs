@@ -85,6 +85,15 @@ impl Store<'_> {
         };
     }
 
+    /// Whether it is a buffer that ends with its last word.
+    pub(super) fn fills_its_words(&self) -> bool {
+        match self {
+            Store::Borrowed(_) | Store::InPlace(_) => true,
+            Store::Owned(owned) => owned.len == 4 * owned.words.len(),
+            Store::Image(_) | Store::Workgroup(_) => false,
+        }
+    }
+
     /// In bytes.
     pub(super) fn len(&self) -> usize {
         match self {

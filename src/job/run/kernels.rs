@@ -64,7 +64,8 @@ impl Kernels {
 impl Compiled {
     fn new(listing: &Listing, backend: Backend, setup: Setup, wanted_lanes: usize) -> Result<Self> {
         let lifted = lift::lift(listing, &setup)?;
-        let lanes = wanted_lanes.min(most_lanes(&lifted.kernel, listing.stage)?);
+        let seated_lanes = setup.seating.map_or(usize::MAX, |seating| seating.most_lanes as usize);
+        let lanes = wanted_lanes.min(seated_lanes).min(most_lanes(&lifted.kernel, listing.stage)?);
         let (executable, backend) = backend.compile(&lifted.kernel, lanes);
         Ok(Self { setup, wanted_lanes, lanes, lifted, executable, backend })
     }

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::kernels::Compiled;
 use crate::error::{Error, ErrorKind, Result};
-use crate::execute::backend::machine::Memory;
+use crate::execute::backend::machine::{Memory, job_values};
 use crate::execute::kernel::MemoryId;
 use crate::execute::stages::{self, Events, Halt, Launch};
 use crate::job::bind::store::{Store, Stores};
@@ -40,7 +40,7 @@ impl Run<'_> {
         let launch = Launch {
             lifted: &compiled.lifted,
             executable: &*compiled.executable,
-            job_values: compiled.lifted.kernel.job_values(|id, index| memories[usize::from(id.index)].load(index)),
+            job_values: job_values(&compiled.lifted.kernel, &memories),
             memories,
             threads,
             budget: control.max_iterations,
@@ -56,8 +56,9 @@ impl Run<'_> {
             _ if extent.count() == 0 => Ok(()),
             Extent::Pixels { picture, region } => stages::fragments::run(&launch, picture, region, results),
             Extent::Vertices(count) => stages::vertices::run(&launch, count, results),
-            Extent::Workgroups { grid, size } => {
-                stages::workgroups::run(&launch, grid, size.iter().product::<u32>() as usize, &workgroup_memories)
+            Extent::Workgroups { grid, .. } => {
+                let seating = compiled.setup.seating.expect("a compute shader's kernel has a seating");
+                stages::workgroups::run(&launch, grid, seating, &workgroup_memories)
             }
         };
         let events = launch.events.into_inner().unwrap_or_else(PoisonError::into_inner);

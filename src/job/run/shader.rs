@@ -8,7 +8,7 @@ use super::kernels::{Compiled, Kernels};
 use super::launch::Reported;
 use super::pass::Pass;
 use crate::error::{Error, Result, ensure};
-use crate::execute::abi::{Setup, Target, Watch};
+use crate::execute::abi::{Seating, Setup, Target, Watch};
 use crate::execute::backend::Backend;
 use crate::execute::stages;
 use crate::job::bind::store::Stores;
@@ -220,7 +220,13 @@ impl Shader {
     fn compile<'a>(&self, bindings: Bindings<'a>, goal: Goal, extent: Extent) -> Result<(Arc<Compiled>, Stores<'a>)> {
         let Goal { target, watch, .. } = goal;
         let Bindings { stores, bound, feeds, built_ins } = bindings;
-        let setup = Setup { bound, inputs: feeds, built_ins, target, watch, optimizes: self.optimizes };
+        let seating = match extent {
+            Extent::Workgroups { size, .. } => {
+                Some(Seating::new(&self.listing, size, extent.count(), self.backend.compute_lanes()))
+            }
+            Extent::Pixels { .. } | Extent::Vertices(_) => None,
+        };
+        let setup = Setup { bound, inputs: feeds, built_ins, target, watch, optimizes: self.optimizes, seating };
         let compiled = self.kernels().find_or_compile(&self.listing, self.backend, setup, extent.count())?;
         Ok((compiled, stores))
     }

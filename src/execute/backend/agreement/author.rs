@@ -169,7 +169,12 @@ impl<'b> Author<'b> {
                 self.dice.pick(&[low, high, low - high])
             }
             7 => self.builder.emit(Op::GetFirst(UNIFORM_ROW), &[]),
-            8..=15 => {
+            8 => (self.lane * self.dice.pick(&[0, 1, 3]) + self.index()).read_from(TABLE),
+            9 => self.builder.emit(
+                Op::Unzip(self.dice.pick(&[Half::Low, Half::High])),
+                &[self.operand().value, self.operand().value],
+            ),
+            10..=16 => {
                 let prim = self.dice.pick(&[Prim::And, Prim::AndNot, Prim::Or, Prim::Xor, Prim::IAdd, Prim::Select]);
                 let inner = self.primitive(prim, depth - 1);
                 let operands = [inner, self.operand(), self.operand(), inner].map(|it| it.value);
@@ -217,7 +222,7 @@ impl<'b> Author<'b> {
         let builder = self.builder;
         match self.dice.below(16) {
             0 => _ = builder.emit(Op::StoreLocal, &[self.index().value, self.operand().value, mask.value]),
-            1 => _ = builder.emit(Op::Store(BUFFER), &[self.buffer_index().value, self.operand().value, mask.value]),
+            1 => self.buffer_index().store_to(BUFFER, self.operand(), mask),
             2 => {
                 builder.emit(Op::Put(LANE_ROW), &[self.operand().value]);
                 builder.emit(Op::Yield(INVERT_ROW), &[]);

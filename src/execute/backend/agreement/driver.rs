@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::dice::Dice;
-use crate::execute::backend::machine::{Executable, Machine, Memory};
+use crate::execute::backend::machine::{Executable, Machine, Memory, job_values};
 use crate::execute::kernel::{Builder, Kernel, MemoryId, Op, Word};
 
 pub(super) const TABLE: MemoryId = MemoryId { index: 0, constant: true };
@@ -52,7 +52,7 @@ pub(super) fn results(kernel: &Kernel, executable: &dyn Executable, lanes: usize
     // One word more than is bound, which a store past the end would change.
     let buffer: Vec<AtomicU32> = (0..=buffer_words).map(|_| dice.word().into()).collect();
     let memories = [Memory::Constant(&table), Memory::Shared(&buffer[..buffer_words])];
-    let job_values = kernel.job_values(|memory, index| memories[usize::from(memory.index)].load(index));
+    let job_values = job_values(kernel, &memories);
     let (mut machine, width) = (executable.machine(&job_values, &memories), executable.lanes());
     let mut words = Vec::new();
     for first in (0..lanes).step_by(width) {

@@ -2,6 +2,7 @@
 //!
 //! [`author`] writes random programs, and [`driver`] runs them. A failure shrinks, and prints its kernel.
 
+mod accesses;
 mod author;
 mod dice;
 mod driver;
@@ -11,7 +12,7 @@ use proptest::test_runner::{RngSeed, TestError, TestRunner};
 
 use super::machine::Executable;
 use super::portable::Plan;
-use crate::execute::kernel::{Builder, Kernel, MemoryId, Op, Prim, VECTOR_LANES};
+use crate::execute::kernel::{Builder, Kernel, MemoryId, Op, Place, Prim, VECTOR_LANES};
 use author::{apply, programs};
 use driver::{BUFFER, LANE_ROW, TABLE, put_all, results};
 
@@ -108,7 +109,10 @@ fn stores_go_in_lane_order_and_never_to_constant_memory() {
     let builder = Builder::default();
     let [lane, index] = [LANE_ROW, 2].map(|row| builder.emit(Op::Get(row), &[]));
     for memory in [MemoryId { constant: false, ..TABLE }, BUFFER] {
-        builder.emit(Op::Store(memory), &[(index & 0x8000_0003).value, lane.value, builder.word(1 << 31).value]);
+        builder.emit(
+            Op::Store(memory, Place::ANY),
+            &[(index & 0x8000_0003).value, lane.value, builder.word(1 << 31).value],
+        );
     }
     put_all(&builder, &[(index & 3).load_from(MemoryId { constant: false, ..TABLE })]);
     check(&[&Kernel::new(builder.finish(), 0)], &WIDTHS, 512, 1).unwrap_or_else(|fault| panic!("{fault}"));

@@ -1,7 +1,7 @@
 //! The layout of the memory that generated code works in.
 //!
-//! From low addresses to high: locals, exchange rows, the memories' addresses, the header, the pool, and from the
-//! origin up the spilled values. So the pool's busiest vectors and the first spills are all near the origin.
+//! From low addresses to high: locals, exchange rows, the workspace, the memories' addresses, the header, the pool, and
+//! from the origin up the spilled values. So the pool's busiest vectors and the first spills are all near the origin.
 
 use std::cmp::Reverse;
 
@@ -22,13 +22,35 @@ pub(super) enum Header {
     Saved = 3,
 }
 
+/// The slots that accesses to memories work with.
+#[derive(Clone, Copy)]
+pub(super) enum Workspace {
+    /// The operands of an access that goes lane by lane. What it finds replaces the values.
+    Indices,
+    Values,
+    Expected,
+    /// Words for such an access to keep things in, to store to in vain, and to read zero from.
+    Words,
+    /// Each lane's place in its vector, and in its quad.
+    Counting,
+    CountingInQuads,
+    /// [`crate::execute::kernel::NOWHERE`]
+    Nowhere,
+}
+
+impl Workspace {
+    const SLOTS: usize = Self::Nowhere as usize + 1;
+}
+
 pub(super) struct Frame {
     pub dimensions: Dimensions,
     /// From the origin down.
     pool: Vec<(Temp, Pooled)>,
     header: Slot,
-    /// A slot for each memory, which starts with its address.
-    pub memories: Slot,
+    /// A slot for each memory: its address, and how many words may be read and written.
+    memories: Slot,
+    /// It is empty if there are no memories.
+    pub workspace: Slot,
     pub exchange: Slot,
     pub locals: Slot,
     pub spills: usize,
@@ -41,20 +63,17 @@ impl Frame {
         let mut pool: Vec<_> = program.pool.iter().copied().filter(|&(temp, _)| weight(temp) > 0).collect();
         pool.sort_by_key(|&(temp, _)| Reverse(weight(temp)));
         // Every access to a memory has a guard, and so a limit in the pool.
-        let memories_needed = |&(_, pooled): &(Temp, Pooled)| match pooled {
-            Pooled::LastIndex(memory) | Pooled::LastPairIndex(memory) | Pooled::WritableLength(memory) => {
-                usize::from(memory) + 1
-            }
-            Pooled::Job { .. } | Pooled::Word(_) | Pooled::CountingFrom(_) => 0,
-        };
+        let memories_needed =
+            |&(_, pooled): &(Temp, Pooled)| pooled.memory().map_or(0, |memory| usize::from(memory) + 1);
         let header = pool.len() + Header::Saved as usize + registers.vectors.len() + registers.masks.len();
         let memories = header + pool.iter().map(memories_needed).max().unwrap_or(0);
-        let exchange = memories + dimensions.exchange_rows * dimensions.vectors;
+        let workspace = memories + if memories > header { Workspace::SLOTS } else { 0 };
+        let exchange = workspace + dimensions.exchange_rows * dimensions.vectors;
         let locals = exchange + dimensions.local_rows * dimensions.vectors;
         is_addressable(locals, dimensions).then(|| {
-            let [header, memories, exchange, locals] =
-                [header, memories, exchange, locals].map(|depth| -(depth as Slot));
-            Self { dimensions, pool, header, memories, exchange, locals, spills: 0 }
+            let [header, memories, workspace, exchange, locals] =
+                [header, memories, workspace, exchange, locals].map(|depth| -(depth as Slot));
+            Self { dimensions, pool, header, memories, workspace, exchange, locals, spills: 0 }
         })
     }
 
@@ -77,6 +96,14 @@ impl Frame {
 
     pub fn memory(&self, memory: u16) -> Slot {
         self.memories + Slot::from(memory)
+    }
+
+    pub fn has_workspace(&self) -> bool {
+        self.workspace < self.memories
+    }
+
+    pub fn in_workspace(&self, part: Workspace) -> Slot {
+        self.workspace + part as Slot
     }
 
     pub fn fixed(&self, fixed: Fixed) -> Slot {

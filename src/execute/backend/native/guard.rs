@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::mir::{Fixed, MachineOp, Pooled, Program, Shift, Temp};
-use crate::execute::kernel::Prim;
+use super::mir::{Checked, Fixed, MachineOp, Pooled, Program, Shift, Temp};
+use crate::execute::kernel::{NOWHERE, Prim};
 
 /// Appends guards to a program, and shares the limits that they compare with.
 #[derive(Default)]
@@ -35,13 +35,23 @@ impl Guards {
         self.clamp(program, index, Pooled::LastPairIndex(memory))
     }
 
-    /// Returns the index and the mask to store with. The lanes that are past the end are off.
-    pub fn store<S: Copy>(&mut self, program: &mut Program<S>, memory: u16, index: Temp, mask: Temp) -> (Temp, Temp) {
-        let index = self.clamp(program, index, Pooled::WritableLength(memory));
-        let length = self.pooled(program, Pooled::WritableLength(memory));
-        let is_outside = program.prim(Prim::IEq, &[index, length]);
-        let mask = program.as_mask(mask);
-        (index, program.prim(Prim::AndNot, &[mask, is_outside]))
+    /// Adds the limits that the access compares with to its operands.
+    pub fn checked<S: Copy>(
+        &mut self,
+        program: &mut Program<S>,
+        access: Checked,
+        memory: u16,
+        operands: &[Temp],
+    ) -> Vec<Temp> {
+        let limits =
+            access.limits(memory, program.dimensions.lanes).into_iter().map(|limit| self.pooled(program, limit));
+        operands.iter().copied().chain(limits).collect()
+    }
+
+    /// An index that reaches nothing in the lanes that are off.
+    pub fn only_where<S: Copy>(&mut self, program: &mut Program<S>, mask: Temp, index: Temp) -> Temp {
+        let nowhere = self.pooled(program, Pooled::Word(NOWHERE));
+        program.prim(Prim::Select, &[mask, index, nowhere])
     }
 
     /// The index of the first word of one of `count` rows.

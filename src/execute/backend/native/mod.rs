@@ -10,7 +10,8 @@
 //! Only [`x64`] knows an instruction set.
 //!
 //! The code is memory-safe for any kernel. It touches its frame at offsets that are fixed when it is compiled, and
-//! anything else through a guarded index. Debug builds check both, with [`mir::verify`] and [`allocate::check`].
+//! anything else through an index that a guard has clamped, or that the op tests against its memory's limit.
+//! Debug builds check both, with [`mir::verify`] and [`allocate::check`].
 
 mod allocate;
 mod emit;
@@ -36,6 +37,12 @@ use target::{Encodable, Encoder, MachineCode, Target};
 use x64::Avx2 as Host;
 
 use crate::execute::kernel::{Kernel, Op};
+
+pub(super) const MOST_LANES: u32 = (MOST_VECTORS * Host::LANES) as u32;
+
+pub(super) fn is_available() -> bool {
+    Host::is_available()
+}
 
 /// `wanted_lanes` is the most that the job can use in one group.
 ///
@@ -69,8 +76,11 @@ fn best_vectors(kernel: &Kernel, wanted_lanes: usize) -> usize {
     let count = |is_wanted: fn(Op) -> bool| kernel.body().filter(|&value| is_wanted(kernel.code[value].op)).count();
     // One label follows each loop.
     let regions = count(|op| matches!(op, Op::Label(_))).saturating_sub(count(|op| op == Op::EndLoop));
+    // Each group pays for being started, and for being suspended at every barrier.
+    let works_on_memory = count(|op| matches!(op, Op::Read(..)) || op.written_memory().is_some()) > 0;
     let best = match kernel.body().count() {
         LONG.. => 1,
+        ..=SHORT if works_on_memory => MOST_VECTORS,
         len if len > SHORT || len < regions * PER_REGION => 2,
         _ => MOST_VECTORS,
     };

@@ -3,14 +3,15 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::frame::{Frame, Header};
+use super::frame::{Frame, Header, Workspace};
 use super::location::Slot;
 use super::mir::Pooled;
 use super::pages::Pages;
 use super::target::{Entries, FINISHED, MachineCode};
 use super::x64::Entry;
 use crate::execute::backend::machine::{Executable, Machine, Memory};
-use crate::execute::kernel::{VECTOR_LANES, Vector};
+use crate::execute::kernel::{NOWHERE, VECTOR_LANES, Vector};
+use crate::listing::QUAD_LANES;
 
 /// A kernel as machine code.
 pub(crate) struct Native {
@@ -26,8 +27,15 @@ impl Native {
     }
 }
 
-/// Gathers take their indices as signed, so longer memories are cut to this.
-const MOST_WORDS: usize = 1 << 30;
+/// Longer memories are cut to this, so that even an index of bytes is not negative, and [`NOWHERE`] is outside.
+const MOST_WORDS: usize = 1 << 28;
+const _: () = assert!(4 * MOST_WORDS as u64 >= crate::limits::RESOURCE_BYTES);
+
+/// In words.
+struct Lengths {
+    readable: u32,
+    writable: u32,
+}
 
 struct Group<'a> {
     native: &'a Native,
@@ -42,6 +50,11 @@ struct Group<'a> {
 /// The last index at which so many words can be read.
 fn last_index(length: u32, words: u32) -> u32 {
     length.checked_sub(words).expect("a memory is no shorter than one load from it")
+}
+
+/// At how many indices so many words fit.
+fn room(length: u32, words: u8) -> u32 {
+    (length + 1).saturating_sub(words.into())
 }
 
 impl Executable for Native {
@@ -66,34 +79,44 @@ impl Executable for Native {
                 Pooled::Word(word) => group.fill(slot, |_| word),
                 Pooled::CountingFrom(first) => group.fill(slot, |lane| first + lane as u32),
                 Pooled::LastIndex(memory) => {
-                    let last = last_index(group.bind(memories, memory), 1);
+                    let last = last_index(group.bind(memories, memory).readable, 1);
                     group.fill(slot, |_| last);
                 }
                 Pooled::LastPairIndex(memory) => {
-                    let last = last_index(group.bind(memories, memory), 2);
+                    let last = last_index(group.bind(memories, memory).readable, 2);
                     group.fill(slot, |_| last);
                 }
-                Pooled::WritableLength(memory) => {
-                    let length = group.bind(memories, memory);
-                    let is_writable = matches!(memories[usize::from(memory)], Memory::Shared(_));
-                    group.fill(slot, |_| if is_writable { length } else { 0 });
+                Pooled::RoomToRead { memory, words } => {
+                    let room = room(group.bind(memories, memory).readable, words);
+                    group.fill(slot, |_| room);
+                }
+                Pooled::RoomToStore { memory, words } => {
+                    let room = room(group.bind(memories, memory).writable, words);
+                    group.fill(slot, |_| room);
                 }
             }
+        }
+        if frame.has_workspace() {
+            group.fill(frame.in_workspace(Workspace::Counting), |lane| lane as u32);
+            group.fill(frame.in_workspace(Workspace::CountingInQuads), |lane| lane as u32 % QUAD_LANES);
+            group.fill(frame.in_workspace(Workspace::Nowhere), |_| NOWHERE);
         }
         Box::new(group)
     }
 }
 
 impl<'a> Group<'a> {
-    /// Puts a memory's address in the frame, and returns its length.
-    fn bind(&mut self, memories: &[Memory<'a>], memory: u16) -> u32 {
-        let (address, length) = match memories[usize::from(memory)] {
+    /// Puts a memory's address and lengths in the frame.
+    fn bind(&mut self, memories: &[Memory<'a>], index: u16) -> Lengths {
+        let memory = memories[usize::from(index)];
+        let (address, length) = match memory {
             Memory::Constant(words) => (words.as_ptr().expose_provenance() as u64, words.len()),
             Memory::Shared(words) => (words.as_ptr().expose_provenance() as u64, words.len()),
         };
-        let entry = self.slot(self.native.frame.memory(memory));
-        entry[..2].copy_from_slice(&[address as u32, (address >> 32) as u32]);
-        length.min(MOST_WORDS) as u32
+        let [readable, writable] = [length, memory.writable().len()].map(|length| length.min(MOST_WORDS) as u32);
+        let entry = self.slot(self.native.frame.memory(index));
+        entry[..4].copy_from_slice(&[address as u32, (address >> 32) as u32, readable, writable]);
+        Lengths { readable, writable }
     }
 
     fn slots(&mut self, slots: Range<Slot>) -> &mut [u32] {
@@ -121,7 +144,7 @@ impl<'a> Group<'a> {
         //   part of the frame or is guarded by its memory's limit, and `allocate::check` that the guarded index is what
         //   reaches it and that no move writes outside the spills. Debug builds run both on every kernel.
         // - `bind` took the limits from the memories, which outlive `self`, and `rows` doesn't let the driver at them.
-        // - Only memories of atomics have a writable length, and the code stores a whole word at a time.
+        // - Only memories of atomics have a writable length, and no store changes a byte that its lane doesn't reach.
         let outcome = unsafe {
             let entry = std::mem::transmute::<*const u8, Entry>(self.native.pages.address(entry));
             entry(self.words.as_mut_ptr().add(self.origin))
@@ -133,7 +156,7 @@ impl<'a> Group<'a> {
 
 impl Machine for Group<'_> {
     fn rows(&mut self) -> &mut [u32] {
-        self.slots(self.native.frame.exchange..self.native.frame.memories)
+        self.slots(self.native.frame.exchange..self.native.frame.workspace)
     }
 
     fn fuel(&mut self) -> &mut i32 {

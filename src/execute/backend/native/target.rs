@@ -17,8 +17,8 @@ pub(super) trait Target {
 
     /// Appends the instructions for a primitive, and returns its result. `constant` is the second operand, if known.
     ///
-    /// Guards are not selected, so `UMin`, `IAdd`, `IEq` and `AndNot` must be encodable as they are, and so must the
-    /// `Or` and `Select` that widening adds.
+    /// Guards are not selected, so `UMin`, `IAdd` and `Select` must be encodable as they are, and so must the `Or` that
+    /// widening adds.
     fn select(program: &mut Program<Self::Special>, prim: Prim, operands: [Temp; 4], constant: Option<u32>) -> Temp;
 
     fn constraints(op: MachineOp<Self::Special>, arity: usize) -> Constraints;

@@ -5,10 +5,11 @@
 
 use super::guard::{Guards, fixed_local};
 use super::mir::{
-    Access, Action, Array, Class, Control, Dimensions, Edge, Fixed, MOST_VECTORS, MachineOp, Pooled, Program, Temp,
+    Access, Action, Array, Checked, Class, Control, Dimensions, Edge, Fixed, MOST_VECTORS, MachineOp, Pooled, Program,
+    Temp,
 };
 use super::target::Target;
-use crate::execute::kernel::{EdgeId, Half, Inst, Kernel, MemoryId, Op, Prim, VECTOR_LANES, ValueId};
+use crate::execute::kernel::{EdgeId, Half, Inst, Kernel, MemoryId, Op, Place, Prim, Spread, VECTOR_LANES, ValueId};
 use crate::listing::SUBGROUP_LANES;
 
 const LOCALS: Array = Array::Frame(Fixed::Local(0));
@@ -133,6 +134,9 @@ impl<T: Target> Widener<'_, T> {
                 operands.push(this.temp(second, vector));
                 this.program.compute(MachineOp::Shuffle, &operands)
             }),
+            Op::Unzip(half) => self.define(value, |this, vector| {
+                this.program.compute(MachineOp::Unzip(half), &[this.temp(first, vector), this.temp(second, vector)])
+            }),
             Op::Ballot => {
                 self.define(value, |this, vector| {
                     this.program.compute(MachineOp::Ballot, &this.subgroup(first, vector))
@@ -140,7 +144,19 @@ impl<T: Target> Widener<'_, T> {
             }
             Op::Load(memory) => self.define(value, |this, vector| this.load(memory, first, vector)),
             Op::LoadPair(memory, half) => self.load_pair(value, memory, half),
-            Op::Store(memory) => (0..self.vectors).for_each(|vector| self.store(memory, inst, vector)),
+            Op::Read(memory, place) => self.define(value, |this, vector| {
+                let (op, operands) = this.checked(Checked::Read(place), memory, &[this.temp(first, vector)]);
+                this.program.compute(op, &operands)
+            }),
+            Op::Store(memory, place) => {
+                (0..self.vectors).for_each(|vector| self.store(memory, Checked::Store(place), inst, vector));
+            }
+            Op::StorePart(memory, part) => {
+                (0..self.vectors).for_each(|vector| self.store(memory, Checked::StorePart(part), inst, vector));
+            }
+            Op::Atomic(memory, atomic) => {
+                self.define(value, |this, vector| this.atomic(memory, Checked::Atomic(atomic), inst, vector));
+            }
             Op::LoadLocal => self.define(value, |this, vector| this.load_local(first, vector)),
             Op::StoreLocal => (0..self.vectors).for_each(|vector| self.store_local(inst, vector)),
             Op::Get(row) => {
@@ -234,10 +250,42 @@ impl<T: Target> Widener<'_, T> {
         }
     }
 
-    fn store(&mut self, memory: MemoryId, store: &Inst, vector: usize) {
+    fn checked(&mut self, access: Checked, memory: MemoryId, operands: &[Temp]) -> (MachineOp<T::Special>, Vec<Temp>) {
+        let operands = self.guards.checked(&mut self.program, access, memory.index, operands);
+        (MachineOp::Checked(access, memory.index), operands)
+    }
+
+    fn is_always_on(&self, mask: ValueId) -> bool {
+        self.kernel.code.constant(mask).is_some_and(|mask| mask.cast_signed() < 0)
+    }
+
+    /// The index of a store or an atomic, with its mask folded in.
+    fn masked_index(&mut self, inst: &Inst, vector: usize) -> Temp {
+        let [index, _, mask, _] = self.operands(inst, vector);
+        if self.is_always_on(inst.args[2]) { index } else { self.guards.only_where(&mut self.program, mask, index) }
+    }
+
+    fn store(&mut self, memory: MemoryId, access: Checked, store: &Inst, vector: usize) {
         let [index, value, mask, _] = self.operands(store, vector);
-        let (index, mask) = self.guards.store(&mut self.program, memory.index, index, mask);
-        self.write(MachineOp::Indexed(Access::Scatter, Array::Bound(memory.index)), &[index, value, mask]);
+        let (op, operands) = match access {
+            Checked::Store(place @ Place { spread: Spread::Near | Spread::Run, .. })
+                if !self.is_always_on(store.args[2]) =>
+            {
+                self.checked(Checked::MaskedStore(place), memory, &[index, value, mask])
+            }
+            _ => {
+                let index = self.masked_index(store, vector);
+                self.checked(access, memory, &[index, value])
+            }
+        };
+        self.write(op, &operands);
+    }
+
+    fn atomic(&mut self, memory: MemoryId, access: Checked, atomic: &Inst, vector: usize) -> Temp {
+        let [_, operand, _, expected] = self.operands(atomic, vector);
+        let operands = [self.masked_index(atomic, vector), operand, expected];
+        let (op, operands) = self.checked(access, memory, &operands[..access.arity()]);
+        self.program.compute(op, &operands)
     }
 
     fn load_local(&mut self, word: ValueId, vector: usize) -> Temp {
@@ -269,7 +317,7 @@ impl<T: Target> Widener<'_, T> {
     /// What a masked store leaves in a vector that `read` reads.
     fn merged(&mut self, store: &Inst, vector: usize, read: MachineOp<T::Special>, operands: &[Temp]) -> Temp {
         let [_, value, mask, _] = self.operands(store, vector);
-        if self.kernel.code.constant(store.args[2]).is_some_and(|mask| mask.cast_signed() < 0) {
+        if self.is_always_on(store.args[2]) {
             return value;
         }
         let old = self.program.compute(read, operands);

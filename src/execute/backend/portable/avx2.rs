@@ -7,9 +7,11 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
+use super::avx2_access::{self, Words};
+use super::chunks::operands;
 use super::code::{Action, Chunk, PlanInst};
 use crate::execute::backend::machine::Memory;
-use crate::execute::kernel::{Prim, VECTOR_LANES};
+use crate::execute::kernel::{Half, Prim, Spread, VECTOR_LANES, Vector};
 
 /// Shows that the CPU has both features.
 #[derive(Clone, Copy)]
@@ -120,6 +122,31 @@ fn run<const LANES: usize>(
                 each!(__m256, |a 0| _mm256_permutevar_ps(a, lanes));
             }
             Action::Shuffle => each!(__m256i, |a 0, lane 1| _mm256_permutevar8x32_epi32(a, lane)),
+            Action::Unzip(Half::Low) => each!(__m256, |a 0, b 1| _mm256_shuffle_ps::<0b10_00_10_00>(a, b)),
+            Action::Unzip(Half::High) => each!(__m256, |a 0, b 1| _mm256_shuffle_ps::<0b11_01_11_01>(a, b)),
+            Action::Read(memory, place) => {
+                let memory = memories[usize::from(memory)];
+                let words = Words::readable(memory);
+                match place.spread {
+                    Spread::Any => each!(__m256i, |at 0| avx2_access::gather(words, at)),
+                    Spread::Near => each!(Vector, |at 0| avx2_access::read_near(words, &at)),
+                    Spread::Same => each!(Vector, |at 0| {
+                        _mm256_set1_epi32(memory.read(at[0].wrapping_add(place.offset.into())).cast_signed())
+                    }),
+                    Spread::Run => each!(Vector, |at 0| avx2_access::read_run(words, place.offset, &at)),
+                    Spread::Quad { .. } => each!(Vector, |at 0| avx2_access::read_quads(memory, words, place, &at)),
+                }
+            }
+            Action::Store(memory, place) => {
+                let memory = memories[usize::from(memory)];
+                for chunk in 0..chunks {
+                    let [indices, values, mask] = operands(frame, step, chunk);
+                    let (indices, values, mask) = (indices.as_chunks().0, values.as_chunks().0, mask.as_chunks().0);
+                    for vector in 0..LANES / VECTOR_LANES {
+                        avx2_access::store(memory, place, [&indices[vector], &values[vector], &mask[vector]]);
+                    }
+                }
+            }
             Action::Load(memory) => {
                 let Memory::Constant(words) = memories[usize::from(memory)] else { break };
                 match step.result.stride {
@@ -143,7 +170,9 @@ fn run<const LANES: usize>(
             }
             Action::GotoIfNone(_) => {}
             Action::Tick(_) if *fuel > 0 => *fuel -= 1,
-            Action::Ballot | Action::Store(_) | Action::LoadLocal | Action::StoreLocal => break,
+            Action::Ballot | Action::StorePart(..) | Action::Atomic(..) | Action::LoadLocal | Action::StoreLocal => {
+                break;
+            }
             Action::Get(_) | Action::GetFirst(_) | Action::Put(_) | Action::PutAt { .. } => break,
             Action::Yield(_) | Action::Tick(_) | Action::End => break,
         }

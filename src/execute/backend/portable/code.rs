@@ -1,6 +1,6 @@
 //! What the interpreter runs, and the frame that it runs in.
 
-use crate::execute::kernel::{Half, Prim};
+use crate::execute::kernel::{Atomic, Half, Part, Place, Prim};
 
 /// A step works on whole chunks, which are long enough to pay for the loop around them. Only a group of a single
 /// vector has that as its one chunk.
@@ -46,10 +46,14 @@ pub(super) enum Action {
     Prim(Prim),
     Quad(u8),
     Shuffle,
+    Unzip(Half),
     Ballot,
     Load(u16),
     LoadPair(u16, Half),
-    Store(u16),
+    Read(u16, Place),
+    Store(u16, Place),
+    StorePart(u16, Part),
+    Atomic(u16, Atomic),
     LoadLocal,
     StoreLocal,
     Get(u32),

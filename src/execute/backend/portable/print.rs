@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::code::{Action, Home};
 use super::plan::Plan;
+use crate::execute::kernel::Update;
 
 impl Display for Home {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -26,12 +27,13 @@ impl Display for Plan {
                 Action::Prim(prim) => (true, prim.arity()),
                 Action::Get(_) | Action::GetFirst(_) => (true, 0),
                 Action::Quad(_) | Action::Ballot | Action::Copy => (true, 1),
-                Action::Load(_) | Action::LoadPair(..) | Action::LoadLocal => (true, 1),
-                Action::Shuffle => (true, 2),
+                Action::Load(_) | Action::LoadPair(..) | Action::Read(..) | Action::LoadLocal => (true, 1),
+                Action::Shuffle | Action::Unzip(_) => (true, 2),
+                Action::Atomic(_, atomic) => (true, 3 + usize::from(atomic.update == Update::CompareExchange)),
                 Action::Yield(_) | Action::Goto(_) | Action::End => (false, 0),
                 Action::Put(_) | Action::Tick(_) | Action::GotoIfNone(_) => (false, 1),
                 Action::PutAt { .. } => (false, 2),
-                Action::Store(_) | Action::StoreLocal => (false, 3),
+                Action::Store(..) | Action::StorePart(..) | Action::StoreLocal => (false, 3),
             };
             write!(f, "{at}: ")?;
             if has_result {

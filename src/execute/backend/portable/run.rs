@@ -2,6 +2,8 @@
 
 use std::array::from_fn;
 
+use super::access;
+use super::chunks::{each, is_on, lanes, operands};
 use super::code::{Action, CHUNK_LANES, Chunk, Home, PlanInst};
 use super::plan::Plan;
 use crate::execute::backend::machine::{Executable, Machine, Memory};
@@ -82,17 +84,22 @@ impl<'a, const LANES: usize> Interpreter<'a, LANES> {
             next += 1;
             let frame = &mut self.frame[..];
             let [first, second, ..] = step.operands;
+            let memory = |index: u16| self.memories[usize::from(index)];
             match step.action {
                 Action::Prim(prim) => primitive(prim, frame, step, chunks),
                 Action::Quad(from) => each(frame, step, chunks, |[a]| across(Op::Quad(from), a, a)),
                 Action::Shuffle => each(frame, step, chunks, |[a, b]| across(Op::Shuffle, a, b)),
+                Action::Unzip(half) => each(frame, step, chunks, |[a, b]| across(Op::Unzip(half), a, b)),
                 Action::Ballot => each(frame, step, chunks, |[a]| across(Op::Ballot, a, a)),
-                Action::Load(memory) => load(self.memories[usize::from(memory)], frame, step, chunks),
-                Action::LoadPair(memory, half) => {
-                    let memory = self.memories[usize::from(memory)];
+                Action::Load(index) => access::load(memory(index), frame, step, chunks),
+                Action::LoadPair(index, half) => {
+                    let memory = memory(index);
                     each(frame, step, chunks, |[at]| lanes(|lane| memory.load(at[lane].wrapping_add(half as u32))));
                 }
-                Action::Store(memory) => store(self.memories[usize::from(memory)], frame, step, chunks),
+                Action::Read(index, place) => access::read(memory(index), place, frame, step, chunks),
+                Action::Store(index, place) => access::store(memory(index), place, frame, step, chunks),
+                Action::StorePart(index, part) => access::store_part(memory(index), part, frame, step, chunks),
+                Action::Atomic(index, atomic) => access::update(memory(index), atomic, frame, step, chunks),
                 Action::LoadLocal => self.load_local(step),
                 Action::StoreLocal => self.store_local(step),
                 Action::Get(row) => {
@@ -168,10 +175,6 @@ impl<'a, const LANES: usize> Interpreter<'a, LANES> {
     }
 }
 
-fn is_on(mask: u32) -> bool {
-    mask.cast_signed() < 0
-}
-
 fn is_empty<const LANES: usize>(frame: &[Chunk<LANES>], mask: Home, chunks: usize) -> bool {
     let mut any = [0; LANES];
     for chunk in 0..mask.distinct_chunks(chunks) {
@@ -181,39 +184,7 @@ fn is_empty<const LANES: usize>(frame: &[Chunk<LANES>], mask: Home, chunks: usiz
     !is_on(any.iter().fold(0, |any, lane| any | lane))
 }
 
-fn load<const LANES: usize>(memory: Memory, frame: &mut [Chunk<LANES>], step: &PlanInst, chunks: usize) {
-    match memory {
-        _ if step.result.is_shared() => each(frame, step, chunks, |[at]| [memory.load(at[0]); LANES]),
-        // Knowing that there is a last word takes the bounds check out of the loop.
-        Memory::Constant(words @ [.., _]) => {
-            each(frame, step, chunks, |[at]| lanes(|lane| words[(at[lane] as usize).min(words.len() - 1)]));
-        }
-        Memory::Constant(_) | Memory::Shared(_) => {
-            each(frame, step, chunks, |[at]| lanes(|lane| memory.load(at[lane])))
-        }
-    }
-}
-
-fn store<const LANES: usize>(memory: Memory, frame: &[Chunk<LANES>], step: &PlanInst, chunks: usize) {
-    for chunk in 0..chunks {
-        let [at, value, mask] = operands(frame, step, chunk);
-        for lane in (0..LANES).filter(|&lane| is_on(mask[lane])) {
-            memory.store(at[lane], value[lane]);
-        }
-    }
-}
-
-/// `array::from_fn` is not always inlined, and is then not vectorized.
-#[inline(always)]
-fn lanes<const LANES: usize>(lane: impl Fn(usize) -> u32) -> [u32; LANES] {
-    let mut result = [0; LANES];
-    for (index, word) in result.iter_mut().enumerate() {
-        *word = lane(index);
-    }
-    result
-}
-
-/// Three ops share the closure, which must be inlined for `op` to be a constant in its loop.
+/// Four ops share the closure, which must be inlined for `op` to be a constant in its loop.
 #[inline(always)]
 fn across<const LANES: usize>(op: Op, a: &[u32; LANES], b: &[u32; LANES]) -> [u32; LANES] {
     let (a, b) = (a.as_chunks().0, b.as_chunks().0);
@@ -221,32 +192,6 @@ fn across<const LANES: usize>(op: Op, a: &[u32; LANES], b: &[u32; LANES]) -> [u3
         #[inline(always)]
         |lane| op.across_lanes(&a[lane / VECTOR_LANES], &b[lane / VECTOR_LANES], lane % VECTOR_LANES),
     )
-}
-
-#[inline(always)]
-fn operands<'f, const N: usize, const LANES: usize>(
-    frame: &'f [Chunk<LANES>],
-    step: &PlanInst,
-    chunk: usize,
-) -> [&'f [u32; LANES]; N] {
-    let mut operands = [&[0; LANES]; N];
-    for (operand, home) in operands.iter_mut().zip(&step.operands) {
-        *operand = &frame[home.chunk(chunk)].0;
-    }
-    operands
-}
-
-/// Computes each chunk of the result from the same chunk of the first `N` operands.
-#[inline(always)]
-fn each<const N: usize, const LANES: usize>(
-    frame: &mut [Chunk<LANES>],
-    step: &PlanInst,
-    chunks: usize,
-    compute: impl Fn([&[u32; LANES]; N]) -> [u32; LANES],
-) {
-    for chunk in 0..step.result.distinct_chunks(chunks) {
-        frame[step.result.chunk(chunk)].0 = compute(operands(frame, step, chunk));
-    }
 }
 
 /// Each arm has a closure of its own, in which the primitive is a constant. That lets its loop be vectorized.

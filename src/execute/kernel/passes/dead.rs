@@ -3,7 +3,7 @@
 use crate::execute::kernel::{Code, Op, ValueId};
 
 pub(crate) fn needed(code: &Code) -> Vec<bool> {
-    needed_by(code, |op| !op.has_result())
+    needed_by(code, Op::has_effect)
 }
 
 /// The instructions that `is_root` picks, and all that they depend on.

@@ -1,12 +1,15 @@
 //! Passes over finished kernel code, one a file, and the order in which they run.
 
+pub(super) mod accesses;
 pub(super) mod compact;
 pub(super) mod dead;
 pub(super) mod invariant;
 pub(super) mod motion;
 pub(super) mod nans;
 mod reach;
+mod records;
 pub(super) mod replay;
+pub(super) mod shapes;
 mod sweep;
 pub(super) mod uniformity;
 
@@ -33,13 +36,14 @@ impl Kernel {
 
     /// Runs the passes that ask nothing of the code but that it is well formed.
     pub fn new(code: Code, local_words: u32) -> Self {
-        let code = invariant::without_invariant_params(code);
+        let code = accesses::shaped(invariant::without_invariant_params(code));
         Self::scheduled(&code, motion::invariants_first(&code, &dead::needed(&code)), local_words)
     }
 
     /// Just the part that decides how often loops turn. It stores nothing, and yields only for fuel.
     pub fn loops_alone(&self) -> Self {
-        let is_seen_outside = |op| matches!(op, Op::Store(_) | Op::Put(_) | Op::PutAt { .. } | Op::Yield(_));
+        let is_seen_outside =
+            |op: Op| op.written_memory().is_some() || matches!(op, Op::Put(_) | Op::PutAt { .. } | Op::Yield(_));
         let needed = dead::needed_by(&self.code, |op| !op.has_result() && !is_seen_outside(op));
         Self::scheduled(&self.code, motion::invariants_first(&self.code, &needed), self.local_words)
     }

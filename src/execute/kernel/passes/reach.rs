@@ -1,6 +1,6 @@
 //! Spreads a property along the flow of data.
 
-use crate::execute::kernel::ValueId;
+use crate::execute::kernel::{Code, ValueId};
 
 /// Pairs of `(from, to)` among `count` values.
 pub(super) struct Graph {
@@ -14,6 +14,20 @@ impl Graph {
         Self { count, sorted_arcs: arcs }
     }
 
+    /// From each value to those that are computed from it, and to the parameters that it is an argument of.
+    pub fn of_uses(code: &Code) -> Self {
+        let mut uses: Vec<_> = code.all_bindings().collect();
+        for user in code.values() {
+            uses.extend(code[user].operands().iter().map(|&operand| (operand, user)));
+        }
+        Self::new(code.insts.len(), uses)
+    }
+
+    pub fn leaving(&self, value: ValueId) -> impl Iterator<Item = ValueId> {
+        let first = self.sorted_arcs.partition_point(|&(from, _)| from < value);
+        self.sorted_arcs[first..].iter().take_while(move |&&(from, _)| from == value).map(|&(_, to)| to)
+    }
+
     pub fn arcs(&self) -> impl Iterator<Item = (ValueId, ValueId)> {
         self.sorted_arcs.iter().copied()
     }
@@ -23,9 +37,7 @@ impl Graph {
         let (mut reached, mut work) = (vec![false; self.count], Vec::from_iter(roots));
         while let Some(value) = work.pop() {
             if !std::mem::replace(&mut reached[value.index()], true) {
-                let first = self.sorted_arcs.partition_point(|&(from, _)| from < value);
-                let leaving = self.sorted_arcs[first..].iter().take_while(|&&(from, _)| from == value);
-                work.extend(leaving.map(|&(_, to)| to));
+                work.extend(self.leaving(value));
             }
         }
         reached

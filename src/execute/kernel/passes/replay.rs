@@ -30,9 +30,25 @@ impl Replacements {
     }
 }
 
+/// Gives what an old value has become.
+pub(super) type Copies<'a> = &'a dyn Fn(ValueId) -> ValueId;
+
+/// May emit something else in place of an instruction that is no branch or label, and then gives what stands for it.
+pub(super) type Rewrite<'a> = &'a mut dyn FnMut(ValueId, Copies) -> Option<ValueId>;
+
 pub(crate) fn replay(code: &Code, replacements: &Replacements, builder: &Builder) {
+    replay_with(code, replacements, builder, &mut |_, _| None);
+}
+
+pub(super) fn replay_with<'a>(
+    code: &'a Code,
+    replacements: &'a Replacements,
+    builder: &'a Builder,
+    rewrite: Rewrite<'a>,
+) {
     let mut replay = Replay {
         code,
+        rewrite,
         replacements,
         builder,
         needed: dead::needed(code),
@@ -51,6 +67,7 @@ pub(crate) fn replay(code: &Code, replacements: &Replacements, builder: &Builder
 
 struct Replay<'a> {
     code: &'a Code,
+    rewrite: Rewrite<'a>,
     replacements: &'a Replacements,
     builder: &'a Builder,
     needed: Vec<bool>,
@@ -90,7 +107,10 @@ impl Replay<'_> {
             Op::Pattern(index) => {
                 self.copies[value.index()] = self.builder.pattern(self.code.patterns[index as usize]).value;
             }
-            op => self.copies[value.index()] = self.builder.emit(op, inst.operands()).value,
+            op => {
+                let rewritten = (self.rewrite)(value, &|old| self.copies[self.replacements.resolve(old).index()]);
+                self.copies[value.index()] = rewritten.unwrap_or_else(|| self.builder.emit(op, inst.operands()).value);
+            }
         }
     }
 

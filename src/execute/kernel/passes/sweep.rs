@@ -1,18 +1,20 @@
-//! Wraps a kernel in a loop over a row of tiles.
+//! Wraps a kernel in a loop over a row of tiles, or over the parts of a row of workgroups.
 //!
-//! A short kernel then pays once a row for being started, and hoisting moves what depends on y alone out of the loop.
+//! A short kernel then pays once a row for being started, and hoisting moves what doesn't change along the row out of
+//! the loop.
+
+use indexmap::IndexMap;
 
 use crate::execute::kernel::{Code, Edge, EdgeId, Inst, LabelId, Op, Prim, ValueId};
 
-/// The most tiles of one run.
+/// The most tiles of one run, if the kernel has outputs.
 pub(crate) const SWEPT_TILES: u32 = 64;
 
 /// The rows of the exchange area that steer a sweep.
 #[derive(Clone, Copy)]
 pub(crate) struct Sweep {
-    /// The input that moves on with each tile. No other may be read, but for `fixed`.
-    pub moving: u32,
-    pub fixed: u32,
+    /// Reads the input that moves on with each tile. All others stay as they are.
+    pub moving: Op,
     /// Their first words say how far it moves, and for how many tiles. There is always at least one.
     pub step: u32,
     pub tiles: u32,
@@ -29,7 +31,13 @@ impl Sweep {
         let mut emit = |op, operands: &[ValueId]| code.push(Inst::new(op, operands));
 
         let [zero, one] = [0, 1].map(|bits| emit(Op::Const(bits), &[]));
-        let [start, fixed] = [self.moving, self.fixed].map(|row| emit(Op::Get(row), &[]));
+        let start = emit(self.moving, &[]);
+        let mut fixed: IndexMap<Op, ValueId> = IndexMap::new();
+        for op in body.iter().map(|inst| inst.op).filter(|&op| op != self.moving) {
+            if matches!(op, Op::Get(_) | Op::GetFirst(_)) {
+                fixed.entry(op).or_insert_with(|| emit(op, &[]));
+            }
+        }
         let [step, tiles] = [self.step, self.tiles].map(|row| emit(Op::GetFirst(row), &[]));
         emit(Op::Jump(enter), &[]);
         emit(Op::Loop(head), &[]);
@@ -39,8 +47,8 @@ impl Sweep {
         for inst in body {
             let inst = inst.map_operands(|operand| copies[operand.index()]);
             copies.push(match inst.op {
-                Op::Get(row) if row == self.moving => position,
-                Op::Get(row) if row == self.fixed => fixed,
+                op if op == self.moving => position,
+                op @ (Op::Get(_) | Op::GetFirst(_)) => fixed[&op],
                 Op::Put(first) => emit(Op::PutAt { first, count: SWEPT_TILES as u16 }, &[inst.operands()[0], tile]),
                 op => emit(op, inst.operands()),
             });

@@ -2,6 +2,7 @@
 //!
 //! Both sides are parsed and printed again, so they may name their values freely, and dead code doesn't count.
 
+mod accesses;
 mod building;
 mod facts;
 mod identities;

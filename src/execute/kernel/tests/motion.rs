@@ -26,7 +26,7 @@ fn what_follows_from_constants_goes_first() {
          per_group:; x = get[1]; branch_if_none x, L0; t = iadd x, s; w = load[m2] u
          put[9] t; put[10] w; jump L0; L0:",
     );
-    assert_eq!(kernel.job_values(|_, index| 10 * index).last(), Some(&[30, 31, 32, 33, 34, 35, 36, 37]));
+    assert_eq!(kernel.job_values(|_| &[0, 10, 20, 30, 40]).last(), Some(&[30, 31, 32, 33, 34, 35, 36, 37]));
 }
 
 #[test]

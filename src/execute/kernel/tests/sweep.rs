@@ -1,12 +1,12 @@
 //! The loop over a row of tiles.
 
 use super::assert_turns;
-use crate::execute::kernel::Sweep;
+use crate::execute::kernel::{Op, Sweep};
 
 #[test]
 fn each_tile_moves_on_and_writes_the_next_row() {
     assert_turns(
-        |code| Sweep { moving: 1, fixed: 2, step: 3, tiles: 4 }.around(code),
+        |code| Sweep { moving: Op::Get(1), step: 3, tiles: 4 }.around(code),
         "x = get[1]; y = get[2]
          branch_if_none x, L0(y); jump L0(x)
          L0(pixel):; put[9] pixel",

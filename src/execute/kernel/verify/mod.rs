@@ -170,6 +170,7 @@ impl<'c> Walk<'c> {
         require(self.params_due.split_off_first() == due, "a label's parameters do not follow it")?;
         match inst.op {
             Op::Pattern(index) => require((index as usize) < self.code.patterns.len(), "there is no such pattern")?,
+            Op::Read(_, place) | Op::Store(_, place) => require(place.is_well_formed(), "there is no such place")?,
             Op::PutAt { count, .. } => require(count > 0, "there is no row to put a value in")?,
             Op::Label(label) | Op::Loop(label) => self.label(value, label)?,
             Op::EndLoop => {

@@ -87,12 +87,12 @@ fn a_load_outside_a_buffer_gives_zero() {
     assert_lifts(
         "load_buffer out = Load(fixed[1], bytes: in(0))",
         "v0 = get[1]
-         v1 = xor v0, 0x80000000
-         v2 = slt v1, 0x80000009
-         v3 = shr v0, 2
-         v4 = iadd v3, 1
-         v5 = load[m2] v4
-         v6 = and v2, v5
+         v1 = shr v0, 2
+         v2 = xor v0, 0x80000000
+         v3 = slt v2, 0x80000009
+         v4 = iadd v1, 1
+         v5 = read[m2 near] v4
+         v6 = and v3, v5
          put[9] 0
          put[10] v6",
     );
@@ -119,11 +119,11 @@ fn a_store_is_for_lanes_that_are_in_use_and_inside_the_length_of_this_run() {
          v5 = get[6]
          v6 = get[1]
          v7 = get[2]
-         v8 = xor v6, 0x80000000
-         v9 = slt v8, v4
-         v10 = shr v6, 2
-         v11 = and v5, v9
-         store[m3] v10, v7, v11
+         v8 = shr v6, 2
+         v9 = xor v6, 0x80000000
+         v10 = slt v9, v4
+         v11 = and v5, v10
+         store[m3] v8, v7, v11
          v12 = xor v5, -1
          put[9] v12
          put[10] 0",
@@ -131,47 +131,38 @@ fn a_store_is_for_lanes_that_are_in_use_and_inside_the_length_of_this_run() {
 }
 
 #[test]
-fn a_narrow_store_is_left_to_the_driver() {
+fn a_buffer_that_ends_with_its_memory_needs_no_test_of_an_index() {
+    let ops = "copy_slot_unmasked  $0 = in(0)
+               check_index         $0 = Checked($0, 268435456) * 4
+               load_buffer         out = Load(open[0], bytes: $0)";
+    let lifted = lifted_with(ops, |setup| setup.bound[1][0].fills_memory = true);
+    assert_eq!(lifted.kernel.code.to_string(), "v0 = get[1]\nv1 = read[m3 near] v0\nput[9] 0\nput[10] v1\n");
+}
+
+#[test]
+fn a_narrow_store_counts_in_parts_of_its_size() {
     assert_lifts(
         "store_buffer_masked Store(bytes[2], in(1))",
         "v0 = get[6]
          v1 = get[2]
-         v2 = shl v1, 16
-         branch_if_none v0, L0
-         put[0] v0
+         store_part[m4 8] 2, v1, v0
+         v2 = xor v0, -1
          put[9] v2
-         put[10] 0
-         put[11] 0x00ff0000
-         yield[0]
-         jump L0
-         L0:
-         v3 = xor v0, -1
-         put[9] v3
          put[10] 0",
     );
 }
 
 #[test]
-fn an_atomic_is_left_to_the_driver() {
+fn an_atomic_on_a_buffer_is_locked() {
     assert_lifts(
         "atomic_uint out = atomic.exchange(fixed[3], in(0), expected: in(1))",
         "v0 = get[6]
          v1 = get[1]
          v2 = get[2]
-         branch_if_none v0, L0(0)
-         put[0] v0
-         put[9] v1
-         put[10] v1
-         put[11] 3
-         put[12] v2
-         yield[0]
-         v3 = get[9]
-         v4 = and v0, v3
-         jump L0(v4)
-         L0(v5):
-         v6 = xor v0, -1
-         put[9] v6
-         put[10] v5",
+         v3 = atomic[m2 compareexchange locked] 3, v1, v0, v2
+         v4 = xor v0, -1
+         put[9] v4
+         put[10] v3",
     );
 }
 

@@ -45,8 +45,14 @@ fn lifted_with(ops: &str, change: impl FnOnce(&mut Setup)) -> Lifted {
     let count = ops.iter().filter(|op| !op.starts_with("label")).count();
     let text = format!("{count} instructions\n\n{HEADER}\n{}\n", ops.join("\n"));
     let listing: Listing = text.parse().unwrap_or_else(|error| panic!("{error}"));
-    let bound =
-        |index| vec![Bound { memory: MemoryId { index, constant: false }, layout: None, sampler: Sampler::default() }];
+    let bound = |index| {
+        vec![Bound {
+            memory: MemoryId { index, constant: false },
+            layout: None,
+            sampler: Sampler::default(),
+            fills_memory: false,
+        }]
+    };
     let mut setup = Setup {
         bound: [2, 3, 4].map(bound).into(),
         inputs: vec![Feed::Zero],
@@ -54,6 +60,7 @@ fn lifted_with(ops: &str, change: impl FnOnce(&mut Setup)) -> Lifted {
         target: Target::Values,
         watch: Watch::Nothing,
         optimizes: true,
+        seating: None,
     };
     change(&mut setup);
     lift(&listing, &setup).unwrap()

@@ -16,10 +16,6 @@ enum Fact {
     Limit(Pooled),
     /// No lane is greater than this limit.
     ClampedTo(Pooled),
-    /// A mask of the lanes in which this clamped index has reached its limit.
-    AtLimit(Temp),
-    /// A mask that is off in those lanes.
-    BelowLimit(Temp),
 }
 
 pub(super) struct Bounds {
@@ -36,7 +32,10 @@ impl Bounds {
                 Pooled::Job { .. } => Fact::Nothing,
                 Pooled::Word(word) => Fact::AtMost { first_lane: word, any_lane: word },
                 Pooled::CountingFrom(first) => at_most(first.into(), u64::from(first) + u64::from(last_lane)),
-                Pooled::LastIndex(_) | Pooled::LastPairIndex(_) | Pooled::WritableLength(_) => Fact::Limit(pooled),
+                Pooled::LastIndex(_)
+                | Pooled::LastPairIndex(_)
+                | Pooled::RoomToRead { .. }
+                | Pooled::RoomToStore { .. } => Fact::Limit(pooled),
             };
         }
         Self { dimensions: program.dimensions, facts }
@@ -61,6 +60,10 @@ impl Bounds {
             }
             Action::Op(MachineOp::Indexed(access, Array::Bound(memory))) => {
                 self.is_guarded(access, memory, inst.operands())
+            }
+            Action::Op(MachineOp::Checked(access, memory)) => {
+                let given = inst.operands()[access.arity()..].iter().map(|limit| self.facts[limit.index()]);
+                given.eq(access.limits(memory, lanes).into_iter().map(Fact::Limit))
             }
             Action::Control(Control::Tick(_)) => self.has_room(Fixed::Exchange(0), inst.operands().len() * lanes),
             Action::Control(_) => true,
@@ -97,12 +100,8 @@ impl Bounds {
         match access {
             Access::Broadcast | Access::Gather => is_clamped_to(Pooled::LastIndex(memory)),
             Access::GatherPairs(_) => is_clamped_to(Pooled::LastPairIndex(memory)),
-            Access::Scatter => {
-                is_clamped_to(Pooled::WritableLength(memory))
-                    && self.facts[operands[2].index()] == Fact::BelowLimit(index)
-            }
-            // No guard proves that a memory has room for a whole vector.
-            Access::ReadRun | Access::WriteRun => false,
+            // No guard proves that a memory may be written, or has room for a whole vector.
+            Access::ReadRun | Access::WriteRun | Access::Scatter => false,
         }
     }
 
@@ -119,10 +118,6 @@ impl Bounds {
                 Fact::AtMost { first_lane: a_first, any_lane: a_any },
                 Fact::AtMost { first_lane: b_first, any_lane: b_any },
             ) => at_most(u64::from(a_first) + u64::from(b_first), u64::from(a_any) + u64::from(b_any)),
-            (MachineOp::Prim(Prim::IEq), Fact::ClampedTo(clamp), Fact::Limit(limit)) if clamp == limit => {
-                Fact::AtLimit(operands[0])
-            }
-            (MachineOp::Prim(Prim::AndNot), _, Fact::AtLimit(index)) => Fact::BelowLimit(index),
             _ => Fact::Nothing,
         }
     }

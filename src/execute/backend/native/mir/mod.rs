@@ -3,9 +3,12 @@
 //! Its control flow is the kernel's. It is generic over `S`, the instructions that only one target has.
 
 mod bounds;
+mod checked;
 mod dominance;
 mod print;
 pub(super) mod verify;
+
+pub(super) use checked::Checked;
 
 use crate::execute::kernel::{EdgeId, Half, LabelId, Prim, ValueId};
 
@@ -42,8 +45,27 @@ pub(super) enum Pooled {
     LastIndex(u16),
     /// The last index that another follows.
     LastPairIndex(u16),
-    /// The length of a memory, or zero if it is constant.
-    WritableLength(u16),
+    /// At how many indices of a memory so many words can be read.
+    RoomToRead {
+        memory: u16,
+        words: u8,
+    },
+    /// Or stored, which in constant memory is at none.
+    RoomToStore {
+        memory: u16,
+        words: u8,
+    },
+}
+
+impl Pooled {
+    /// The memory that it is a limit of.
+    pub fn memory(self) -> Option<u16> {
+        match self {
+            Pooled::LastIndex(memory) | Pooled::LastPairIndex(memory) => Some(memory),
+            Pooled::RoomToRead { memory, .. } | Pooled::RoomToStore { memory, .. } => Some(memory),
+            Pooled::Job { .. } | Pooled::Word(_) | Pooled::CountingFrom(_) => None,
+        }
+    }
 }
 
 /// A vector of the frame whose place is known when compiling. A frame too large for these numbers is refused.
@@ -104,6 +126,7 @@ pub(super) enum MachineOp<S> {
     Read(Fixed),
     Write(Fixed),
     Indexed(Access, Array),
+    Checked(Checked, u16),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -240,10 +263,6 @@ impl<S: Copy> Program<S> {
         self.insts.push(inst);
     }
 
-    pub fn as_mask(&mut self, temp: Temp) -> Temp {
-        self.converted(temp, self.mask_class)
-    }
-
     pub fn converted(&mut self, temp: Temp, class: Class) -> Temp {
         match (self.class(temp), class) {
             (Class::Vector, Class::Mask) => self.compute(MachineOp::ToMask, &[temp]),
@@ -275,7 +294,9 @@ impl<S: Copy> Program<S> {
             Action::Op(MachineOp::Prim(Select) | MachineOp::FromMask) | Action::Control(Control::BranchIfNone(_)) => {
                 ([mask, vector, vector, vector], vector)
             }
-            Action::Op(MachineOp::Indexed(Access::Scatter, _)) => ([vector, vector, mask, vector], vector),
+            Action::Op(MachineOp::Indexed(Access::Scatter, _) | MachineOp::Checked(Checked::MaskedStore(_), _)) => {
+                ([vector, vector, mask, vector], vector)
+            }
             _ => ([vector; 4], vector),
         };
         Signature { operands, result }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Action, Array, Class, Control, Fixed, MachineInst, MachineOp, Pooled, Program, Temp};
+use super::{Action, Array, Checked, Class, Control, Fixed, MachineInst, MachineOp, Pooled, Program, Temp};
 use crate::execute::kernel::EdgeId;
 
 impl Display for Pooled {
@@ -14,7 +14,8 @@ impl Display for Pooled {
             Pooled::CountingFrom(first) => write!(f, "counting from {first}"),
             Pooled::LastIndex(memory) => write!(f, "last index of memory{memory}"),
             Pooled::LastPairIndex(memory) => write!(f, "last pair of memory{memory}"),
-            Pooled::WritableLength(memory) => write!(f, "writable length of memory{memory}"),
+            Pooled::RoomToRead { memory, words } => write!(f, "room to read {words} in memory{memory}"),
+            Pooled::RoomToStore { memory, words } => write!(f, "room to store {words} in memory{memory}"),
         }
     }
 }
@@ -44,6 +45,13 @@ impl<S: Display> Display for MachineOp<S> {
             MachineOp::Write(fixed) => write!(f, "Write {fixed}"),
             MachineOp::Indexed(access, Array::Bound(memory)) => write!(f, "{access:?} memory{memory}"),
             MachineOp::Indexed(access, Array::Frame(start)) => write!(f, "{access:?} {start}"),
+            MachineOp::Checked(access, memory) => match access {
+                Checked::Read(place) => write!(f, "Read[memory{memory}{place}]"),
+                Checked::Store(place) => write!(f, "Store[memory{memory}{place}]"),
+                Checked::MaskedStore(place) => write!(f, "MaskedStore[memory{memory}{place}]"),
+                Checked::StorePart(part) => write!(f, "StorePart[memory{memory} {}]", part.bits()),
+                Checked::Atomic(atomic) => write!(f, "Atomic[memory{memory} {atomic}]"),
+            },
         }
     }
 }

@@ -106,6 +106,7 @@ fn has_right_shape<S: Copy>(inst: &MachineInst<S>) -> bool {
                 Access::WriteRun => (2..=2, false),
                 Access::Scatter => (3..=3, false),
             },
+            MachineOp::Checked(access, _) => (access.arity() + 1..=access.arity() + 2, access.has_result()),
         },
         Action::Control(control) => match control {
             Control::Tick(_) => (1..=4, false),

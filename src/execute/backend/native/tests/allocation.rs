@@ -129,7 +129,7 @@ fn compile_cramped(kernel: &Kernel) -> Native {
 /// The requests, the rows and the buffer. There is no fuel, so every tick suspends.
 fn results(kernel: &Kernel, executable: &dyn Executable) -> [Vec<u32>; 3] {
     let buffer: Vec<AtomicU32> = (0..50).map(AtomicU32::new).collect();
-    let job_values = kernel.job_values(|_, _| unreachable!("no memory is constant"));
+    let job_values = kernel.job_values(|_| unreachable!("no memory is constant"));
     let mut machine = executable.machine(&job_values, &[Memory::Shared(&buffer)]);
     for (word, index) in machine.rows().iter_mut().zip(1u32..) {
         *word = index.wrapping_mul(0x9E37_79B9) >> (index % 5 * 7);

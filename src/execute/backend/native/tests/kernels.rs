@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 
-use crate::execute::kernel::{Branch, Builder, DoubleOp, Half, Kernel, MemoryId, Op, Prim, ValueId, Word};
+use crate::execute::kernel::{Branch, Builder, DoubleOp, Half, Kernel, MemoryId, Op, Place, Prim, ValueId, Word};
 
 pub(crate) const BUFFER: MemoryId = MemoryId { index: 0, constant: false };
 const LOCAL_WORDS: u32 = 3;
@@ -53,7 +53,8 @@ pub(crate) enum Statement {
 pub(crate) fn statements() -> impl Strategy<Value = Vec<Statement>> {
     use Prim::*;
     let prims = [IAdd, ISub, Xor, And, SLt, IEq, Select, UMulHigh, SDiv, Double(DoubleOp::Lt, Half::Low), Fma, Fnma];
-    let others = [Op::Shuffle, Op::Ballot, Op::LoadLocal, Op::StoreLocal, Op::Load(BUFFER), Op::Store(BUFFER)];
+    let others =
+        [Op::Shuffle, Op::Ballot, Op::LoadLocal, Op::StoreLocal, Op::Load(BUFFER), Op::Store(BUFFER, Place::ANY)];
     let ops = [&prims.map(Op::Prim)[..], &others].concat();
     let variable = || 0..VARIABLES;
     let compute = (variable(), prop::sample::select(ops), prop::array::uniform4(variable()))

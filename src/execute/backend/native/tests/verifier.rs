@@ -7,7 +7,7 @@ use super::toy::LikeAvx512;
 use crate::execute::backend::native::mir::verify::verify;
 use crate::execute::backend::native::mir::{self, Access, Action, Array, Class, MachineInst, MachineOp, Pooled, Temp};
 use crate::execute::backend::native::widen::widen;
-use crate::execute::kernel::{Half, Kernel, LabelId, Op};
+use crate::execute::kernel::{Half, Kernel, LabelId, Op, Place, Spread};
 
 type Program = mir::Program<Infallible>;
 
@@ -93,7 +93,7 @@ fn a_load_without_a_clamp() {
 #[test]
 fn a_clamp_to_the_wrong_limit() {
     assert_caught(&loading(), repool(Pooled::LastIndex(0), Pooled::LastIndex(1)), OUT_OF_BOUNDS);
-    assert_caught(&loading(), repool(Pooled::LastIndex(0), Pooled::WritableLength(0)), OUT_OF_BOUNDS);
+    assert_caught(&loading(), repool(Pooled::LastIndex(0), Pooled::RoomToRead { memory: 0, words: 1 }), OUT_OF_BOUNDS);
     let pair = kernel(|builder, [index]| builder.emit(Op::LoadPair(BUFFER, Half::Low), &[index.value]));
     assert_caught(&pair, repool(Pooled::LastPairIndex(0), Pooled::LastIndex(0)), OUT_OF_BOUNDS);
 }
@@ -108,14 +108,17 @@ fn a_whole_vector_from_a_clamped_index() {
 }
 
 #[test]
-fn a_store_whose_mask_lets_lanes_past_the_end() {
+fn a_store_that_tests_against_the_wrong_limit() {
     let storing = kernel(|builder, [index, mask]| {
-        builder.emit(Op::Store(BUFFER), &[index.value, index.value, mask.value]);
+        builder
+            .emit(Op::Store(BUFFER, Place { spread: Spread::Run, offset: 0 }), &[index.value, index.value, mask.value]);
         index
     });
-    assert_caught(&storing, rewire("Scatter", 2, "ToMask"), OUT_OF_BOUNDS);
-    assert_caught(&storing, rewire("Scatter", 0, "Read"), OUT_OF_BOUNDS);
-    assert_caught(&storing, rewire("IEq", 0, "Read"), OUT_OF_BOUNDS);
+    let room = Pooled::RoomToStore { memory: 0, words: 8 };
+    assert_caught(&storing, repool(room, Pooled::RoomToStore { memory: 0, words: 4 }), OUT_OF_BOUNDS);
+    assert_caught(&storing, repool(room, Pooled::RoomToStore { memory: 1, words: 8 }), OUT_OF_BOUNDS);
+    assert_caught(&storing, repool(room, Pooled::RoomToRead { memory: 0, words: 8 }), OUT_OF_BOUNDS);
+    assert_caught(&storing, rewire("MaskedStore", 3, "Read"), OUT_OF_BOUNDS);
 }
 
 #[test]

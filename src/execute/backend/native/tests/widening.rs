@@ -21,23 +21,22 @@ fn vectors_take_turns_and_share_what_is_uniform() {
 }
 
 #[test]
-fn a_load_is_clamped_and_a_store_is_masked_past_the_end() {
-    let kernel = kernel(|builder, [index, mask]| {
+fn a_load_is_clamped_and_a_store_sends_lanes_that_are_off_nowhere() {
+    let kernel = kernel(|_, [index, mask]| {
         let word = index.load_from(BUFFER);
-        builder.emit(Op::Store(BUFFER), &[index.value, word.value, mask.value]);
+        word.store_to(BUFFER, index, mask);
         word
     });
     let expected = "
           v2 = last index of memory0
-          v5 = writable length of memory0
+          v5 = word 2147483648
+          v7 = room to store 1 in memory0
           v0 = Read exchange0
           v1 = Read exchange1
           v3 = UMin v0 v2
           v4 = Gather memory0 v3
-          v6 = UMin v0 v5
-          v7 = IEq v6 v5
-          v8 = AndNot v1 v7
-          Scatter memory0 v6 v4 v8
+          v6 = Select v1 v4 v5
+          Store[memory0] v6 v0 v7
           Write exchange0 v4
     ";
     assert_text(&widen::<Plain>(&kernel, 1).to_string(), expected);

@@ -10,9 +10,19 @@ pub(super) enum Scalar {
     Load,
     Store,
     Lea,
+    Add,
+    Subtract,
     And,
+    Or,
+    Xor,
     Test,
-    /// TZCNT, which an older CPU runs as BSF. Its prefix must come before any REX, so it takes the first 8 registers.
+    Compare,
+    /// Copies if the last comparison came out so.
+    LoadIf(When),
+    /// These two are locked, and the former stores only over the value of EAX.
+    CompareExchange,
+    ExchangeAdd,
+    /// TZCNT, which an older CPU runs as BSF.
     LowestSetBit,
 }
 
@@ -22,6 +32,33 @@ pub(super) enum When {
     Zero,
     NotZero,
     Less,
+    Greater,
+    /// Unsigned.
+    Below,
+    NotBelow,
+    Above,
+}
+
+impl When {
+    /// The suffix of a conditional instruction, and the low bits of its opcode.
+    fn condition(self) -> (&'static str, u8) {
+        match self {
+            When::Always => unreachable!("only a jump has a form without a condition"),
+            When::Below => ("b", 0x2),
+            When::NotBelow => ("ae", 0x3),
+            When::Zero => ("e", 0x4),
+            When::NotZero => ("ne", 0x5),
+            When::Above => ("a", 0x7),
+            When::Less => ("l", 0xC),
+            When::Greater => ("g", 0xF),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum ScalarShift {
+    Left = 4,
+    Arithmetic = 7,
 }
 
 const REX: u8 = 0x40;
@@ -86,18 +123,17 @@ impl Assembler {
         const DIRECT: u8 = 0b11;
         const SHORT_OFFSET: u8 = 0b01;
         const LONG_OFFSET: u8 = 0b10;
-        const TIMES_FOUR: u8 = 0b10;
         // RSP's number means "a SIB byte follows" in ModRM, and "no index" in that.
         const ESCAPE: u8 = RSP;
         let pack = |high: u8, middle: u8, low: u8| high << 6 | (middle & 7) << 3 | low & 7;
-        let Address { base, index, offset } = match rm {
+        let Address { base, index, scale, offset } = match rm {
             Operand::Register(register) => return self.bytes.push(pack(DIRECT, reg, register)),
             Operand::Memory(address) => address,
         };
         let short = i8::try_from(offset);
         let mode = if short.is_ok() { SHORT_OFFSET } else { LONG_OFFSET };
         match index {
-            Some(index) => self.bytes.extend([pack(mode, reg, ESCAPE), pack(TIMES_FOUR, index, base)]),
+            Some(index) => self.bytes.extend([pack(mode, reg, ESCAPE), pack(scale.ilog2() as u8, index, base)]),
             None if base & 7 == ESCAPE => self.bytes.extend([pack(mode, reg, ESCAPE), pack(0, ESCAPE, base)]),
             None => self.bytes.push(pack(mode, reg, base)),
         }
@@ -140,26 +176,50 @@ impl Assembler {
     }
 
     pub fn scalar(&mut self, instruction: Scalar, width: Width, reg: Gpr, rm: impl Into<Operand>) {
-        let rm = rm.into();
+        const LOCK: u8 = 0xF0;
+        let (rm, suffix) = (rm.into(), if let Scalar::LoadIf(when) = instruction { when.condition().0 } else { "" });
+        let (name, prefix, opcode): (_, _, &[u8]) = match (instruction, width) {
+            (Scalar::Load, _) => ("mov", None, &[0x8B]),
+            (Scalar::Store, Width::Byte) => ("mov", None, &[0x88]),
+            (Scalar::Store, Width::Word) => ("mov", Some(0x66), &[0x89]),
+            (Scalar::Store, _) => ("mov", None, &[0x89]),
+            (Scalar::Lea, _) => ("lea", None, &[0x8D]),
+            (Scalar::Add, _) => ("add", None, &[0x03]),
+            (Scalar::Subtract, _) => ("sub", None, &[0x2B]),
+            (Scalar::And, _) => ("and", None, &[0x23]),
+            (Scalar::Or, _) => ("or", None, &[0x0B]),
+            (Scalar::Xor, _) => ("xor", None, &[0x33]),
+            (Scalar::Test, _) => ("test", None, &[0x85]),
+            (Scalar::Compare, _) => ("cmp", None, &[0x3B]),
+            (Scalar::LoadIf(when), _) => ("cmov", None, &[0x0F, 0x40 | when.condition().1]),
+            (Scalar::CompareExchange, _) => ("lock cmpxchg", Some(LOCK), &[0x0F, 0xB1]),
+            (Scalar::ExchangeAdd, _) => ("lock xadd", Some(LOCK), &[0x0F, 0xC1]),
+            (Scalar::LowestSetBit, _) => ("tzcnt", Some(0xF3), &[0x0F, 0xBC]),
+        };
+        self.bytes.extend(prefix);
         let rex = u8::from(width == Width::Qword) << 3 | high_bits(reg, rm);
         if rex != 0 {
             self.bytes.push(REX | rex);
         }
-        let (name, opcode): (_, &[u8]) = match instruction {
-            Scalar::Load => ("mov", &[0x8B]),
-            Scalar::Store => ("mov", &[0x89]),
-            Scalar::Lea => ("lea", &[0x8D]),
-            Scalar::And => ("and", &[0x23]),
-            Scalar::Test => ("test", &[0x85]),
-            Scalar::LowestSetBit => ("tzcnt", &[0xF3, 0x0F, 0xBC]),
-        };
         self.put(opcode, || match instruction {
-            Scalar::Store | Scalar::Test => format!("{name} {}, {}", rm.text(width), width.name(reg)),
-            Scalar::Load | Scalar::Lea | Scalar::And | Scalar::LowestSetBit => {
-                format!("{name} {}, {}", width.name(reg), rm.text(width))
+            Scalar::Store | Scalar::Test | Scalar::CompareExchange | Scalar::ExchangeAdd => {
+                format!("{name} {}, {}", rm.text(width), width.name(reg))
             }
+            _ => format!("{name}{suffix} {}, {}", width.name(reg), rm.text(width)),
         });
         self.mod_rm(reg, rm);
+    }
+
+    /// Shifts all of one of the first eight registers.
+    pub fn shift(&mut self, shift: ScalarShift, register: Gpr, count: u8) {
+        let name = if let ScalarShift::Left = shift { "shl" } else { "sar" };
+        let bytes = [REX | 8, 0xC1, 0xC0 | (shift as u8) << 3 | register, count];
+        self.put(&bytes, || format!("{name} {}, {count:#x}", Width::Qword.name(register)));
+    }
+
+    /// Compares the low byte of one of the first four registers with all ones.
+    pub fn compare_with_full(&mut self, register: Gpr) {
+        self.put(&[0x80, 0xF8 | register, 0xFF], || format!("cmp {}, 0xff", Width::Byte.name(register)));
     }
 
     pub fn set_eax(&mut self, word: u32) {
@@ -187,7 +247,7 @@ impl Assembler {
     pub fn return_to_caller(&mut self) {
         // Without it the caller's SSE code would be slow.
         self.put(&[0xC5, 0xF8, 0x77], || "vzeroupper".into());
-        self.put(&[0xC3], || "ret".into());
+        self.return_from_call();
     }
 
     pub fn jump_through(&mut self, address: Address) {
@@ -197,14 +257,22 @@ impl Assembler {
     }
 
     pub fn jump(&mut self, when: When, target: CodeLabel) {
-        let (name, opcode): (_, &[u8]) = match when {
-            When::Always => ("jmp", &[0xE9]),
-            When::Zero => ("je", &[0x0F, 0x84]),
-            When::NotZero => ("jne", &[0x0F, 0x85]),
-            When::Less => ("jl", &[0x0F, 0x8C]),
-        };
-        self.put(opcode, || format!("{name} L{}", target.0));
+        if let When::Always = when {
+            self.put(&[0xE9], || format!("jmp L{}", target.0));
+        } else {
+            let (suffix, bits) = when.condition();
+            self.put(&[0x0F, 0x80 | bits], || format!("j{suffix} L{}", target.0));
+        }
         self.refer_to(target);
+    }
+
+    pub fn call(&mut self, target: CodeLabel) {
+        self.put(&[0xE8], || format!("call L{}", target.0));
+        self.refer_to(target);
+    }
+
+    pub fn return_from_call(&mut self) {
+        self.put(&[0xC3], || "ret".into());
     }
 
     pub fn address_to_rcx(&mut self, label: CodeLabel) {

@@ -1,6 +1,7 @@
 //! Encodes ops and control flow, once their operands have locations.
 
 use super::assembler::{Assembler, When};
+use super::checked::Accesses;
 use super::form::Form;
 use super::opcode::Mnemonic::{self, Vblendvps, Vmovd, Vmovmskps, Vpbroadcastd, Vtestps};
 use super::opcode::Opcode;
@@ -17,6 +18,7 @@ pub(in crate::execute::backend::native) struct Avx2Encoder {
     entries: Entries,
     /// The code that all suspensions share.
     suspend: CodeLabel,
+    accesses: Accesses,
 }
 
 impl Encoder<Opcode> for Avx2Encoder {
@@ -27,7 +29,7 @@ impl Encoder<Opcode> for Avx2Encoder {
         }
         let suspend = asm.new_label();
         let entries = entry::prologue(&mut asm, frame, suspend);
-        Self { asm, entries, suspend }
+        Self { asm, entries, suspend, accesses: Accesses::new(frame) }
     }
 
     fn new_label(&mut self) -> CodeLabel {
@@ -68,6 +70,9 @@ impl Encoder<Opcode> for Avx2Encoder {
             (Form::Read(fixed), []) => asm.load(to(), address(frame.fixed(fixed))),
             (Form::Write(fixed), &[value]) => asm.store(address(frame.fixed(fixed)), ymm(value)),
             (Form::Indexed(access, array), _) => access::encode(asm, frame, access, array, result, operands),
+            (Form::Checked(access, memory), _) => {
+                self.accesses.encode(asm, access, address(frame.memory(memory)), result, operands);
+            }
             _ => unreachable!("{op} does not take {} operands", operands.len()),
         }
     }
@@ -94,7 +99,8 @@ impl Encoder<Opcode> for Avx2Encoder {
         entry::epilogue(&mut self.asm, frame);
     }
 
-    fn finish(self) -> Option<MachineCode> {
+    fn finish(mut self) -> Option<MachineCode> {
+        self.accesses.finish(&mut self.asm);
         let (bytes, lines) = self.asm.finish()?;
         Some(MachineCode { bytes, entries: self.entries, lines })
     }

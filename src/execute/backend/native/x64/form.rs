@@ -2,9 +2,9 @@
 
 use super::opcode::Mnemonic::{self, *};
 use super::opcode::{Opcode, compare, round};
-use crate::execute::backend::native::mir::{Access, Array, Fixed, MachineOp, Shift};
+use crate::execute::backend::native::mir::{Access, Array, Checked, Fixed, MachineOp, Shift};
 use crate::execute::backend::native::target::{Constraints, Operands, ResultRule};
-use crate::execute::kernel::{Half, Prim};
+use crate::execute::kernel::{Half, Prim, Spread};
 
 /// Immediates of `vshufps`, which take these words of both operands.
 const EVEN_WORDS: u8 = 0b10_00_10_00;
@@ -29,6 +29,7 @@ pub(super) enum Form {
     Read(Fixed),
     Write(Fixed),
     Indexed(Access, Array),
+    Checked(Checked, u16),
 }
 
 impl Form {
@@ -50,6 +51,7 @@ impl Form {
             MachineOp::Read(fixed) => Form::Read(fixed),
             MachineOp::Write(fixed) => Form::Write(fixed),
             MachineOp::Indexed(access, array) => Form::Indexed(access, array),
+            MachineOp::Checked(access, memory) => Form::Checked(access, memory),
         }
     }
 
@@ -121,6 +123,21 @@ impl Form {
                 Access::GatherPairs(_) => lane_by_lane(Operands::at([0])),
                 Access::Scatter => lane_by_lane(Operands::at([0, 1])),
             },
+            // Limits are compared with where they are.
+            Form::Checked(Checked::Read(place), _) => match place.spread {
+                Spread::Any => Constraints { result: ResultRule::EarlyClobber, ..lane_by_lane(Operands::at([1])) },
+                Spread::Near => Constraints { result: ResultRule::EarlyClobber, ..lane_by_lane(Operands::at([1, 2])) },
+                Spread::Same | Spread::Run => {
+                    Constraints { must_be_in_frame: Operands::at([1]), ..memory_operand(Operands::at([0])) }
+                }
+                Spread::Quad { .. } => lane_by_lane(Operands::at([0, 1])),
+            },
+            Form::Checked(Checked::Store(place), _) if matches!(place.spread, Spread::Quad { .. }) => {
+                lane_by_lane(Operands::at([0, 2]))
+            }
+            Form::Checked(access, _) => {
+                Constraints { must_be_in_frame: Operands::at([access.arity()]), ..memory_operand(Operands::at([0])) }
+            }
         }
     }
 }

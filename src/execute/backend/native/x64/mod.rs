@@ -5,12 +5,14 @@
 
 mod access;
 mod assembler;
+mod checked;
 mod encode;
 mod entry;
 mod form;
 mod opcode;
 mod operand;
 mod registers;
+mod routines;
 mod select;
 #[cfg(test)]
 mod tests;

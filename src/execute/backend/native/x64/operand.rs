@@ -17,6 +17,9 @@ pub(super) const RDI: Gpr = 7;
 /// How much of which kind of register an instruction uses.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Width {
+    /// Only of the first four general registers.
+    Byte,
+    Word,
     Dword,
     Qword,
     Xmm,
@@ -27,6 +30,8 @@ impl Width {
     pub fn name(self, register: u8) -> String {
         const LEGACY: [&str; 8] = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
         match (self, LEGACY.get(usize::from(register))) {
+            (Width::Byte, _) => LEGACY[usize::from(register)].replace('x', "l"),
+            (Width::Word, _) => LEGACY[usize::from(register)].into(),
             (Width::Dword, Some(name)) => format!("e{name}"),
             (Width::Qword, Some(name)) => format!("r{name}"),
             (Width::Dword, None) => format!("r{register}d"),
@@ -37,17 +42,19 @@ impl Width {
     }
 }
 
-/// `base + 4 * index + offset`. For a gather, the index is a vector register.
+/// `base + scale * index + offset`. For a gather, the index is a vector register.
 #[derive(Clone, Copy)]
 pub(super) struct Address {
     pub base: Gpr,
     pub index: Option<u8>,
+    /// 1, 2 or 4.
+    pub scale: u8,
     pub offset: i32,
 }
 
 impl Address {
     pub fn new(base: Gpr, offset: i32) -> Self {
-        Self { base, index: None, offset }
+        Self { base, index: None, scale: 4, offset }
     }
 
     pub fn plus(self, bytes: i32) -> Self {
@@ -55,11 +62,16 @@ impl Address {
     }
 
     pub fn word(self, index: u8) -> Self {
-        Self { index: Some(index), ..self }
+        self.element(index, 4)
+    }
+
+    pub fn element(self, index: u8, bytes: u8) -> Self {
+        Self { index: Some(index), scale: bytes, ..self }
     }
 
     pub fn text(self, index_width: Width) -> String {
-        let index = self.index.map_or(String::new(), |index| format!("+{}*4", index_width.name(index)));
+        let scale = if self.scale == 1 { String::new() } else { format!("*{}", self.scale) };
+        let index = self.index.map_or(String::new(), |index| format!("+{}{scale}", index_width.name(index)));
         let offset = match self.offset {
             0 => String::new(),
             ..0 => format!("-{:#x}", self.offset.unsigned_abs()),

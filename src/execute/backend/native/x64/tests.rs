@@ -13,7 +13,7 @@ use crate::execute::backend::native::tests::assert_text;
 use crate::execute::backend::native::tests::kernels::{BUFFER, Statement, kernel, kernel_of, while_any};
 use crate::execute::backend::native::widen::widen;
 use crate::execute::backend::{Backend, native};
-use crate::execute::kernel::{Half, Kernel, Op, Prim};
+use crate::execute::kernel::{Atomic, Half, Kernel, Op, Part, Place, Prim, Spread, Update};
 
 fn formatter() -> IntelFormatter {
     let mut formatter = IntelFormatter::new();
@@ -77,7 +77,8 @@ fn every_vector_instruction_decodes_with_every_register_and_kind_of_address() {
             let opcode = Opcode { mnemonic, immediate: has_immediate(mnemonic).then_some(reg << 4) };
             let vvvv = if fields.iter().any(|field| matches!(field, Field::Vvvv)) { (reg + 3) % 16 } else { 0 };
             let (base, index) = ((reg + 5) % 16, (reg + 10) % 16);
-            let mut operands: Vec<Operand> = if is_gather { Vec::new() } else { vec![base.into()] };
+            let mut operands: Vec<Operand> =
+                if is_gather || mnemonic == Mnemonic::VmaskmovpsStore { Vec::new() } else { vec![base.into()] };
             for offset in [0, 127, -128, 128, -129].into_iter().filter(|_| takes_memory) {
                 if !is_gather {
                     operands.push(Address::new(base, offset).into());
@@ -100,12 +101,23 @@ fn a_whole_kernel_decodes_as_its_text_says() {
     let ops = [
         Op::Load(BUFFER),
         Op::LoadPair(BUFFER, Half::High),
-        Op::Store(BUFFER),
+        Op::StoreLocal,
+        Op::StorePart(BUFFER, Part::Byte),
+        Op::StorePart(BUFFER, Part::Short),
         Op::GetFirst(3),
         Op::Ballot,
         Op::Prim(Prim::Fma),
     ];
-    let mut body: Vec<_> = (0..).zip(ops).map(|(to, op)| Statement::Compute { to, op, from: [7, 8, 9, 0] }).collect();
+    let quads = [3, 4].map(|words| Spread::Quad { lane: 1, words });
+    let places = ([Spread::Same, Spread::Run].into_iter().chain(quads).map(|spread| Place { spread, offset: 5 }))
+        .chain([Place::ANY, Place { spread: Spread::Near, offset: 0 }]);
+    let atomics =
+        Update::ALL.into_iter().flat_map(|update| [false, true].map(|is_locked| Atomic { update, is_locked }));
+    let ops = (ops.into_iter())
+        .chain(places.flat_map(|place| [Op::Read(BUFFER, place), Op::Store(BUFFER, place)]))
+        .chain(atomics.map(|atomic| Op::Atomic(BUFFER, atomic)));
+    let compute = |(to, op)| Statement::Compute { to, op, from: [7, 8, 9, 0] };
+    let mut body: Vec<_> = (0..19).cycle().zip(ops).map(compute).collect();
     body.extend([Statement::Yield, Statement::IfLess([1, 2], vec![Statement::Rotate(19)])]);
     for vectors in [1, 4] {
         let code = code_of(&kernel_of(&[Statement::Twice(body.clone())]), vectors);
