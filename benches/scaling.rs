@@ -1,4 +1,4 @@
-//! Times three compute shaders at two sizes on one and two threads: `cargo bench --bench compute [NAME]`.
+//! Times three compute shaders at two sizes on one and two threads: `cargo bench --bench scaling [NAME]`.
 //!
 //! Each works in place on the caller's slices, and each result is checked against plain Rust.
 
