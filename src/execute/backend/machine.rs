@@ -69,8 +69,8 @@ impl<'a> Memory<'a> {
     pub fn update(self, index: u32, Atomic { update, is_locked }: Atomic, operand: u32, expected: u32) -> u32 {
         let Some(cell) = self.writable().get(index as usize) else { return 0 };
         if is_locked {
-            let changed = cell.fetch_update(SeqCst, SeqCst, |old| Some(update.apply(old, operand, expected)));
-            return changed.unwrap_or_else(|old| old);
+            let change = |old| Some(update.apply(old, operand, expected)).filter(|&new| new != old);
+            return cell.fetch_update(SeqCst, SeqCst, change).unwrap_or_else(|old| old);
         }
         let old = cell.load(Relaxed);
         cell.store(update.apply(old, operand, expected), Relaxed);

@@ -1,36 +1,56 @@
 //! Atomics on buffers and images.
 
 use super::Lift;
+use super::lanes::Monoid;
 use super::operands::{combine, unverified};
 use crate::execute::abi::{Request, WideAtomic, row};
-use crate::execute::kernel::{Atomic, MemoryId, Op as KernelOp, Update, Word};
+use crate::execute::kernel::{Atomic, MemoryId, Op as KernelOp, Update, VECTOR_LANES, Word};
 use crate::listing::{Combine, Instruction, Key, Type};
 
+/// The word that an atomic changes in each lane.
+#[derive(Clone, Copy)]
+pub(super) struct Target<'b> {
+    pub memory: MemoryId,
+    pub word: Word<'b>,
+    /// Other threads reach it too. Then no lane that is given with it may be outside the memory.
+    pub is_contended: bool,
+}
+
 impl<'b> Lift<'_, 'b> {
-    /// Does the atomic at that word, and returns the old value. `is_locked` says whether other threads reach it.
-    pub(super) fn atomic(
-        &mut self,
-        instruction: &Instruction,
-        memory: MemoryId,
-        word: Word<'b>,
-        lanes: Word<'b>,
-        is_locked: bool,
-    ) -> Vec<Word<'b>> {
+    /// Returns the old value.
+    pub(super) fn atomic(&mut self, instruction: &Instruction, target: Target<'b>, lanes: Word<'b>) -> Vec<Word<'b>> {
         let [_, how, .., operand] = &instruction.args[..] else { unverified(instruction) };
         let (operand, expected) = (self.words(operand), self.option(instruction, Key::Expected));
         let (combine, ty, lanes) = (combine(how), instruction.ty, lanes & self.acting());
         let (compares, expected) = (expected.is_some(), expected.unwrap_or_default());
         if let (1, Some(update)) = (ty.slots(), update(combine, ty, compares)) {
-            let operands = [word, operand[0], lanes].into_iter().chain(expected);
-            let operands: Vec<_> = operands.map(|word| word.value).collect();
-            return vec![self.b.emit(KernelOp::Atomic(memory, Atomic { update, is_locked }), &operands)];
+            if target.is_contended && target.word.constant().is_some() && combine != Combine::Exchange {
+                return vec![target.update_once(update, Monoid::new(combine, ty), operand[0], lanes)];
+            }
+            return vec![target.update(update, operand[0], lanes, &expected)];
         }
         // An operand of one word fills both rows.
         let payload = (row::atomic::OPERAND.into_iter().zip(operand.into_iter().cycle()))
-            .chain([(row::atomic::INDEX, word)])
+            .chain([(row::atomic::INDEX, target.word)])
             .chain(row::atomic::EXPECTED.into_iter().zip(expected));
-        let answer = &row::atomic::OLD[..ty.slots() as usize];
-        self.ask(Request::WideAtomic(WideAtomic { memory, combine, ty, compares }), lanes, payload, answer)
+        let atomic = WideAtomic { memory: target.memory, combine, ty, compares };
+        self.ask(Request::WideAtomic(atomic), lanes, payload, &row::atomic::OLD[..ty.slots() as usize])
+    }
+}
+
+impl<'b> Target<'b> {
+    fn update(self, update: Update, operand: Word<'b>, lanes: Word<'b>, expected: &[Word<'b>]) -> Word<'b> {
+        let operands: Vec<_> = [self.word, operand, lanes].iter().chain(expected).map(|word| word.value).collect();
+        lanes.builder.emit(KernelOp::Atomic(self.memory, Atomic { update, is_locked: self.is_contended }), &operands)
+    }
+
+    /// For a word that all lanes share, such as a counter: a vector's last lane takes the lock for all of them, and each
+    /// works out what it would have found in its turn.
+    fn update_once(self, update: Update, monoid: Monoid, operand: Word<'b>, lanes: Word<'b>) -> Word<'b> {
+        let (b, last) = (lanes.builder, VECTOR_LANES as u32 - 1);
+        let so_far = monoid.scan(lanes, &[operand]);
+        let old = self.update(update, so_far[0], b.lane().eq(last).and_not(lanes.ballot().eq(0)), &[]);
+        lanes.select(monoid.apply(&[old.shuffle(b.word(last))], &monoid.earlier(&so_far, b.lane(), 1))[0], 0)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Accesses to buffers, and barriers.
 
 use super::Lift;
+use super::atomics::Target;
 use super::operands::{operands, slots, unverified};
 use crate::error::Result;
 use crate::execute::abi::{Bound, FIRST_LENGTH, Fault, PARAMETERS, Request};
@@ -102,6 +103,7 @@ impl<'a, 'b> Lift<'a, 'b> {
     /// Reads a field that is moved by that many bytes.
     pub(super) fn load(&self, field: Slots, bound: &Bound, moved: Option<Word<'b>>) -> Access<'b> {
         let (addresses, memory) = (self.addresses(field, bound, moved), bound.memory);
+        self.coverage.note_read(memory);
         let value = |address: &Address<'b>| {
             // Uniforms are many, and a load takes less time to compile.
             let is_uniform =
@@ -146,6 +148,7 @@ impl<'a, 'b> Lift<'a, 'b> {
         let moved = self.word_option(instruction, Key::Bytes);
         match op {
             MemoryOp::Barrier => {
+                self.note_barrier();
                 let (b, request) = (self.b, self.number_for(Request::Barrier));
                 b.if_any(self.on(), &[], || {
                     b.emit(KernelOp::Yield(request), &[]);
@@ -161,18 +164,28 @@ impl<'a, 'b> Lift<'a, 'b> {
                 let [field, source] = operands(instruction);
                 self.in_buffer(instruction, field, |this, bound, chosen| {
                     let (addresses, values) = (this.addresses(slots(field), bound, moved), this.words(source));
-                    this.store(&addresses, bound.memory, &values, this.acting() & chosen);
+                    let lanes = this.acting() & chosen;
+                    this.store(&addresses, bound.memory, &values, lanes);
+                    if let (Some((BufferKind::Workgroup, shape)), [only]) =
+                        (this.owner(slots(field)).buffer(), &addresses[..])
+                        && only.scalar.bytes() >= 4
+                        && only.inside.constant() == Some(u32::MAX)
+                    {
+                        this.note_store(bound.memory, shape.fixed_bytes().div_ceil(4), only.word, lanes);
+                    }
                     Access { values: Vec::new(), inside: this.all_inside(&addresses) }
                 })
             }
             MemoryOp::Atomic => {
                 let [_, _, field] = operands(instruction);
-                let is_locked = !matches!(self.owner(slots(field)).buffer(), Some((BufferKind::Workgroup, _)));
+                let is_contended = !matches!(self.owner(slots(field)).buffer(), Some((BufferKind::Workgroup, _)));
                 self.in_buffer(instruction, field, |this, bound, chosen| {
                     let addresses = this.addresses(slots(field), bound, moved);
-                    let lanes = addresses.iter().fold(chosen, |lanes, address| lanes & address.guard);
-                    let values = this.atomic(instruction, bound.memory, addresses[0].word, lanes, is_locked);
-                    Access { values, inside: this.all_inside(&addresses) }
+                    let (first, inside) = (&addresses[0], this.all_inside(&addresses));
+                    let guard = if is_contended || addresses.len() > 1 { inside } else { first.guard };
+                    this.coverage.note_read(bound.memory);
+                    let target = Target { memory: bound.memory, word: first.word, is_contended };
+                    Access { values: this.atomic(instruction, target, guard & chosen), inside }
                 })
             }
             MemoryOp::Length => {

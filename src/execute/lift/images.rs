@@ -1,6 +1,7 @@
 //! The image ops. [`crate::execute::kernel::texture`] has their formulas.
 
 use super::Lift;
+use super::atomics::Target;
 use super::operands::{operands, unverified};
 use crate::error::{Error, Result};
 use crate::execute::abi::{Bound, row};
@@ -72,7 +73,7 @@ impl<'a, 'b> Lift<'a, 'b> {
             }
             ImageOp::Atomic => {
                 let (word, inside) = texture.texel_word(&self.texel_at(instruction, texture, coords))?;
-                self.atomic(instruction, texture.memory, word, inside & chosen, true)
+                self.atomic(instruction, Target { memory: texture.memory, word, is_contended: true }, inside & chosen)
             }
         })
     }

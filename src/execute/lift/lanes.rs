@@ -11,7 +11,7 @@ const _: () = assert!(VECTOR_LANES == SUBGROUP_LANES as usize, "subgroup ops are
 
 /// A way to combine numbers of one type.
 #[derive(Clone, Copy)]
-struct Monoid {
+pub(super) struct Monoid {
     op: Math,
     ty: Type,
     /// The bits of the number that leaves others as they are.
@@ -19,7 +19,7 @@ struct Monoid {
 }
 
 impl Monoid {
-    fn new(combine: Combine, ty: Type) -> Self {
+    pub fn new(combine: Combine, ty: Type) -> Self {
         let real = |number: f64| if ty == Type::Double { number.to_bits() } else { (number as f32).to_bits().into() };
         let most = u64::MAX >> (64 - 32 * ty.slots() + u32::from(ty.is_signed()));
         let (op, identity) = match combine {
@@ -37,7 +37,7 @@ impl Monoid {
         Self { op, ty, identity }
     }
 
-    fn apply<'b>(self, first: &[Word<'b>], second: &[Word<'b>]) -> Vec<Word<'b>> {
+    pub fn apply<'b>(self, first: &[Word<'b>], second: &[Word<'b>]) -> Vec<Word<'b>> {
         component(self.op, self.ty, &[first, second])
     }
 
@@ -48,8 +48,18 @@ impl Monoid {
     }
 
     /// The number of the lane that far before, or the identity if there is none.
-    fn earlier<'b>(self, number: &[Word<'b>], lane: Word<'b>, distance: u32) -> Vec<Word<'b>> {
+    pub fn earlier<'b>(self, number: &[Word<'b>], lane: Word<'b>, distance: u32) -> Vec<Word<'b>> {
         self.only_where(!lane.ult(distance), &shuffled(number, lane - distance))
+    }
+
+    /// Combines each lane's number with those of the lanes of `mask` before it.
+    pub fn scan<'b>(self, mask: Word<'b>, number: &[Word<'b>]) -> Vec<Word<'b>> {
+        let lane = mask.builder.lane();
+        let mut total = self.only_where(mask, number);
+        for distance in doubling_distances(SUBGROUP_LANES) {
+            total = self.apply(&self.earlier(&total, lane, distance), &total);
+        }
+        total
     }
 }
 
@@ -98,9 +108,9 @@ impl<'b> Lift<'_, 'b> {
                 let [_, _, _, Arg::Number(cluster)] = operands(instruction) else { unverified(instruction) };
                 self.each_number(instruction, |monoid, number| self.reduce(monoid, number, *cluster))
             }
-            LaneOp::InclusiveScan => self.each_number(instruction, |monoid, number| self.scan(monoid, number)),
+            LaneOp::InclusiveScan => self.each_number(instruction, |monoid, number| monoid.scan(self.on(), number)),
             LaneOp::ExclusiveScan => self.each_number(instruction, |monoid, number| {
-                monoid.earlier(&self.scan(monoid, number), self.b.lane(), 1)
+                monoid.earlier(&monoid.scan(self.on(), number), self.b.lane(), 1)
             }),
         };
         self.write(target(instruction), results);
@@ -122,16 +132,6 @@ impl<'b> Lift<'_, 'b> {
         for distance in doubling_distances(cluster) {
             // Both lanes of a pair combine in the same order, so that they agree on the sign of a zero.
             total = monoid.apply(&shuffled(&total, lane & !distance), &shuffled(&total, lane | distance));
-        }
-        total
-    }
-
-    /// Combines each lane's number with those of the lanes before it that are on.
-    fn scan(&self, monoid: Monoid, number: &[Word<'b>]) -> Vec<Word<'b>> {
-        let lane = self.b.lane();
-        let mut total = monoid.only_where(self.on(), number);
-        for distance in doubling_distances(SUBGROUP_LANES) {
-            total = monoid.apply(&monoid.earlier(&total, lane, distance), &total);
         }
         total
     }

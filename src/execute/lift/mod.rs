@@ -7,6 +7,7 @@ mod arithmetic;
 mod atomics;
 mod buffers;
 mod control;
+mod coverage;
 mod flow;
 mod formulas;
 mod images;
@@ -29,7 +30,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
 use crate::execute::abi::{Needs, PART_SWEEP, Request, Seating, Setup, TILE_SWEEP, Target, Watch, row};
-use crate::execute::kernel::{Builder, Float, Kernel, Op as KernelOp, Sweep, Word};
+use crate::execute::kernel::{Builder, Float, Kernel, MemoryId, Op as KernelOp, Sweep, Word};
 use crate::limits;
 use crate::listing::{BufferKind, Instruction, Listing, Op};
 
@@ -40,6 +41,8 @@ pub(crate) struct Lifted {
     pub needs: Needs,
     /// Whether one run takes a row of tiles or of workgroups, steered by [`TILE_SWEEP`] or [`PART_SWEEP`].
     pub sweeps: bool,
+    /// The workgroup variables in which nothing that an earlier workgroup left can be seen.
+    pub overwritten: Vec<MemoryId>,
 }
 
 pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
@@ -70,6 +73,7 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
             flow,
             pending: BTreeMap::new(),
             requests: Vec::new(),
+            coverage: Default::default(),
             at: 0,
         };
         lift.read_inputs();
@@ -77,8 +81,9 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
         lift.write_outputs();
         lift.check_size()?;
         let (sweep, requests) = (lift.sweep(), lift.requests);
+        let overwritten = if setup.optimizes { lift.coverage.covered() } else { Vec::new() };
         let kernel = Kernel::build(builder, local_words, sweep);
-        Ok(Lifted { kernel, requests, needs, sweeps: sweep.is_some() })
+        Ok(Lifted { kernel, requests, needs, sweeps: sweep.is_some(), overwritten })
     })
 }
 
@@ -102,6 +107,7 @@ struct Lift<'a, 'b> {
     /// The edges that wait for each instruction.
     pending: BTreeMap<usize, Vec<flow::Arrival>>,
     requests: Vec<Request>,
+    coverage: coverage::Coverage,
     /// The instruction that is being lifted.
     at: usize,
 }

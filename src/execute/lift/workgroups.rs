@@ -16,6 +16,8 @@ pub(super) struct Seat<'b> {
     pub workgroup: [Word<'b>; 3],
     pub local: [Word<'b>; 3],
     pub index: Word<'b>,
+    /// The same number, as a shader computes it from the local id.
+    pub index_by_rows: Word<'b>,
     pub subgroup: Word<'b>,
     /// Which of the workgroups in the group this is.
     pub sharer: Word<'b>,
@@ -53,7 +55,8 @@ impl<'b> Seat<'b> {
             quotient_and_rest(index, width)
         };
         let (z, y) = quotient_and_rest(rows, height);
-        Self { in_use, workgroup, local: [x, y, z], index, subgroup: first >> VECTOR.ilog2(), sharer }
+        let index_by_rows = (z * height + y) * width + x;
+        Self { in_use, workgroup, local: [x, y, z], index, index_by_rows, subgroup: first >> VECTOR.ilog2(), sharer }
     }
 }
 
@@ -72,7 +75,15 @@ impl<'b> Lift<'_, 'b> {
         self.seat.unwrap_or_else(|| {
             let zero = self.b.word(0);
             let workgroup = [row::X, row::Y, row::Z].map(|row| self.get_row(row));
-            Seat { in_use: self.in_use, workgroup, local: [zero; 3], index: zero, subgroup: zero, sharer: zero }
+            Seat {
+                in_use: self.in_use,
+                workgroup,
+                local: [zero; 3],
+                index: zero,
+                index_by_rows: zero,
+                subgroup: zero,
+                sharer: zero,
+            }
         })
     }
 }

@@ -55,6 +55,9 @@ pub(crate) fn run(launch: &Launch, grid: [u32; 3], seating: Seating, shared: &[(
         for ((id, _), words) in shared.iter().zip(&variables) {
             memories[usize::from(id.index)] = Memory::Shared(words);
         }
+        let is_stale = |id: &MemoryId| !launch.lifted.overwritten.iter().any(|it| it.index == id.index);
+        let to_clear: Vec<Memory> =
+            shared.iter().filter(|(id, _)| is_stale(id)).map(|(id, _)| memories[usize::from(id.index)]).collect();
         let mut worker = dispatch.worker(&memories);
         queue.drain(|task, ticket| {
             let workgroups = task as u64 * per_task..count.min((task as u64 + 1) * per_task);
@@ -63,7 +66,7 @@ pub(crate) fn run(launch: &Launch, grid: [u32; 3], seating: Seating, shared: &[(
             }
             let mut id = dispatch.id_of(workgroups.start);
             for first in workgroups.step_by(sharers) {
-                variables.iter().for_each(|words| Memory::Shared(words).clear());
+                to_clear.iter().for_each(|memory| memory.clear());
                 let present = (count - first).min(sharers as u64) as usize;
                 id = dispatch.seat(id, present, &mut worker.groups);
                 dispatch.run_together(first, &mut worker, ticket)?;

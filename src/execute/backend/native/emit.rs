@@ -50,10 +50,10 @@ pub(super) fn emit<T: Encodable>(
     emitter.encoder.leave(frame);
     for block in std::mem::take(&mut emitter.out_of_line) {
         emitter.begin_side_block(&block);
-        match block.request {
-            Some(request) => emitter.encoder.suspend(request, block.target),
-            None => emitter.encoder.jump(block.target),
+        if let Some(request) = block.request {
+            emitter.encoder.suspend_with_registers(request);
         }
+        emitter.encoder.jump(block.target);
     }
     emitter.encoder.finish()
 }
@@ -72,11 +72,7 @@ impl<T: Encodable> Emitter<'_, T> {
 
     fn control(&mut self, at: usize, control: Control, operands: &[Location]) {
         match control {
-            Control::Yield(request) => {
-                let next = self.encoder.new_label();
-                self.encoder.suspend(request, next);
-                self.encoder.bind(next);
-            }
+            Control::Yield(request) => self.encoder.suspend(request),
             Control::Tick(request) => self.tick(request, operands),
             Control::Label(label) | Control::Loop(label) => self.label(at, label),
             Control::EndLoop => {}

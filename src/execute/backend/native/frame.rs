@@ -18,7 +18,7 @@ pub(super) enum Header {
     ResumeAddress = 1,
     /// For breaking a cycle of moves.
     Spare = 2,
-    /// A slot for each register that the allocator gives out, for while the kernel is suspended.
+    /// A slot for each register that the allocator gives out, for while the kernel waits for fuel.
     Saved = 3,
 }
 

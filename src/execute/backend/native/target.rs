@@ -104,8 +104,10 @@ pub(super) trait Encoder<Special> {
     fn jump_if_none(&mut self, mask: Register, target: CodeLabel);
     /// Takes one from the fuel, and jumps if that leaves it below zero.
     fn burn_fuel(&mut self, if_empty: CodeLabel);
-    /// Returns a request to the caller, and keeps the registers for when that resumes.
-    fn suspend(&mut self, request: u32, resume_at: CodeLabel);
+    /// Returns a request to the caller, which resumes at the next instruction. No register is kept.
+    fn suspend(&mut self, request: u32);
+    /// Likewise, but keeps them all.
+    fn suspend_with_registers(&mut self, request: u32);
     /// Returns [`FINISHED`] to the caller.
     fn leave(&mut self, frame: &Frame);
     /// Gives None if the code is too long for its jumps.

@@ -3,6 +3,8 @@
 //! The vectors' instructions take turns, so that one's latency is hidden by the others' work. A value that is the same
 //! in all lanes is computed once.
 
+use std::cell::OnceCell;
+
 use super::guard::{Guards, fixed_local};
 use super::mir::{
     Access, Action, Array, Checked, Class, Control, Dimensions, Edge, Fixed, MOST_VECTORS, MachineOp, Pooled, Program,
@@ -21,6 +23,8 @@ struct Widener<'k, T: Target> {
     guards: Guards,
     /// Each value's temporary for each vector.
     temps: Vec<[Temp; MOST_VECTORS]>,
+    /// Only atomics ask for it.
+    last_uses: OnceCell<Vec<u32>>,
 }
 
 pub(super) fn vectors_per_subgroup<T: Target>() -> usize {
@@ -39,7 +43,8 @@ pub(super) fn widen<T: Target>(kernel: &Kernel, vectors: usize) -> Program<T::Sp
     program.edges.extend(code.edges.iter().map(|edge| Edge { target: edge.target, args: Vec::new() }));
 
     let temps = vec![Default::default(); code.insts.len()];
-    let mut widener = Widener::<T> { kernel, vectors, program, guards: Guards::default(), temps };
+    let mut widener =
+        Widener::<T> { kernel, vectors, program, guards: Guards::default(), temps, last_uses: OnceCell::new() };
     for value in code.values().take(kernel.job_len) {
         widener.define(value, |widener, vector| {
             widener.program.add_to_pool(Pooled::Job { value, first_lane: (vector * T::LANES) as u8 })
@@ -155,7 +160,10 @@ impl<T: Target> Widener<'_, T> {
                 (0..self.vectors).for_each(|vector| self.store(memory, Checked::StorePart(part), inst, vector));
             }
             Op::Atomic(memory, atomic) => {
-                self.define(value, |this, vector| this.atomic(memory, Checked::Atomic(atomic), inst, vector));
+                let is_answered = self.last_uses.get_or_init(|| self.kernel.last_uses())[value.index()] != value.0;
+                self.define(value, |this, vector| {
+                    this.atomic(memory, Checked::Atomic { atomic, is_answered }, inst, vector)
+                });
             }
             Op::LoadLocal => self.define(value, |this, vector| this.load_local(first, vector)),
             Op::StoreLocal => (0..self.vectors).for_each(|vector| self.store_local(inst, vector)),
@@ -285,7 +293,11 @@ impl<T: Target> Widener<'_, T> {
         let [_, operand, _, expected] = self.operands(atomic, vector);
         let operands = [self.masked_index(atomic, vector), operand, expected];
         let (op, operands) = self.checked(access, memory, &operands[..access.arity()]);
-        self.program.compute(op, &operands)
+        if access.has_result() {
+            return self.program.compute(op, &operands);
+        }
+        self.write(op, &operands);
+        Temp::default()
     }
 
     fn load_local(&mut self, word: ValueId, vector: usize) -> Temp {

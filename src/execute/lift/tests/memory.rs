@@ -167,6 +167,14 @@ fn an_atomic_on_a_buffer_is_locked() {
 }
 
 #[test]
+fn the_lanes_of_a_vector_take_one_lock_on_a_word_that_they_share() {
+    let ops = "atomic_uint out = atomic.add(fixed[3], in(0))";
+    assert_eq!(["atomic", "ballot", "shuffle"].map(|op| count(&lifted(ops), op)), [1, 1, 5]);
+    let scattered = "atomic_uint out = atomic.add(fixed[0], in(0), bytes: in(1))";
+    assert_eq!(["atomic", "shuffle"].map(|op| count(&lifted(scattered), op)), [1, 0]);
+}
+
+#[test]
 fn an_index_is_reported_only_if_faults_are_watched_for() {
     let ops = "copy_from_indirect_unmasked out = Indirect(small[0] + in(0))";
     assert_eq!(lifted(ops).requests, []);

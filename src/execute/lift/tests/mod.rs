@@ -3,6 +3,7 @@
 //! The inputs `in(0..2)` are `get[1]` to `get[3]`. Row 9 says whether a lane was discarded, and row 10 is `out`.
 
 mod control;
+mod coverage;
 mod fusion;
 mod memory;
 

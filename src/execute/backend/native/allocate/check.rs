@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::allocation::{Allocation, Placement};
 use super::snapshot::Snapshot;
 use crate::execute::backend::native::frame::{Frame, Header};
-use crate::execute::backend::native::location::{Location, MOST_REGISTERS, Move};
+use crate::execute::backend::native::location::{Location, MOST_REGISTERS, Move, RegisterFile};
 use crate::execute::backend::native::mir::{Action, Class, Control, MachineInst, Program, Temp};
 use crate::execute::backend::native::target::{Constraints, ResultRule, Target};
 use crate::execute::kernel::{EdgeId, LabelId};
@@ -33,7 +33,7 @@ pub(in crate::execute::backend::native) fn check<T: Target>(
     frame: &Frame,
 ) -> Result<(), String> {
     let arrivals = vec![Some(Vec::new()); program.params.len()];
-    let written_in_loop = written_in_loops(program, allocation);
+    let written_in_loop = written_in_loops(program, allocation, T::REGISTERS);
     let mut checker = Checker::<T> { program, allocation, frame, arrivals, written_in_loop };
     let mut held = Snapshot::empty(FIRST_SPILL_CELL + frame.spills);
     for (at, inst) in program.insts.iter().enumerate() {
@@ -56,8 +56,11 @@ impl<T: Target> Checker<'_, T> {
                     self.define(held, Location::Register(register), result)?;
                 }
             }
-            // A suspension keeps every location but the two that `make_moves` has emptied.
-            Action::Control(Control::Yield(_) | Control::Tick(_) | Control::EndLoop) => {}
+            Action::Control(Control::Yield(_)) => {
+                all_registers(T::REGISTERS).try_for_each(|register| self.write(held, register, None))?;
+            }
+            // A tick keeps every location but the two that `make_moves` has emptied.
+            Action::Control(Control::Tick(_) | Control::EndLoop) => {}
             Action::Control(Control::Label(label)) => *held = self.merge(label),
             Action::Control(Control::Loop(label)) => *held = self.enter_loop(label)?,
             Action::Control(Control::Jump(edge)) => self.take_edge(held.clone(), edge)?,
@@ -206,8 +209,16 @@ fn meets<S>(constraints: Constraints, inst: &MachineInst<S>, placement: &Placeme
     }
 }
 
+fn all_registers(file: RegisterFile) -> impl Iterator<Item = Location> {
+    file.vectors.iter().chain(file.masks.iter()).map(Location::Register)
+}
+
 /// For each label that heads a loop, the locations that a round may write. An edge's moves count where it arrives.
-fn written_in_loops<S: Copy>(program: &Program<S>, allocation: &Allocation) -> Vec<FxHashSet<Location>> {
+fn written_in_loops<S: Copy>(
+    program: &Program<S>,
+    allocation: &Allocation,
+    file: RegisterFile,
+) -> Vec<FxHashSet<Location>> {
     let mut by_loop = vec![FxHashSet::default(); program.params.len()];
     let mut by_edges_to = vec![Vec::new(); program.params.len()];
     let mut open_loops: Vec<usize> = Vec::new();
@@ -228,7 +239,8 @@ fn written_in_loops<S: Copy>(program: &Program<S>, allocation: &Allocation) -> V
                 by_loop[head].extend(by_edges_to[head].drain(..));
                 written.extend(&by_loop[head]);
             }
-            Some(Control::Yield(_) | Control::Tick(_)) | None => {}
+            Some(Control::Yield(_)) => written.extend(all_registers(file)),
+            Some(Control::Tick(_)) | None => {}
         }
         if let Some(&innermost) = open_loops.last() {
             by_loop[innermost].extend(written);

@@ -34,7 +34,8 @@ pub(super) fn allocate<T: Target>(program: &Program<T::Special>, liveness: Liven
                 let constraints = T::constraints(op, operands.len());
                 result = place_op(&mut state, constraints, operands, inst.result, &mut locations);
             }
-            Action::Control(Control::Yield(_) | Control::EndLoop) => {}
+            Action::Control(Control::Yield(_)) => state.save_and_forget_all(),
+            Action::Control(Control::EndLoop) => {}
             Action::Control(Control::Tick(_)) => locate(&state, operands, &mut locations),
             Action::Control(Control::Label(label)) => edges.label(&mut state, label),
             Action::Control(Control::Loop(label)) => edges.loop_head(&mut state, label),

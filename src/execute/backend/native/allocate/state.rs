@@ -162,6 +162,13 @@ impl<'p> State<'p> {
         }
     }
 
+    pub fn save_and_forget_all(&mut self) {
+        for register in self.contents.dirty.iter() {
+            self.save(self.contents.temps[register.index()]);
+        }
+        self.forget_all();
+    }
+
     pub fn make_home(&mut self, temp: Temp) -> Slot {
         if let Some(home) = self.home(temp) {
             return home;

@@ -18,7 +18,7 @@ pub(in crate::execute::backend::native) enum Checked {
     /// `(index, value)`
     StorePart(Part),
     /// `(index, operand)`, and then the expected word if it compares.
-    Atomic(Atomic),
+    Atomic { atomic: Atomic, is_answered: bool },
 }
 
 impl Checked {
@@ -26,13 +26,14 @@ impl Checked {
     pub fn arity(self) -> usize {
         match self {
             Checked::Read(_) => 1,
-            Checked::MaskedStore(_) | Checked::Atomic(Atomic { update: Update::CompareExchange, .. }) => 3,
-            Checked::Store(_) | Checked::StorePart(_) | Checked::Atomic(_) => 2,
+            Checked::MaskedStore(_)
+            | Checked::Atomic { atomic: Atomic { update: Update::CompareExchange, .. }, .. } => 3,
+            Checked::Store(_) | Checked::StorePart(_) | Checked::Atomic { .. } => 2,
         }
     }
 
     pub fn has_result(self) -> bool {
-        matches!(self, Checked::Read(_) | Checked::Atomic(_))
+        matches!(self, Checked::Read(_) | Checked::Atomic { is_answered: true, .. })
     }
 
     /// What it compares indices with, for vectors of so many lanes.
@@ -52,7 +53,7 @@ impl Checked {
             Checked::Store(place) | Checked::MaskedStore(place) => {
                 vec![Pooled::RoomToStore { memory, words: span(place) }]
             }
-            Checked::StorePart(_) | Checked::Atomic(_) => vec![Pooled::RoomToStore { memory, words: 1 }],
+            Checked::StorePart(_) | Checked::Atomic { .. } => vec![Pooled::RoomToStore { memory, words: 1 }],
         }
     }
 }

@@ -50,7 +50,7 @@ impl<S: Display> Display for MachineOp<S> {
                 Checked::Store(place) => write!(f, "Store[memory{memory}{place}]"),
                 Checked::MaskedStore(place) => write!(f, "MaskedStore[memory{memory}{place}]"),
                 Checked::StorePart(part) => write!(f, "StorePart[memory{memory} {}]", part.bits()),
-                Checked::Atomic(atomic) => write!(f, "Atomic[memory{memory} {atomic}]"),
+                Checked::Atomic { atomic, .. } => write!(f, "Atomic[memory{memory} {atomic}]"),
             },
         }
     }

@@ -99,16 +99,16 @@ fn a_slot_that_is_right_only_in_the_first_round() {
 }
 
 #[test]
-fn a_value_in_the_scratch_register_across_a_suspension() {
+fn a_value_in_a_register_across_a_yield() {
     let kernel = kernel(|builder, [x]| {
         builder.emit(Op::Yield(0), &[]);
         x
     });
     let damage = |allocation: &mut Allocation, at: usize| {
-        insert_move(allocation, at, copy(15, 0));
-        insert_move(allocation, at + 1, copy(0, 15));
+        insert_move(allocation, at, copy(1, 0));
+        allocation.placements[at + 1].operands[0] = Location::Register(Register(1));
     };
-    assert_caught::<Plain>(&kernel, "Yield", damage, "r0 does not hold v0");
+    assert_caught::<Plain>(&kernel, "Yield", damage, "r1 does not hold v0");
 }
 
 #[test]

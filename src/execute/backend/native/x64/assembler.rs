@@ -32,6 +32,7 @@ pub(super) enum When {
     Zero,
     NotZero,
     Less,
+    NotLess,
     Greater,
     /// Unsigned.
     Below,
@@ -50,6 +51,7 @@ impl When {
             When::NotZero => ("ne", 0x5),
             When::Above => ("a", 0x7),
             When::Less => ("l", 0xC),
+            When::NotLess => ("ge", 0xD),
             When::Greater => ("g", 0xF),
         }
     }
@@ -215,6 +217,12 @@ impl Assembler {
         let name = if let ScalarShift::Left = shift { "shl" } else { "sar" };
         let bytes = [REX | 8, 0xC1, 0xC0 | (shift as u8) << 3 | register, count];
         self.put(&bytes, || format!("{name} {}, {count:#x}", Width::Qword.name(register)));
+    }
+
+    /// Compares the low half of one of the first eight registers.
+    pub fn compare_with(&mut self, register: Gpr, number: i8) {
+        let text = || format!("cmp {}, {:#x}", Width::Dword.name(register), i32::from(number));
+        self.put(&[0x83, 0xF8 | register, number.cast_unsigned()], text);
     }
 
     /// Compares the low byte of one of the first four registers with all ones.

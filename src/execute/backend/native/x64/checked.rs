@@ -68,6 +68,12 @@ fn at_word(index: Gpr) -> Address {
 impl Site {
     /// Puts the first word that a lane reaches in a register, and jumps unless there is room from there on.
     fn test_range(self, asm: &mut Assembler, to: Gpr, lane: u8, if_outside: CodeLabel) {
+        self.first_word(asm, to, lane);
+        asm.scalar(Scalar::Compare, Dword, to, self.limit);
+        asm.jump(When::NotBelow, if_outside);
+    }
+
+    fn first_word(self, asm: &mut Assembler, to: Gpr, lane: u8) {
         match self.index {
             Location::Register(Register(index)) if lane == 0 => asm.vector(VmovdStore, index, 0, to),
             index => asm.scalar(Scalar::Load, Dword, to, in_frame(index).plus(4 * i32::from(lane))),
@@ -75,8 +81,6 @@ impl Site {
         if self.place.offset > 0 {
             asm.scalar(Scalar::Lea, Dword, to, Address::new(to, self.place.offset.into()));
         }
-        asm.scalar(Scalar::Compare, Dword, to, self.limit);
-        asm.jump(When::NotBelow, if_outside);
     }
 
     /// Leaves the memory's address in RCX, and the index in RAX. A second quad's is in RDX.
@@ -132,7 +136,7 @@ impl Accesses {
     ) {
         let place = match access {
             Checked::Read(place) | Checked::Store(place) | Checked::MaskedStore(place) => place,
-            Checked::StorePart(_) | Checked::Atomic(_) => Place::ANY,
+            Checked::StorePart(_) | Checked::Atomic { .. } => Place::ANY,
         };
         let site = Site { memory, place, index: operands[0], limit: in_frame(operands[operands.len() - 1]) };
         let (to, done) = (|| result.expect("the access has a result").0, asm.new_label());
@@ -141,15 +145,17 @@ impl Accesses {
             Checked::Store(_) => self.store(asm, site, ymm(operands[1]), None, done),
             Checked::MaskedStore(_) => self.store(asm, site, ymm(operands[1]), Some(ymm(operands[2])), done),
             Checked::StorePart(part) => self.lane_by_lane(asm, site, Routine::StorePart(part), ymm(operands[1]), done),
-            Checked::Atomic(atomic) => {
+            Checked::Atomic { atomic, is_answered } => {
                 if let [_, _, expected, _] = *operands {
                     asm.store(self.slots.expected, ymm(expected));
                 }
                 asm.store(self.slots.values, ymm(operands[1]));
                 site.each_index(asm, self.slots);
                 self.routines.call(asm, Routine::Atomic(atomic), memory);
-                routines::outside(asm, self.slots, site.limit);
-                asm.vector(Vpandn, to(), SCRATCH, self.slots.values);
+                if is_answered {
+                    routines::outside(asm, self.slots, site.limit);
+                    asm.vector(Vpandn, to(), SCRATCH, self.slots.values);
+                }
             }
         }
         asm.bind(done);
@@ -193,6 +199,9 @@ impl Accesses {
             return self.lane_by_lane(asm, site, Routine::Store, value, done);
         }
         let otherwise = self.detour(asm, site, Detour::Store { value, mask }, done);
+        if let Spread::Quad { lane, words } = site.place.spread {
+            return self.store_quads(asm, site, value, [lane, words], otherwise);
+        }
         if site.place.spread == Spread::Near {
             asm.vector(Vpbroadcastd, SCRATCH, 0, operand(site.index));
             asm.vector(Vpaddd, SCRATCH, SCRATCH, self.slots.counting);
@@ -207,12 +216,24 @@ impl Accesses {
             asm.compare_with_full(RDX);
             asm.jump(When::NotZero, some);
         }
-        if let Spread::Quad { words, .. } = site.place.spread {
-            store_first_words(asm, at_word(RAX), value, words);
-            asm.vector(Vextractf128.with(1), value, 0, SCRATCH);
-            store_first_words(asm, at_word(RDX), SCRATCH, words);
-        } else {
-            asm.store(at_word(RAX), value);
+        asm.store(at_word(RAX), value);
+    }
+
+    /// A quad that is off has a negative index, and goes to the workspace without a branch.
+    fn store_quads(&self, asm: &mut Assembler, site: Site, value: Ymm, [lane, words]: [u8; 2], otherwise: CodeLabel) {
+        asm.scalar(Scalar::Load, Qword, RCX, site.memory);
+        asm.scalar(Scalar::Lea, Qword, RDX, self.slots.values);
+        asm.vector(Vextractf128.with(1), value, 0, SCRATCH);
+        for (lane, quad) in [(lane, value), (lane + QUAD, SCRATCH)] {
+            site.first_word(asm, RAX, lane);
+            // From here on, the quad's later words would wrap into the memory.
+            asm.compare_with(RAX, -(QUAD as i8));
+            asm.jump(When::Above, otherwise);
+            asm.scalar(Scalar::Compare, Dword, RAX, site.limit);
+            asm.jump(When::NotLess, otherwise);
+            asm.scalar(Scalar::Lea, Qword, RAX, at_word(RAX));
+            asm.scalar(Scalar::LoadIf(When::NotBelow), Qword, RAX, RDX);
+            store_first_words(asm, Address::new(RAX, 0), quad, words);
         }
     }
 

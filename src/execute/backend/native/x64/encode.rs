@@ -2,6 +2,7 @@
 
 use super::assembler::{Assembler, When};
 use super::checked::Accesses;
+use super::entry::Suspension;
 use super::form::Form;
 use super::opcode::Mnemonic::{self, Vblendvps, Vmovd, Vmovmskps, Vpbroadcastd, Vtestps};
 use super::opcode::Opcode;
@@ -16,8 +17,7 @@ use crate::execute::backend::native::target::{CodeLabel, Encoder, Entries, Machi
 pub(in crate::execute::backend::native) struct Avx2Encoder {
     asm: Assembler,
     entries: Entries,
-    /// The code that all suspensions share.
-    suspend: CodeLabel,
+    suspension: Suspension,
     accesses: Accesses,
 }
 
@@ -27,9 +27,8 @@ impl Encoder<Opcode> for Avx2Encoder {
         for (slot, _, pooled) in frame.pool_slots() {
             asm.note(|| format!("; {} = {pooled}", address(slot).text(Width::Qword)));
         }
-        let suspend = asm.new_label();
-        let entries = entry::prologue(&mut asm, frame, suspend);
-        Self { asm, entries, suspend, accesses: Accesses::new(frame) }
+        let (entries, suspension) = entry::prologue(&mut asm, frame);
+        Self { asm, entries, suspension, accesses: Accesses::new(frame) }
     }
 
     fn new_label(&mut self) -> CodeLabel {
@@ -91,8 +90,12 @@ impl Encoder<Opcode> for Avx2Encoder {
         self.asm.jump(When::Less, if_empty);
     }
 
-    fn suspend(&mut self, request: u32, resume_at: CodeLabel) {
-        entry::suspend(&mut self.asm, self.suspend, request, resume_at);
+    fn suspend(&mut self, request: u32) {
+        self.suspension.suspend(&mut self.asm, request);
+    }
+
+    fn suspend_with_registers(&mut self, request: u32) {
+        self.suspension.suspend_with_registers(&mut self.asm, request);
     }
 
     fn leave(&mut self, frame: &Frame) {

@@ -10,37 +10,60 @@ use crate::execute::backend::native::target::{CodeLabel, Entries};
 
 const CALLEE_SAVED: [Gpr; 6] = [RBX, RBP, 12, 13, 14, 15];
 
-/// Emits the code that all suspensions share, at `suspend`, and the entries. The program must follow.
-pub(super) fn prologue(asm: &mut Assembler, frame: &Frame, suspend: CodeLabel) -> Entries {
+/// The code that all suspensions share.
+pub(super) struct Suspension {
+    leave: CodeLabel,
+    save_registers: CodeLabel,
+    restore_registers: CodeLabel,
+}
+
+/// Emits that code, and the entries. The program must follow.
+pub(super) fn prologue(asm: &mut Assembler, frame: &Frame) -> (Entries, Suspension) {
     let saved = |register: Register| address(frame.header(Header::Saved) + Slot::from(register.0));
     let resume_address = address(frame.header(Header::ResumeAddress));
+    let [suspend, save_registers, restore_registers] = [(); 3].map(|()| asm.new_label());
+
+    asm.bind(save_registers);
+    for register in FILE.vectors.iter() {
+        asm.store(saved(register), register.0);
+    }
+    asm.return_from_call();
+    asm.bind(restore_registers);
+    for register in FILE.vectors.iter() {
+        asm.load(register.0, saved(register));
+    }
+    asm.return_from_call();
 
     asm.note(|| "; suspend, with the request in eax and the address to resume at in rcx".into());
     asm.bind(suspend);
     asm.scalar(Scalar::Store, Qword, RCX, resume_address);
-    for register in FILE.vectors.iter() {
-        asm.store(saved(register), register.0);
-    }
     leave(asm, frame);
 
     asm.note(|| "resume:".into());
     let resume = asm.here();
     enter(asm, frame);
-    for register in FILE.vectors.iter() {
-        asm.load(register.0, saved(register));
-    }
     asm.jump_through(resume_address);
 
     asm.note(|| "start:".into());
     let start = asm.here();
     enter(asm, frame);
-    Entries { start, resume }
+    (Entries { start, resume }, Suspension { leave: suspend, save_registers, restore_registers })
 }
 
-pub(super) fn suspend(asm: &mut Assembler, shared_code: CodeLabel, request: u32, resume_at: CodeLabel) {
-    asm.set_eax(request);
-    asm.address_to_rcx(resume_at);
-    asm.jump(When::Always, shared_code);
+impl Suspension {
+    pub fn suspend(&self, asm: &mut Assembler, request: u32) {
+        let resume_at = asm.new_label();
+        asm.set_eax(request);
+        asm.address_to_rcx(resume_at);
+        asm.jump(When::Always, self.leave);
+        asm.bind(resume_at);
+    }
+
+    pub fn suspend_with_registers(&self, asm: &mut Assembler, request: u32) {
+        asm.call(self.save_registers);
+        self.suspend(asm, request);
+        asm.call(self.restore_registers);
+    }
 }
 
 pub(super) fn epilogue(asm: &mut Assembler, frame: &Frame) {

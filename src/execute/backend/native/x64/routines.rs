@@ -207,7 +207,7 @@ pub(super) fn outside(asm: &mut Assembler, slots: Slots, length: Address) {
 
 /// A lock is dear, so this loops over just the lanes that are inside. RBP has a bit for each that is left.
 fn update_locked(asm: &mut Assembler, slots: Slots, update: Update) {
-    let (next_lane, again, done) = (asm.new_label(), asm.new_label(), asm.new_label());
+    let [next_lane, again, settled, done] = [(); 4].map(|()| asm.new_label());
     outside(asm, slots, Address::new(RAX, WRITABLE));
     asm.vector(Vpxor, SCRATCH, SCRATCH, slots.nowhere);
     with_registers(asm, slots, &[RBX, RBP, RDI], |asm, slots| {
@@ -225,8 +225,12 @@ fn update_locked(asm: &mut Assembler, slots: Slots, update: Update) {
             asm.scalar(Scalar::Load, Dword, RAX, word);
             asm.bind(again);
             combine(asm, update, RAX, value, slots.expected.word(RDX));
+            // A greatest or a least soon stops changing, and then the load has done all.
+            asm.scalar(Scalar::Compare, Dword, RAX, RBX);
+            asm.jump(When::Zero, settled);
             asm.scalar(Scalar::CompareExchange, Dword, RBX, word);
             asm.jump(When::NotZero, again);
+            asm.bind(settled);
         }
         asm.scalar(Scalar::Store, Dword, RAX, value);
         asm.scalar(Scalar::Lea, Dword, RDX, Address::new(RBP, -1));

@@ -164,13 +164,13 @@ fn a_loop_reads_as_assembly() {
     let body: Vec<&str> = body.take_while(|line| !line.contains("rax")).map(String::as_str).collect();
     let expected = "
             vmovups ymm0, [r8]
-        L1:
+        L3:
             vtestps ymm0, ymm0
-            je L2
+            je L4
             vpaddd ymm1, ymm0, [rbx+0x60]
             vmovups ymm0, ymm1
-            jmp L1
-        L2:
+            jmp L3
+        L4:
             vmovups [r8], ymm0
     ";
     assert_text(&body.join("\n"), expected);
