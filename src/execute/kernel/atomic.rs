@@ -28,6 +28,11 @@ pub(crate) enum Part {
     Short,
 }
 
+impl Atomic {
+    /// By far the most common, so back ends have a way of their own for it.
+    pub const UNLOCKED_ADD: Self = Self { update: Update::Add, is_locked: false };
+}
+
 impl Update {
     #[cfg(test)]
     pub const ALL: [Self; 10] = {

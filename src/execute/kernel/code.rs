@@ -60,6 +60,8 @@ pub(crate) enum Op {
     /// `(index, operand, mask, expected)`: changes the word for one lane after another, and gives what each found.
     /// A lane that is off or past the end gets zero. Only [`Update::CompareExchange`] takes the last operand.
     Atomic(MemoryId, Atomic),
+    /// `(index)`: a hint that the word, wherever it is, will soon be read.
+    Prefetch(MemoryId),
     /// `(index)`: a word of the lane's own memory, clamped likewise.
     LoadLocal,
     /// `(index, value, mask)`; the index is clamped.
@@ -99,7 +101,7 @@ impl Op {
             Op::Store(..) | Op::StorePart(..) | Op::Atomic(..) | Op::StoreLocal => 3,
             Op::Shuffle | Op::Unzip(_) | Op::PutAt { .. } => 2,
             Op::Quad(_) | Op::Ballot | Op::Load(_) | Op::LoadPair(..) | Op::Read(..) | Op::LoadLocal => 1,
-            Op::Put(_) | Op::Tick(_) | Op::BranchIfNone(_) => 1,
+            Op::Prefetch(_) | Op::Put(_) | Op::Tick(_) | Op::BranchIfNone(_) => 1,
             Op::Const(_) | Op::Pattern(_) | Op::Get(_) | Op::GetFirst(_) | Op::Yield(_) => 0,
             Op::Label(_) | Op::Loop(_) | Op::EndLoop | Op::Param | Op::Jump(_) => 0,
         }
@@ -111,7 +113,7 @@ impl Op {
             Op::Const(_) | Op::Pattern(_) | Op::Prim(_) | Op::Quad(_) | Op::Shuffle | Op::Unzip(_) | Op::Ballot => true,
             Op::Load(memory) | Op::LoadPair(memory, _) | Op::Read(memory, _) => memory.constant,
             Op::LoadLocal | Op::Get(_) | Op::GetFirst(_) | Op::Param => false,
-            Op::Store(..) | Op::StorePart(..) | Op::Atomic(..) | Op::StoreLocal => false,
+            Op::Store(..) | Op::StorePart(..) | Op::Atomic(..) | Op::StoreLocal | Op::Prefetch(_) => false,
             Op::Put(_) | Op::PutAt { .. } | Op::Yield(_) | Op::Tick(_) => false,
             Op::Label(_) | Op::Loop(_) | Op::EndLoop | Op::Jump(_) | Op::BranchIfNone(_) => false,
         }
@@ -122,7 +124,7 @@ impl Op {
             Op::Const(_) | Op::Pattern(_) | Op::Prim(_) | Op::Quad(_) | Op::Shuffle | Op::Unzip(_) | Op::Ballot => true,
             Op::Load(_) | Op::LoadPair(..) | Op::Read(..) | Op::Atomic(..) | Op::LoadLocal => true,
             Op::Get(_) | Op::GetFirst(_) | Op::Param => true,
-            Op::Store(..) | Op::StorePart(..) | Op::StoreLocal => false,
+            Op::Store(..) | Op::StorePart(..) | Op::StoreLocal | Op::Prefetch(_) => false,
             Op::Put(_) | Op::PutAt { .. } | Op::Yield(_) | Op::Tick(_) => false,
             Op::Label(_) | Op::Loop(_) | Op::EndLoop | Op::Jump(_) | Op::BranchIfNone(_) => false,
         }
@@ -156,7 +158,7 @@ impl Op {
             Op::Read(_, place) => matches!(place.spread, Spread::Quad { .. }),
             Op::Const(_) | Op::Prim(_) | Op::Quad(_) | Op::Shuffle | Op::Ballot => false,
             Op::Load(_) | Op::LoadPair(..) | Op::GetFirst(_) | Op::Param => false,
-            Op::Store(..) | Op::StorePart(..) | Op::StoreLocal => false,
+            Op::Store(..) | Op::StorePart(..) | Op::StoreLocal | Op::Prefetch(_) => false,
             Op::Put(_) | Op::PutAt { .. } | Op::Yield(_) | Op::Tick(_) => false,
             Op::Label(_) | Op::Loop(_) | Op::EndLoop | Op::Jump(_) | Op::BranchIfNone(_) => false,
         }

@@ -32,7 +32,7 @@ pub(crate) use atomic::{Atomic, Part, Update};
 pub(crate) use builder::{Branch, Builder, Word};
 pub(crate) use code::{Code, Edge, EdgeId, Inst, LabelId, MemoryId, Op, VECTOR_LANES, ValueId, Vector};
 pub(crate) use passes::{SWEPT_TILES, Sweep};
-pub(crate) use place::{NOWHERE, Place, Spread};
+pub(crate) use place::{LONGEST_MEMORY, NOWHERE, Place, Spread};
 pub(crate) use prim::{COMPUTED_DOUBLE_NAN, COMPUTED_NAN, DoubleOp, Half, Prim};
 pub(crate) use values::Float;
 

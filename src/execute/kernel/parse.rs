@@ -64,7 +64,7 @@ impl<'t> Line<'t> {
             Some("quad") => Spread::Quad { lane: self.number(3) as u8, words: self.number(4) as u8 },
             Some(other) => panic!("there is no spread `{other}`"),
         };
-        Place { spread, offset: self.number(2) as u16 }
+        Place { spread, offset: self.number(2) }
     }
 
     fn atomic(&self) -> Atomic {
@@ -153,6 +153,7 @@ impl<'t> Parser<'t> {
             "store" => Op::Store(line.memory(), line.place()),
             "store_part" => Op::StorePart(line.memory(), if line.number(1) == 8 { Part::Byte } else { Part::Short }),
             "atomic" => Op::Atomic(line.memory(), line.atomic()),
+            "prefetch" => Op::Prefetch(line.memory()),
             "load_local" => Op::LoadLocal,
             "store_local" => Op::StoreLocal,
             "get" => Op::Get(line.number(0)),

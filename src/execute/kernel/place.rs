@@ -5,6 +5,9 @@ use crate::listing::QUAD_LANES;
 
 const QUAD: usize = QUAD_LANES as usize;
 
+/// In words.
+pub(crate) const LONGEST_MEMORY: u32 = (crate::limits::RESOURCE_BYTES / 4) as u32;
+
 /// An index that is past the end of every memory, whatever offset is added to it.
 pub(crate) const NOWHERE: u32 = 1 << 31;
 
@@ -27,8 +30,9 @@ pub(crate) enum Spread {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Place {
     pub spread: Spread,
-    /// It is added to every index, and may wrap it. Zero with [`Spread::Any`] and [`Spread::Near`].
-    pub offset: u16,
+    /// It is added to every index, and may wrap it. Zero with [`Spread::Any`] and [`Spread::Near`], and always less than
+    /// [`LONGEST_MEMORY`].
+    pub offset: u32,
 }
 
 impl Place {
@@ -38,7 +42,7 @@ impl Place {
     #[inline(always)]
     pub fn word(self, indices: &Vector, lane: usize) -> u32 {
         let further = if let Spread::Quad { .. } = self.spread { lane % QUAD } else { 0 };
-        indices[self.leader(lane)].wrapping_add(u32::from(self.offset) + further as u32)
+        indices[self.leader(lane)].wrapping_add(self.offset + further as u32)
     }
 
     /// Whether a lane stores.
@@ -58,6 +62,7 @@ impl Place {
 
     pub(super) fn is_well_formed(self) -> bool {
         match self.spread {
+            _ if self.offset >= LONGEST_MEMORY => false,
             Spread::Any | Spread::Near => self.offset == 0,
             Spread::Same | Spread::Run => true,
             Spread::Quad { lane, words } => usize::from(lane) < QUAD && (2..=QUAD).contains(&usize::from(words)),

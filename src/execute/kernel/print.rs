@@ -158,6 +158,7 @@ impl<'c> Printer<'c> {
             Op::Store(memory, place) => format!("store[{memory}{place}]"),
             Op::StorePart(memory, part) => format!("store_part[{memory} {}]", part.bits()),
             Op::Atomic(memory, atomic) => format!("atomic[{memory} {atomic}]"),
+            Op::Prefetch(memory) => format!("prefetch[{memory}]"),
             Op::LoadLocal => "load_local".into(),
             Op::StoreLocal => "store_local".into(),
             Op::Get(row) => format!("get[{row}]"),

@@ -112,7 +112,9 @@ impl<'b> Lift<'_, 'b> {
         match feed {
             Feed::Zero => Vec::new(),
             Feed::Constant(first) => self.parameters(self.b.word(first), len),
-            Feed::PerVertex(first) => self.parameters(self.get_row(row::X) * len + first, len),
+            Feed::PerVertex(first) => {
+                (0..len).map(|slot| (self.get_row(row::X) * len + (first + slot)).read_from(PARAMETERS)).collect()
+            }
             Feed::Linear(first) => self.linear(first, scalar, len),
         }
     }

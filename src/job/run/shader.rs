@@ -27,7 +27,8 @@ const MOST_THREADS: usize = 256;
 /// A listing that is ready to run, as often as wanted and from any thread.
 ///
 /// The first run compiles it for that job's image formats and sizes, samplers and forms of input. Later runs that differ
-/// only in size and in the values of uniforms, buffers and texels use the same code.
+/// only in size and in the values of uniforms, buffers and texels use the same code, but for a few variants: a buffer that
+/// ends within a word has its own, and so has a grid whose small workgroups leave lanes over.
 ///
 /// ```
 /// use spv2rp::{Job, Module, Settings, Shader};

@@ -30,14 +30,14 @@ fn accesses() -> Vec<Op> {
         .collect()
 }
 
-fn kernel(access: Op, is_masked: bool) -> Kernel {
+fn kernel(access: Op, is_masked: bool, is_answered: bool) -> Kernel {
     let builder = Builder::unoptimized();
     let mut operands = [0, 1, 2, 3].map(|row| builder.emit(Op::Get(row), &[]).value);
     if !is_masked {
         operands[2] = builder.word(u32::MAX).value;
     }
     let found = builder.emit(access, &operands[..access.arity()]);
-    builder.emit(Op::Put(4), &[if access.has_result() { found.value } else { builder.word(0).value }]);
+    builder.emit(Op::Put(4), &[if is_answered { found.value } else { builder.word(0).value }]);
     Kernel::build(builder, 0, None)
 }
 
@@ -110,8 +110,10 @@ fn run(kernel: &Kernel, executable: &dyn Executable, vectors: &[Operands], words
 
 #[test]
 fn every_access_does_what_its_lanes_would_do_one_by_one() {
-    for (access, is_masked) in accesses().into_iter().flat_map(|access| [(access, true), (access, false)]) {
-        let kernel = kernel(access, is_masked);
+    let unanswered = accesses().into_iter().filter(|access| access.has_effect()).map(|access| (access, false));
+    let answered = accesses().into_iter().filter(|access| access.has_result()).map(|access| (access, true));
+    for ((access, is_answered), is_masked) in answered.chain(unanswered).flat_map(|it| [(it, true), (it, false)]) {
+        let kernel = kernel(access, is_masked, is_answered);
         let executables: Vec<_> = portable(&kernel, FEW_LANES).into_iter().chain(native(&kernel)).collect();
         for seed in 0..TRIALS {
             let dice = &mut Dice(seed);
@@ -120,8 +122,9 @@ fn every_access_does_what_its_lanes_would_do_one_by_one() {
             let vectors: Vec<_> =
                 (0..FEW_LANES / VECTOR_LANES).map(|_| operands(dice, access, len, is_masked)).collect();
             let mut after = before.clone();
-            let results = vectors.iter().map(|it| model(access, it, &mut after[MARGIN..][..len as usize])).collect();
-            let expected = (results, after);
+            let results: Vec<_> =
+                vectors.iter().map(|it| model(access, it, &mut after[MARGIN..][..len as usize])).collect();
+            let expected = (if is_answered { results } else { vec![[0; VECTOR_LANES]; vectors.len()] }, after);
             for (name, executable) in &executables {
                 let found = run(&kernel, &**executable, &vectors, &before);
                 assert_eq!(found, expected, "{access:?} on {name}, with {len} words and {vectors:x?}");

@@ -27,9 +27,8 @@ impl Native {
     }
 }
 
-/// Longer memories are cut to this, so that even an index of bytes is not negative, and [`NOWHERE`] is outside.
-const MOST_WORDS: usize = 1 << 28;
-const _: () = assert!(4 * MOST_WORDS as u64 >= crate::limits::RESOURCE_BYTES);
+/// Longer memories are cut to this, so that no index of a word or a byte in them is negative, as [`NOWHERE`] is.
+const MOST_WORDS: usize = 1 << 29;
 
 /// In words.
 struct Lengths {

@@ -165,6 +165,12 @@ impl<T: Target> Widener<'_, T> {
                     this.atomic(memory, Checked::Atomic { atomic, is_answered }, inst, vector)
                 });
             }
+            Op::Prefetch(memory) => {
+                for index in self.distinct_temps(first).to_vec() {
+                    let (op, operands) = self.checked(Checked::Prefetch, memory, &[index]);
+                    self.write(op, &operands);
+                }
+            }
             Op::LoadLocal => self.define(value, |this, vector| this.load_local(first, vector)),
             Op::StoreLocal => (0..self.vectors).for_each(|vector| self.store_local(inst, vector)),
             Op::Get(row) => {

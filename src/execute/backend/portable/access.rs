@@ -101,12 +101,10 @@ pub(super) fn update<const LANES: usize>(
     step: &PlanInst,
     chunks: usize,
 ) {
-    // A count in workgroup memory is by far the most common, and gets a loop of its own.
-    const COUNT: Atomic = Atomic { update: Update::Add, is_locked: false };
     match atomic {
-        COUNT => {
-            each(frame, step, chunks, |[index, operand, mask]| updated(memory, COUNT, [index, operand, mask, mask]))
-        }
+        Atomic::UNLOCKED_ADD => each(frame, step, chunks, |[index, operand, mask]| {
+            updated(memory, Atomic::UNLOCKED_ADD, [index, operand, mask, mask])
+        }),
         Atomic { update: Update::CompareExchange, .. } => each(frame, step, chunks, |all| updated(memory, atomic, all)),
         _ => each(frame, step, chunks, |[index, operand, mask]| updated(memory, atomic, [index, operand, mask, mask])),
     }

@@ -131,7 +131,7 @@ fn run<const LANES: usize>(
                     Spread::Any => each!(__m256i, |at 0| avx2_access::gather(words, at)),
                     Spread::Near => each!(Vector, |at 0| avx2_access::read_near(words, &at)),
                     Spread::Same => each!(Vector, |at 0| {
-                        _mm256_set1_epi32(memory.read(at[0].wrapping_add(place.offset.into())).cast_signed())
+                        _mm256_set1_epi32(memory.read(at[0].wrapping_add(place.offset)).cast_signed())
                     }),
                     Spread::Run => each!(Vector, |at 0| avx2_access::read_run(words, place.offset, &at)),
                     Spread::Quad { .. } => each!(Vector, |at 0| avx2_access::read_quads(memory, words, place, &at)),

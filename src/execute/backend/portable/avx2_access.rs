@@ -107,10 +107,10 @@ pub(super) fn read_near(words: Words, indices: &Vector) -> __m256i {
 
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-pub(super) fn read_run(words: Words, offset: u16, indices: &Vector) -> __m256i {
-    match run_at(words, indices[0].wrapping_add(offset.into())) {
+pub(super) fn read_run(words: Words, offset: u32, indices: &Vector) -> __m256i {
+    match run_at(words, indices[0].wrapping_add(offset)) {
         Some(run) => run,
-        None => gather(words, _mm256_add_epi32(cast(*indices), _mm256_set1_epi32(offset.into()))),
+        None => gather(words, _mm256_add_epi32(cast(*indices), _mm256_set1_epi32(offset.cast_signed()))),
     }
 }
 
@@ -146,7 +146,7 @@ pub(super) fn store(memory: Memory, place: Place, [indices, values, mask]: [&Vec
         let mut left = on;
         while left != 0 {
             let lane = left.trailing_zeros() as usize % VECTOR_LANES;
-            memory.store(indices[lane].wrapping_add(place.offset.into()), values[lane]);
+            memory.store(indices[lane].wrapping_add(place.offset), values[lane]);
             left &= left - 1;
         }
     }

@@ -111,6 +111,8 @@ impl Planner<'_> {
                 self.labels[label.0 as usize] = self.steps.len() as u32;
                 return;
             }
+            // A step reads so much at once that the CPU foresees the rest.
+            Op::Prefetch(_) => return,
             Op::EndLoop | Op::Param => return,
             Op::Jump(edge) => return self.jump(value, edge),
             Op::BranchIfNone(edge) => {

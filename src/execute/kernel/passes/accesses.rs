@@ -48,7 +48,7 @@ impl Shaper<'_> {
         Some(match (inst.op, self.record_of.get(&value).copied()) {
             (Op::Read(..), Some(record)) => {
                 let member = Index::of(self.code, index).offset - record.start.offset;
-                self.read_record(record, copy_of)[usize::from(member)]
+                self.read_record(record, copy_of)[member as usize]
             }
             (Op::Store(..), Some(record)) => {
                 if record.members.last() == Some(&value) {

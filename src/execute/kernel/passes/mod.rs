@@ -6,6 +6,7 @@ pub(super) mod dead;
 pub(super) mod invariant;
 pub(super) mod motion;
 pub(super) mod nans;
+pub(super) mod prefetch;
 mod reach;
 mod records;
 pub(super) mod replay;
@@ -37,13 +38,18 @@ impl Kernel {
     /// Runs the passes that ask nothing of the code but that it is well formed.
     pub fn new(code: Code, local_words: u32) -> Self {
         let code = accesses::shaped(invariant::without_invariant_params(code));
-        Self::scheduled(&code, motion::invariants_first(&code, &dead::needed(&code)), local_words)
+        let hoisted =
+            |code: Code| Self::scheduled(&code, motion::invariants_first(&code, &dead::needed(&code)), local_words);
+        let kernel = hoisted(code);
+        prefetch::with_prefetches(&kernel).map_or(kernel, hoisted)
     }
 
     /// Just the part that decides how often loops turn. It stores nothing, and yields only for fuel.
     pub fn loops_alone(&self) -> Self {
-        let is_seen_outside =
-            |op: Op| op.written_memory().is_some() || matches!(op, Op::Put(_) | Op::PutAt { .. } | Op::Yield(_));
+        let is_seen_outside = |op: Op| {
+            op.written_memory().is_some()
+                || matches!(op, Op::Prefetch(_) | Op::Put(_) | Op::PutAt { .. } | Op::Yield(_))
+        };
         let needed = dead::needed_by(&self.code, |op| !op.has_result() && !is_seen_outside(op));
         Self::scheduled(&self.code, motion::invariants_first(&self.code, &needed), self.local_words)
     }

@@ -3,19 +3,16 @@
 use rustc_hash::FxHashMap;
 
 use super::shapes::Shape;
-use crate::execute::kernel::{Code, Inst, MemoryId, Op, Place, Prim, ValueId};
+use crate::execute::kernel::{Code, Inst, LONGEST_MEMORY, MemoryId, Op, Place, Prim, ValueId};
 use crate::listing::QUAD_LANES;
 
 pub(super) const MOST_WORDS: usize = QUAD_LANES as usize;
-
-/// No memory has more words.
-const LONGEST_MEMORY: u32 = (crate::limits::RESOURCE_BYTES / 4) as u32;
 
 /// An index as a value and a constant.
 #[derive(Clone, Copy)]
 pub(super) struct Index {
     pub base: ValueId,
-    pub offset: u16,
+    pub offset: u32,
 }
 
 impl Index {
@@ -23,7 +20,7 @@ impl Index {
     pub fn of(code: &Code, value: ValueId) -> Self {
         let value = without_needless_clamp(code, value);
         let Inst { op, args: [base, second, ..] } = code[value];
-        match code.constant(second).and_then(|offset| u16::try_from(offset).ok()) {
+        match code.constant(second).filter(|&offset| offset < LONGEST_MEMORY) {
             Some(offset) if op == Op::Prim(Prim::IAdd) => Self { base, offset },
             _ => Self { base: value, offset: 0 },
         }
@@ -51,7 +48,7 @@ fn ends_stretch(op: Op) -> bool {
 
 /// The records that are read at two offsets or more. Nothing changes a record between its members.
 pub(super) fn read(code: &Code, needed: &[bool], shapes: &[Shape]) -> Vec<Record> {
-    let mut families: FxHashMap<(MemoryId, ValueId, usize), Vec<(u16, ValueId)>> = FxHashMap::default();
+    let mut families: FxHashMap<(MemoryId, ValueId, usize), Vec<(u32, ValueId)>> = FxHashMap::default();
     let mut stretch = 1;
     for value in code.values().filter(|value| needed[value.index()]) {
         match code[value].op {
@@ -71,7 +68,7 @@ pub(super) fn read(code: &Code, needed: &[bool], shapes: &[Shape]) -> Vec<Record
         family.sort_unstable();
         let mut rest = &family[..];
         while let Some(&(offset, _)) = rest.first() {
-            let (members, later) = rest.split_at(rest.partition_point(|it| usize::from(it.0 - offset) < MOST_WORDS));
+            let (members, later) = rest.split_at(rest.partition_point(|it| it.0 - offset < MOST_WORDS as u32));
             if members.iter().any(|it| it.0 != offset) {
                 let members = members.iter().map(|it| it.1).collect();
                 records.push(Record { memory, start: Index { base, offset }, members });
@@ -98,7 +95,7 @@ pub(super) fn stored(code: &Code, needed: &[bool], shapes: &[Shape]) -> Vec<Reco
         let continues = |open: &&mut Record| {
             let words = open.members.len();
             (open.memory, open.start.base, code[open.members[0]].args[2]) == (memory, start.base, mask)
-                && usize::from(open.start.offset) + words == usize::from(start.offset)
+                && open.start.offset + words as u32 == start.offset
                 && words < MOST_WORDS.min(least_distance(code, start.base, shapes))
         };
         match open.filter(continues) {

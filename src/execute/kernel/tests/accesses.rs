@@ -1,10 +1,10 @@
 //! The shapes of indices, and the accesses that they allow.
 
 use super::{assert_keeps, assert_turns, parsed};
-use crate::execute::kernel::Op;
 use crate::execute::kernel::passes::accesses::shaped;
 use crate::execute::kernel::passes::shapes::Shape::{self, Likely, Sure, Unknown};
 use crate::execute::kernel::passes::shapes::shapes;
+use crate::execute::kernel::{Kernel, Op};
 
 const INPUTS: &str = "lane = pattern[0 1 2 3 4 5 6 7]; n = get_first[1]; row = get[2]; any = load_local 0";
 
@@ -93,4 +93,22 @@ fn stores_are_joined_only_if_no_lane_can_tell() {
     assert_eq!(quads(1, "x = read[m3] on"), 4);
     assert_eq!(quads(1, "x = read[m2] on"), 0, "the first store may be read");
     assert_eq!(quads(0, "x = read[m3] on"), 0, "one lane's second word may be another's first");
+}
+
+#[test]
+fn a_loop_prefetches_only_if_it_jumps() {
+    let prefetches = |step: &str, index: &str| {
+        let text = format!(
+            "lane = pattern[0 1 2 3 4 5 6 7]; width = load[c0] 0; on = get[1]
+             jump L0(0); loop L0(round):
+                 start = {index}; at = iadd start, lane; x = read[c2] at; put[9] x
+                 next = iadd round, {step}; branch_if_none on, L1; jump L0(next)
+             end_loop; L1:"
+        );
+        Kernel::new(parsed(&text), 0).to_string().matches("prefetch[c2]").count()
+    };
+    assert_eq!(prefetches("width", "round"), 1);
+    assert_eq!(prefetches("1", "imul round, width"), 1);
+    assert_eq!(prefetches("1", "shl round, 10"), 1);
+    assert_eq!(prefetches("32", "round"), 0);
 }

@@ -12,7 +12,9 @@ impl Texture<'_> {
     /// A 64-bit texel has its low word in component 0 and its high word in component 1.
     pub fn fetch<'b>(&self, at: &TexelAt<'b>) -> [Word<'b>; 4] {
         let (index, inside) = self.locate(at);
-        let words: Vec<Word> = self.load(index).into_iter().map(|word| word & inside).collect();
+        // Unlike filtering, this often goes along a row, which reads can make use of.
+        let words = 0..self.layout.format().texel_words() as u32;
+        let words: Vec<Word> = words.map(|word| (index + word).read_from(self.memory) & inside).collect();
         self.normalize(self.unpack(&words))
     }
 

@@ -11,6 +11,8 @@ use crate::execute::kernel::{Atomic, Part, Place, Spread, Update};
 pub(in crate::execute::backend::native) enum Checked {
     /// `(index)`
     Read(Place),
+    /// `(index)`. It cannot fault, and has a limit only so that its memory is bound.
+    Prefetch,
     /// `(index, value)`
     Store(Place),
     /// `(index, value, mask)`, for indices that count up.
@@ -25,7 +27,7 @@ impl Checked {
     /// How many operands come before the limits.
     pub fn arity(self) -> usize {
         match self {
-            Checked::Read(_) => 1,
+            Checked::Read(_) | Checked::Prefetch => 1,
             Checked::MaskedStore(_)
             | Checked::Atomic { atomic: Atomic { update: Update::CompareExchange, .. }, .. } => 3,
             Checked::Store(_) | Checked::StorePart(_) | Checked::Atomic { .. } => 2,
@@ -44,6 +46,7 @@ impl Checked {
             Spread::Quad { words, .. } => words,
         };
         match self {
+            Checked::Prefetch => vec![Pooled::LastIndex(memory)],
             Checked::Read(place) => match place.spread {
                 Spread::Any => vec![Pooled::LastIndex(memory)],
                 Spread::Near => vec![Pooled::LastIndex(memory), Pooled::RoomToRead { memory, words: span(place) }],

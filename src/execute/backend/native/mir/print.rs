@@ -47,6 +47,7 @@ impl<S: Display> Display for MachineOp<S> {
             MachineOp::Indexed(access, Array::Frame(start)) => write!(f, "{access:?} {start}"),
             MachineOp::Checked(access, memory) => match access {
                 Checked::Read(place) => write!(f, "Read[memory{memory}{place}]"),
+                Checked::Prefetch => write!(f, "Prefetch[memory{memory}]"),
                 Checked::Store(place) => write!(f, "Store[memory{memory}{place}]"),
                 Checked::MaskedStore(place) => write!(f, "MaskedStore[memory{memory}{place}]"),
                 Checked::StorePart(part) => write!(f, "StorePart[memory{memory} {}]", part.bits()),

@@ -11,6 +11,8 @@ pub(super) enum Scalar {
     Store,
     Lea,
     Add,
+    /// Adds the register to the other operand.
+    AddTo,
     Subtract,
     And,
     Or,
@@ -187,6 +189,7 @@ impl Assembler {
             (Scalar::Store, _) => ("mov", None, &[0x89]),
             (Scalar::Lea, _) => ("lea", None, &[0x8D]),
             (Scalar::Add, _) => ("add", None, &[0x03]),
+            (Scalar::AddTo, _) => ("add", None, &[0x01]),
             (Scalar::Subtract, _) => ("sub", None, &[0x2B]),
             (Scalar::And, _) => ("and", None, &[0x23]),
             (Scalar::Or, _) => ("or", None, &[0x0B]),
@@ -204,7 +207,7 @@ impl Assembler {
             self.bytes.push(REX | rex);
         }
         self.put(opcode, || match instruction {
-            Scalar::Store | Scalar::Test | Scalar::CompareExchange | Scalar::ExchangeAdd => {
+            Scalar::Store | Scalar::AddTo | Scalar::Test | Scalar::CompareExchange | Scalar::ExchangeAdd => {
                 format!("{name} {}, {}", rm.text(width), width.name(reg))
             }
             _ => format!("{name}{suffix} {}, {}", width.name(reg), rm.text(width)),
@@ -262,6 +265,13 @@ impl Assembler {
         const JUMP_EXTENSION: u8 = 4;
         self.put(&[REX | high_bits(0, address.into()), 0xFF], || format!("jmp {}", address.text(Width::Qword)));
         self.mod_rm(JUMP_EXTENSION, address.into());
+    }
+
+    /// Into every cache. The address has only the first eight registers.
+    pub fn prefetch(&mut self, address: Address) {
+        const EXTENSION: u8 = 1;
+        self.put(&[0x0F, 0x18], || format!("prefetcht0 {}", address.text(Width::Qword)));
+        self.mod_rm(EXTENSION, address.into());
     }
 
     pub fn jump(&mut self, when: When, target: CodeLabel) {

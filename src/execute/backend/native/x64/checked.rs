@@ -13,7 +13,7 @@ use crate::execute::backend::native::frame::Frame;
 use crate::execute::backend::native::location::{Location, Register};
 use crate::execute::backend::native::mir::Checked;
 use crate::execute::backend::native::target::CodeLabel;
-use crate::execute::kernel::{Place, Spread};
+use crate::execute::kernel::{Atomic, Place, Spread};
 
 const QUAD: u8 = YMM_LANES as u8 / 2;
 
@@ -79,7 +79,7 @@ impl Site {
             index => asm.scalar(Scalar::Load, Dword, to, in_frame(index).plus(4 * i32::from(lane))),
         }
         if self.place.offset > 0 {
-            asm.scalar(Scalar::Lea, Dword, to, Address::new(to, self.place.offset.into()));
+            asm.scalar(Scalar::Lea, Dword, to, Address::new(to, self.place.offset.cast_signed()));
         }
     }
 
@@ -99,7 +99,7 @@ impl Site {
         if self.place.offset == 0 {
             asm.load(SCRATCH, operand(self.index));
         } else {
-            asm.set_eax(self.place.offset.into());
+            asm.set_eax(self.place.offset);
             asm.vector(Vmovd, SCRATCH, 0, RAX);
             asm.vector(Vpbroadcastd, SCRATCH, 0, SCRATCH);
             asm.vector(Vpaddd, SCRATCH, SCRATCH, operand(self.index));
@@ -136,12 +136,17 @@ impl Accesses {
     ) {
         let place = match access {
             Checked::Read(place) | Checked::Store(place) | Checked::MaskedStore(place) => place,
-            Checked::StorePart(_) | Checked::Atomic { .. } => Place::ANY,
+            Checked::Prefetch | Checked::StorePart(_) | Checked::Atomic { .. } => Place::ANY,
         };
         let site = Site { memory, place, index: operands[0], limit: in_frame(operands[operands.len() - 1]) };
         let (to, done) = (|| result.expect("the access has a result").0, asm.new_label());
         match access {
             Checked::Read(_) => self.read(asm, site, to(), in_frame(operands[1]), done),
+            Checked::Prefetch => {
+                site.first_word(asm, RAX, 0);
+                asm.scalar(Scalar::Load, Qword, RCX, memory);
+                asm.prefetch(at_word(RAX));
+            }
             Checked::Store(_) => self.store(asm, site, ymm(operands[1]), None, done),
             Checked::MaskedStore(_) => self.store(asm, site, ymm(operands[1]), Some(ymm(operands[2])), done),
             Checked::StorePart(part) => self.lane_by_lane(asm, site, Routine::StorePart(part), ymm(operands[1]), done),
@@ -151,7 +156,8 @@ impl Accesses {
                 }
                 asm.store(self.slots.values, ymm(operands[1]));
                 site.each_index(asm, self.slots);
-                self.routines.call(asm, Routine::Atomic(atomic), memory);
+                let is_count = atomic == Atomic::UNLOCKED_ADD && !is_answered;
+                self.routines.call(asm, if is_count { Routine::Count } else { Routine::Atomic(atomic) }, memory);
                 if is_answered {
                     routines::outside(asm, self.slots, site.limit);
                     asm.vector(Vpandn, to(), SCRATCH, self.slots.values);

@@ -5,7 +5,7 @@
 //! the workspace, so that there is no branch to mispredict.
 
 use super::assembler::{Assembler, Scalar, ScalarShift, When};
-use super::opcode::Mnemonic::{Vmovd, VmovdStore, Vmovmskps, Vpbroadcastd, Vpcmpeqd, Vpmaxud, Vpxor};
+use super::opcode::Mnemonic::{Vmovd, VmovdStore, Vmovmskps, Vpbroadcastd, Vpcmpeqd, Vpmaxud, Vpxor, Vtestps};
 use super::operand::Width::{self, Dword, Qword};
 use super::operand::{Address, Gpr, Operand, RAX, RBP, RBX, RCX, RDI, RDX, RSI};
 use super::registers::{SCRATCH, YMM_LANES, address};
@@ -30,6 +30,8 @@ pub(super) enum Routine {
     Store,
     StorePart(Part),
     Atomic(Atomic),
+    /// An atomic sum without a lock or a result, as in a histogram.
+    Count,
 }
 
 /// The addresses of the workspace's slots.
@@ -83,6 +85,7 @@ impl Routines {
                 Routine::Read => read(asm, slots),
                 Routine::Store => store(asm, slots),
                 Routine::StorePart(part) => store_part(asm, slots, part),
+                Routine::Count => count(asm, slots),
                 Routine::Atomic(Atomic { update, is_locked: false }) => update_own(asm, slots, update),
                 Routine::Atomic(Atomic { update, is_locked: true }) => update_locked(asm, slots, update),
             }
@@ -196,6 +199,21 @@ fn update_own(asm: &mut Assembler, slots: Slots, update: Update) {
             asm.scalar(Scalar::Store, Dword, RBP, value);
         }
     });
+}
+
+fn count(asm: &mut Assembler, slots: Slots) {
+    let some_outside = asm.new_label();
+    outside(asm, slots, Address::new(RAX, WRITABLE));
+    asm.vector(Vtestps, SCRATCH, 0, SCRATCH);
+    asm.jump(When::NotZero, some_outside);
+    for lane in lanes() {
+        asm.scalar(Scalar::Load, Dword, RAX, slots.indices.plus(lane));
+        asm.scalar(Scalar::Load, Dword, RDX, slots.values.plus(lane));
+        asm.scalar(Scalar::AddTo, Dword, RDX, Address::new(RCX, 0).word(RAX));
+    }
+    asm.return_from_call();
+    asm.bind(some_outside);
+    update_own(asm, slots, Update::Add);
 }
 
 /// Sets the scratch register in the lanes whose index is not below the first word at `length`.

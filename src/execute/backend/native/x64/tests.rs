@@ -102,6 +102,7 @@ fn a_whole_kernel_decodes_as_its_text_says() {
         Op::Load(BUFFER),
         Op::LoadPair(BUFFER, Half::High),
         Op::StoreLocal,
+        Op::Prefetch(BUFFER),
         Op::StorePart(BUFFER, Part::Byte),
         Op::StorePart(BUFFER, Part::Short),
         Op::GetFirst(3),
