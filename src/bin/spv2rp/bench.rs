@@ -11,7 +11,6 @@ use crate::overwrite::{self, Destination};
 use crate::prepare::Prepared;
 use crate::{extension, ignored, save, terminal};
 
-/// Times frames of a job on buffers that stay in place, after a first one that binds them and compiles the shader
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spv2rp bench --job case.job.json --frames 20 --threads 1 --backend portable")]
 pub struct Args {

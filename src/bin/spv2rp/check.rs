@@ -17,7 +17,6 @@ Examples:
   spv2rp check shaders --sources           exit 1 with diffs if anything changed
   spv2rp check shaders --golden expected --filter blur --junit report.xml";
 
-/// Compare a folder's listings, results and pictures with golden files
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -10,7 +10,6 @@ use crate::compiling::Compiling;
 use crate::options::{self, Format, Translation};
 use crate::{ignored, terminal};
 
-/// Shows a shader's entry points, inputs, outputs, uniforms, resources and size
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  spv2rp inspect shader.spv\n  spv2rp inspect shader.spv --write-job shader.job.json"

@@ -5,6 +5,7 @@ mod check;
 mod compiling;
 mod dump;
 mod extension;
+mod heap;
 mod ignored;
 mod inspect;
 mod options;
@@ -38,22 +39,27 @@ Exit status: 0 done; 1 bad input, a golden file differs or an expectation fails;
 
 /// Translates SPIR-V shaders to Skia Raster Pipeline listings, and runs those on the CPU.
 #[derive(Parser)]
-#[command(version, after_help = EXAMPLES)]
+#[command(version, defer = true, after_help = EXAMPLES)]
 enum Command {
+    /// Prints a shader's listing
     Translate(translate::Args),
+    /// Runs a shader, and draws a picture or prints its values
     Run(run::Args),
+    /// Compares a folder's listings, results and pictures with golden files
     Check(check::Args),
+    /// Shows a shader's entry points, inputs, outputs, uniforms, resources and size
     Inspect(inspect::Args),
+    /// Shows each op that one pixel, vertex or compute invocation ran
     Trace(trace::Args),
+    /// Times frames of a job on buffers that stay in place, after a first one that binds them and compiles the shader
     Bench(bench::Args),
     /// Prints a completion script for a shell
     #[command(after_help = "Example:\n  spv2rp completions bash > ~/.local/share/bash-completion/completions/spv2rp")]
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
+    heap::prepare();
     let outcome = match Command::parse() {
         Command::Translate(args) => translate::run(args),
         Command::Run(args) => run::run(args),

@@ -20,7 +20,6 @@ Examples:
 /// The size of a picture file, where nothing says otherwise. Printed values default to one pixel.
 const PICTURE_SIZE: [u32; 2] = [256; 2];
 
-/// Runs a shader, and draws a picture or prints its values
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -17,7 +17,6 @@ Examples:
   spv2rp trace --job case.job.json --pixel 3,0
   spv2rp trace step.spv --workgroups 4 --invocation 70 --only velocity,position";
 
-/// Shows each op that one pixel, vertex or compute invocation ran
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

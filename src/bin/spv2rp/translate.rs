@@ -10,7 +10,6 @@ use crate::options::{self, Translation};
 use crate::overwrite::{self, Destination, Input, Role};
 use crate::{extension, ignored, terminal};
 
-/// Prints a shader's listing
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  spv2rp translate shader.spv --annotate\n  spv2rp translate shader.spvasm --spec 0=3 -o shader.skrp"
