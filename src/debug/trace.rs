@@ -26,7 +26,8 @@ impl Shader {
             Invocation::Vertex(_) | Invocation::Global(_) => None,
         };
         let dimensions = Dimensions { region, ..job.dimensions };
-        let goal = Goal { dimensions, target: Target::Values, watch: Watch::Steps, traced: Some(number) };
+        let goal =
+            Goal { dimensions, target: Target::Values, watch: Watch::Steps, traced: Some(number), runs_once: false };
         float_mode::standard(|| {
             let mut pass: Pass = self.pass(job, goal)?;
             pass.run()?;

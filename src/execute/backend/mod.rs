@@ -10,7 +10,7 @@ mod portable;
 
 use machine::Executable;
 
-use crate::execute::kernel::Kernel;
+use crate::execute::kernel::{Kernel, Op, VECTOR_LANES};
 
 /// How a shader is run. Both ways give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,10 +28,27 @@ impl Backend {
     /// The most lanes that a group of a compute shader gets.
     pub(crate) fn compute_lanes(self) -> u32 {
         #[cfg(target_arch = "x86_64")]
-        if self == Backend::Native && native::is_available() {
+        if self.makes_machine_code() {
             return native::MOST_LANES;
         }
         portable::COMPUTE_LANES
+    }
+
+    /// The lanes to want for a short run. Machine code takes as long to make again for each vector of a group.
+    pub(crate) fn lanes_in_haste(self, kernel: &Kernel) -> usize {
+        let has_loops = kernel.code.insts.iter().any(|inst| matches!(inst.op, Op::Tick(_)));
+        match self.makes_machine_code() {
+            true if has_loops => 2 * VECTOR_LANES,
+            true => VECTOR_LANES,
+            false => usize::MAX,
+        }
+    }
+
+    fn makes_machine_code(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return self == Backend::Native && native::is_available();
+        #[cfg(not(target_arch = "x86_64"))]
+        false
     }
 
     /// Returns the code and the back end that made it. `wanted_lanes` is the most that one group can use.

@@ -14,6 +14,8 @@ use crate::listing::{Listing, Stage};
 /// Kernels that are kept for later runs.
 const CACHED_KERNELS: usize = 4;
 const MOST_LANES_IN_A_GROUP: u64 = 1024;
+/// Up to this many pixels or vertices, making the code for wide groups takes longer than it saves in one run.
+const FEW_INVOCATIONS: u64 = 1 << 14;
 /// A group's own memory stays below this, by taking fewer lanes.
 const GROUP_BYTES: usize = 8 << 20;
 
@@ -43,12 +45,16 @@ impl Kernels {
         backend: Backend,
         setup: Setup,
         invocations: u64,
+        runs_once: bool,
     ) -> Result<Arc<Compiled>> {
         let wanted_lanes = invocations.clamp(VECTOR_LANES as u64, MOST_LANES_IN_A_GROUP).next_power_of_two() as usize;
         let compiled = match self.cached.iter().position(|it| it.setup == setup && it.wanted_lanes >= wanted_lanes) {
             Some(at) => self.cached.remove(at),
             None => {
-                let compiled = Compiled::new(listing, backend, setup, wanted_lanes)?;
+                // A shader that comes back is worth the better code.
+                let is_first = self.cached.iter().all(|it| it.setup != setup);
+                let is_hasty = runs_once && is_first && setup.seating.is_none() && invocations <= FEW_INVOCATIONS;
+                let compiled = Compiled::new(listing, backend, setup, wanted_lanes, is_hasty)?;
                 self.newest_backend = Some(compiled.backend);
                 Arc::new(compiled)
             }
@@ -62,8 +68,10 @@ impl Kernels {
 }
 
 impl Compiled {
-    fn new(listing: &Listing, backend: Backend, setup: Setup, wanted_lanes: usize) -> Result<Self> {
+    fn new(listing: &Listing, backend: Backend, setup: Setup, wanted_lanes: usize, is_hasty: bool) -> Result<Self> {
         let lifted = lift::lift(listing, &setup)?;
+        let wanted_lanes =
+            if is_hasty { wanted_lanes.min(backend.lanes_in_haste(&lifted.kernel)) } else { wanted_lanes };
         let seated_lanes = setup.seating.map_or(usize::MAX, |seating| seating.most_lanes as usize);
         let lanes = wanted_lanes.min(seated_lanes).min(most_lanes(&lifted.kernel, listing.stage)?);
         let (executable, backend) = backend.compile(&lifted.kernel, lanes);

@@ -56,18 +56,30 @@ pub(crate) struct Goal {
     pub watch: Watch,
     /// The number of the invocation whose steps are kept.
     pub traced: Option<u64>,
+    /// The memory serves one run, so the time to compile may count for more than the time to run.
+    pub runs_once: bool,
 }
 
 impl Goal {
     /// That of [`Shader::run`].
     pub fn values(job: &Job) -> Self {
         let watch = if job.control.diagnose { Watch::Faults } else { Watch::Nothing };
-        Self { dimensions: job.dimensions, target: Target::Values, watch, traced: None }
+        Self { dimensions: job.dimensions, target: Target::Values, watch, traced: None, runs_once: false }
     }
 
     /// That of [`Shader::draw`].
     pub fn picture(job: &Job) -> Self {
-        Self { dimensions: job.dimensions, target: Target::Pixels, watch: Watch::Nothing, traced: None }
+        Self {
+            dimensions: job.dimensions,
+            target: Target::Pixels,
+            watch: Watch::Nothing,
+            traced: None,
+            runs_once: false,
+        }
+    }
+
+    fn once(self, job: &Job) -> Self {
+        Self { runs_once: job.control.next_access().is_ok_and(|access| access == Access::Take), ..self }
     }
 }
 
@@ -126,14 +138,15 @@ impl Shader {
 
     /// Gives the exact value of every output, and the final bytes of what the shader can write.
     pub fn run(&self, job: &mut Job) -> Result<Output> {
-        let mut pass = self.bind(job)?;
+        let mut pass: Pass = self.pass(job, Goal::values(job).once(job))?;
         pass.run()?;
         Ok(pass.finish())
     }
 
     /// Draws a fragment shader's lowest output location: clamped, times 255 and rounded. Discarded pixels are zero.
     pub fn draw(&self, job: &mut Job) -> Result<Picture> {
-        let mut pass = self.bind_picture(job)?;
+        self.require_picture()?;
+        let mut pass: Pass<Picture> = self.pass(job, Goal::picture(job).once(job))?;
         pass.run()?;
         Ok(pass.finish())
     }
@@ -228,7 +241,8 @@ impl Shader {
             Extent::Pixels { .. } | Extent::Vertices(_) => None,
         };
         let setup = Setup { bound, inputs: feeds, built_ins, target, watch, optimizes: self.optimizes, seating };
-        let compiled = self.kernels().find_or_compile(&self.listing, self.backend, setup, extent.count())?;
+        let compiled =
+            self.kernels().find_or_compile(&self.listing, self.backend, setup, extent.count(), goal.runs_once)?;
         Ok((compiled, stores))
     }
 
@@ -256,6 +270,19 @@ mod tests {
         let (compiled, goal) = (kernel(&shader, &mut job), Goal::values(&job));
         assert!(Arc::ptr_eq(&compiled, &shader.bind(&mut job).unwrap().compiled));
         assert!(shader.kernel_for(&mut job, goal).is_err());
+    }
+
+    #[test]
+    fn only_a_first_small_run_is_compiled_in_haste() {
+        let lanes = |shader: &Shader, side| {
+            let mut job = Job::new().size(side, side).single_use();
+            let goal = Goal::picture(&job).once(&job);
+            shader.pass::<Picture>(&mut job, goal).unwrap().compiled.lanes
+        };
+        let (shader, large) = (tint(), lanes(&tint(), 512));
+        let (first, second) = (lanes(&shader, 64), lanes(&shader, 64));
+        assert_eq!(first < large, shader.backend_in_use() == Some(Backend::Native));
+        assert_eq!(second, large);
     }
 
     #[test]

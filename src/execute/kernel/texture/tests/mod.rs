@@ -55,7 +55,7 @@ impl<'a> Program<'a> {
                         Op::Get(row) => lanes[lane % lanes.len()].get(row as usize).copied().unwrap_or(0),
                         Op::Prim(prim) => prim.eval([a[lane], b[lane], c[lane], d[lane]]),
                         Op::Quad(_) | Op::Shuffle => op.across_lanes(&a, &b, lane),
-                        Op::Load(_) => self.image.words()[a[lane] as usize],
+                        Op::Load(_) | Op::Read(..) => self.image.words()[a[lane] as usize],
                         Op::LoadPair(_, half) => self.image.words()[a[lane] as usize..][..2][half as usize],
                         _ => panic!("texture code has no {op:?}"),
                     });
