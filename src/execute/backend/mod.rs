@@ -46,8 +46,9 @@ impl Backend {
 
     fn makes_machine_code(self) -> bool {
         #[cfg(target_arch = "x86_64")]
-        return self == Backend::Native && native::is_available();
-        #[cfg(not(target_arch = "x86_64"))]
+        if self == Backend::Native {
+            return native::is_available();
+        }
         false
     }
 
