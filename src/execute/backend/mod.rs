@@ -10,7 +10,7 @@ mod portable;
 
 use machine::Executable;
 
-use crate::execute::kernel::{Kernel, Op, VECTOR_LANES};
+use crate::execute::kernel::{Kernel, VECTOR_LANES};
 
 /// How a shader is run. Both ways give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,9 +36,8 @@ impl Backend {
 
     /// The lanes to want for a short run. Machine code takes as long to make again for each vector of a group.
     pub(crate) fn lanes_in_haste(self, kernel: &Kernel) -> usize {
-        let has_loops = kernel.code.insts.iter().any(|inst| matches!(inst.op, Op::Tick(_)));
         match self.makes_machine_code() {
-            true if has_loops => 2 * VECTOR_LANES,
+            true if kernel.has_loops() => 2 * VECTOR_LANES,
             true => VECTOR_LANES,
             false => usize::MAX,
         }

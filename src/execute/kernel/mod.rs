@@ -54,6 +54,11 @@ impl Kernel {
         (self.job_len as u32..self.code.insts.len() as u32).map(ValueId)
     }
 
+    /// Whether it has a loop of the shader's. A sweep's burns no fuel, and doesn't count.
+    pub fn has_loops(&self) -> bool {
+        self.code.insts.iter().any(|inst| matches!(inst.op, Op::Tick(_)))
+    }
+
     /// The rows of the exchange area.
     pub fn rows(&self) -> usize {
         let rows = self.code.insts.iter().map(|inst| match inst.op {

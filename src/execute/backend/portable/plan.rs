@@ -31,8 +31,7 @@ impl Plan {
     /// `wanted_lanes` is the most that the job can use in one group.
     pub fn new(kernel: &Kernel, wanted_lanes: usize) -> Self {
         let code = &kernel.code;
-        let has_loops = code.insts.iter().any(|inst| matches!(inst.op, Op::Tick(_)));
-        let most_chunks = if has_loops { MOST_CHUNKS / 2 } else { MOST_CHUNKS };
+        let most_chunks = if kernel.has_loops() { MOST_CHUNKS / 2 } else { MOST_CHUNKS };
         let chunks = wanted_lanes.div_ceil(CHUNK_LANES).next_power_of_two().min(most_chunks);
         let homes = Homes::new(kernel, chunks as u32);
         let mut planner = Planner {
