@@ -56,6 +56,7 @@ pub use execute::abi::Fault;
 pub use execute::backend::Backend;
 pub use job::builder::Job;
 pub use job::control::DEFAULT_MAX_ITERATIONS;
+pub use job::data::address::Address;
 pub use job::data::value::Value;
 pub use job::extent::Invocation;
 pub use job::omission::Omission;

@@ -42,8 +42,12 @@ pub(crate) const WORKGROUP_BYTES: u32 = 1 << 20;
 pub(crate) const WORKGROUP_INVOCATIONS: u32 = 1_024;
 /// Bytes of private arrays and other variables in memory, summed over the invocations of one workgroup.
 pub(crate) const WORKGROUP_PRIVATE_BYTES: u64 = 256 << 20;
-/// Resources of a shader, and elements in an array of them.
+/// Resources of a shader.
 pub(crate) const RESOURCES: u32 = 4_096;
+/// Elements in an array of resources. Only those that a job gives take memory or code.
+pub(crate) const RESOURCE_ELEMENTS: u32 = 1 << 24;
+/// Buffers that a job names.
+pub(crate) const NAMED_BUFFERS: usize = 4_096;
 /// Input or output locations.
 pub(crate) const LOCATIONS: u32 = 1_024;
 /// Pixels, vertices or compute invocations in one run.

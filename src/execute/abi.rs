@@ -9,8 +9,8 @@ use crate::resource::{ImageLayout, Sampler};
 /// Everything of a job that a kernel is built for. It holds no value of a uniform, input or texel.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Setup {
-    /// For each resource, each of its elements.
-    pub bound: Vec<Vec<Bound>>,
+    /// For each resource.
+    pub bound: Vec<Choices>,
     /// For each input port.
     pub inputs: Vec<Feed>,
     /// The components of built-ins that the job sets.
@@ -23,13 +23,43 @@ pub(crate) struct Setup {
     pub seating: Option<Seating>,
 }
 
+/// What a lane may pick from: the elements of an array of resources, or the memories that a view's address may name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Choices {
+    /// By ascending numbers. A resource that is no array has only number 0.
+    pub listed: Vec<(u32, Bound)>,
+    /// The length of an array.
+    pub count: u32,
+    /// A constant stand-in for all the elements that are not listed.
+    pub others: Option<Bound>,
+}
+
+impl Choices {
+    pub fn all(&self) -> impl Iterator<Item = &Bound> {
+        self.listed.iter().map(|(_, bound)| bound).chain(&self.others)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Bound {
     pub memory: MemoryId,
+    /// The size of a workgroup variable. Each workgroup in a group of lanes has that much of the memory.
+    pub workgroup_bytes: Option<u32>,
     pub layout: Option<ImageLayout>,
     pub sampler: Sampler,
     /// A buffer ends where its memory does, so reads and stores of whole words need no test of their own.
     pub fills_memory: bool,
+}
+
+impl Bound {
+    pub fn to(memory: MemoryId) -> Self {
+        Self { memory, workgroup_bytes: None, layout: None, sampler: Sampler::default(), fills_memory: false }
+    }
+
+    /// The high word of its logical addresses.
+    pub fn logical_number(&self) -> u32 {
+        self.memory.index.into()
+    }
 }
 
 /// How workgroups are put into groups of lanes. A workgroup has as many *parts* as it takes groups.
@@ -250,6 +280,8 @@ pub enum Fault {
     IndexOutOfRange,
     /// An integer was divided by zero.
     DivisionByZero,
+    /// A pointer was followed that was null, misaligned, or led outside its buffer.
+    WildPointer,
 }
 
 /// The most slots that a step of a trace shows.
@@ -269,7 +301,9 @@ impl Needs {
     pub fn of(listing: &Listing, setup: &Setup) -> Self {
         let sees_lanes = listing.uses(|it| match it.op() {
             Op::Lanes(op) => !op.is_derivative() && op != LaneOp::QuadFill,
-            Op::Memory(op) => !matches!(op, MemoryOp::Load | MemoryOp::Length | MemoryOp::MemoryBarrier),
+            Op::Memory(op) => {
+                !matches!(op, MemoryOp::Load | MemoryOp::Length | MemoryOp::AddressOf | MemoryOp::MemoryBarrier)
+            }
             op => matches!(op, Op::Image(ImageOp::Write | ImageOp::Atomic) | Op::Printf),
         });
         let is_plain = listing.stage == Stage::Fragment && setup.watch == Watch::Nothing;

@@ -10,7 +10,7 @@ use super::bind::resolved::Resolved;
 use super::control::Control;
 use super::data::filled::{FilledBuffer, Length};
 use super::data::value::Value;
-use super::data::{Bytes, Data, Given, Input, PushConstants, Texels};
+use super::data::{Bytes, Data, Given, Input, NamedBuffer, PushConstants, Texels};
 use super::extent::Dimensions;
 use super::provenance::{Origin, Provenance, Subject};
 use crate::error::Result;
@@ -47,6 +47,7 @@ impl fmt::Debug for Job<'_> {
             .field("inputs", &self.data.inputs.keys())
             .field("values", &self.data.values.keys())
             .field("resources", &self.data.resources.keys())
+            .field("buffers", &self.data.buffers.keys())
             .field("max_iterations", &self.control.max_iterations)
             .finish_non_exhaustive()
     }
@@ -192,8 +193,35 @@ impl<'a> Job<'a> {
         self.with_bytes(key, Bytes::Filled(FilledBuffer { length: Length::Elements(count), fill: fill.into() }))
     }
 
-    fn with_bytes(self, key: &str, bytes: Bytes<'a>) -> Self {
-        self.resource(key, |given| given.bytes = Some(bytes)).asking(Subject::Buffer(key.to_owned()))
+    fn with_bytes(mut self, key: &str, bytes: Bytes<'a>) -> Self {
+        match self.data.buffers.get_mut(key) {
+            Some(named) => named.bytes = bytes,
+            None => self = self.resource(key, |given| given.bytes = Some(bytes)),
+        }
+        self.asking(Subject::Buffer(key.to_owned()))
+    }
+
+    /// Adds a buffer of the job's own, which [`Value::address_of`] can point into. The [`crate::Output`] has it too.
+    ///
+    /// From then on, [`Job::buffer`] and its kin take the name as a key, and replace these bytes.
+    ///
+    /// ```
+    /// use spv2rp::{Job, Value};
+    ///
+    /// let job = Job::new().named_buffer("sums", vec![0; 16]).set("target", Value::address_of("sums", 0));
+    /// ```
+    #[must_use]
+    pub fn named_buffer(mut self, name: &str, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        let empty = || NamedBuffer { bytes: Bytes::Read(Cow::Borrowed(&[])), ty: None };
+        self.data.buffers.entry(name.to_owned()).or_insert_with(empty);
+        self.buffer(name, bytes)
+    }
+
+    /// Makes a [named buffer](Job::named_buffer) the memory of a binding, which others may share.
+    #[must_use]
+    pub fn bind_named(self, key: &str, name: &str) -> Self {
+        let bytes = Some(Bytes::Named(name.to_owned()));
+        self.resource(key, |given| given.bytes = bytes).asking(Subject::Buffer(key.to_owned()))
     }
 
     /// Runs in place on the caller's bytes, which are then not in the [`crate::Output`].

@@ -85,5 +85,6 @@ fn title(resource: &Resource) -> Option<&'static str> {
         ResourceKind::Buffer(BufferKind::ReadOnly, _) if is_named => "the buffer",
         ResourceKind::Buffer(BufferKind::ReadOnly, _) => "the buffer of",
         ResourceKind::Buffer(BufferKind::Storage | BufferKind::Workgroup, _) | ResourceKind::Sampler => return None,
+        ResourceKind::Buffer(BufferKind::PhysicalView | BufferKind::LogicalView, _) => return None,
     })
 }

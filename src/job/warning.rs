@@ -246,7 +246,7 @@ impl Review<'_> {
         let has_element = |resource: &&Resource| match resource.count {
             Count::Single => element == 0,
             Count::Array(count) => element < count,
-            Count::Unbounded => element < limits::RESOURCES,
+            Count::Unbounded => element < limits::RESOURCE_ELEMENTS,
         };
         if sharers.iter().any(|it| matches!(it.buffer(), Some((BufferKind::Workgroup, _)))) {
             Some("workgroup memory starts as zero")

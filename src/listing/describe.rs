@@ -136,9 +136,9 @@ impl Listing {
                 );
             }
         }
-        for resource in self.resources.iter().filter(|it| it.count == Count::Single) {
+        for resource in self.resources.iter().filter(|it| it.count == Count::Single && it.is_set_by_jobs()) {
             match (&resource.kind, resource.binding) {
-                (ResourceKind::Buffer(kind, shape), _) if *kind != BufferKind::Workgroup => match zeros(shape) {
+                (ResourceKind::Buffer(_, shape), _) => match zeros(shape) {
                     Value::Object(members) if resource.name.is_empty() => uniforms.extend(members),
                     whole => _ = uniforms.insert(resource.name.clone(), whole),
                 },

@@ -150,7 +150,7 @@ pub(crate) struct Resource {
     pub name: String,
     /// That of such a block's type, which a job may call it by. The text of a listing doesn't hold it.
     pub type_name: Option<String>,
-    /// None for push constants, workgroup variables and the uniforms of Skia's listings.
+    /// None for push constants, workgroup variables, views and loose uniforms.
     pub binding: Option<Binding>,
     pub count: Count,
     pub kind: ResourceKind,
@@ -176,23 +176,33 @@ pub(crate) enum ResourceKind {
     Sampler,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum BufferKind {
     Uniform,
     PushConstant,
     ReadOnly,
     Storage,
     Workgroup,
+    /// No memory of its own, but the type of what a pointer leads to in one of the job's named buffers.
+    PhysicalView,
+    /// The same, in one of the resources whose address the listing takes.
+    LogicalView,
 }
 
 impl BufferKind {
-    pub const NAMES: [(BufferKind, &str); 5] = [
+    pub const NAMES: [(BufferKind, &str); 7] = [
         (BufferKind::Uniform, "uniform"),
         (BufferKind::PushConstant, "push_constant"),
         (BufferKind::ReadOnly, "readonly_storage"),
         (BufferKind::Storage, "storage"),
         (BufferKind::Workgroup, "workgroup"),
+        (BufferKind::PhysicalView, "physical_view"),
+        (BufferKind::LogicalView, "logical_view"),
     ];
+
+    pub fn is_view(self) -> bool {
+        matches!(self, BufferKind::PhysicalView | BufferKind::LogicalView)
+    }
 
     pub fn is_uniform(self) -> bool {
         matches!(self, BufferKind::Uniform | BufferKind::PushConstant)
@@ -235,6 +245,11 @@ pub(crate) fn size_components(ty: &ImageType) -> u32 {
 }
 
 impl Resource {
+    /// A single one that has no binding.
+    pub fn unbound(name: String, kind: ResourceKind) -> Self {
+        Self { name, type_name: None, binding: None, count: Count::Single, kind }
+    }
+
     pub fn shape(&self) -> Option<&DataShape> {
         self.buffer().map(|(_, shape)| shape)
     }
@@ -247,12 +262,21 @@ impl Resource {
         if let ResourceKind::Image { ty, .. } = &self.kind { Some(ty) } else { None }
     }
 
+    pub fn is_view(&self) -> bool {
+        self.buffer().is_some_and(|(kind, _)| kind.is_view())
+    }
+
     pub fn is_writable(&self) -> bool {
-        matches!(
-            self.kind,
-            ResourceKind::Buffer(BufferKind::Storage | BufferKind::Workgroup, _)
-                | ResourceKind::Image { writable: true, .. }
-        )
+        match self.kind {
+            ResourceKind::Buffer(kind, _) => !kind.is_uniform() && kind != BufferKind::ReadOnly,
+            ResourceKind::Image { writable, .. } => writable,
+            ResourceKind::Sampler => false,
+        }
+    }
+
+    /// Whether a job can give its contents.
+    pub fn is_set_by_jobs(&self) -> bool {
+        !self.buffer().is_some_and(|(kind, _)| kind == BufferKind::Workgroup || kind.is_view())
     }
 
     pub fn has_sampler(&self) -> bool {

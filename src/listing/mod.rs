@@ -167,6 +167,14 @@ impl Instruction {
         self.args.iter().find_map(|arg| if let Arg::Label(label) = arg { Some(*label) } else { None })
     }
 
+    /// The index of the resource that a memory op works on.
+    pub fn buffer(&self) -> Option<usize> {
+        self.args.iter().find_map(|arg| match arg {
+            Arg::Slots(Slots { space: Space::Buffer(index), .. }) => Some(*index as usize),
+            _ => None,
+        })
+    }
+
     /// The slots whose values a trace shows after this op: what it wrote, printed, or stored somewhere else.
     pub fn shown(&self) -> Option<Slots> {
         let is_store =

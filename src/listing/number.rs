@@ -76,6 +76,7 @@ impl Scalar {
             (Scalar::Float(32), _) => (real as f32).to_bits().into(),
             (Scalar::Float(_), _) => real.to_bits(),
             (Scalar::Bool, Some(truth @ (0 | 1))) => truth as u64,
+            (Scalar::Address, Some(address @ 0..0x1_0000_0000_0000_0000)) => address as u64,
             (Scalar::Int(bits) | Scalar::Uint(bits), Some(integer))
                 if (-1 << (bits - 1)..1 << bits).contains(&integer) =>
             {
@@ -91,7 +92,7 @@ impl Scalar {
         match self {
             Scalar::Bool => Number::Bool(bits != 0),
             Scalar::Int(_) => Number::Int(((bits << unused) as i64 >> unused).into()),
-            Scalar::Uint(_) => Number::Int((bits << unused >> unused).into()),
+            Scalar::Uint(_) | Scalar::Address => Number::Int((bits << unused >> unused).into()),
             Scalar::Float(16) => Number::Float(f16::from_bits(bits as u16).to_f32()),
             Scalar::Float(32) => Number::Float(f32::from_bits(bits as u32)),
             Scalar::Float(_) => Number::Double(f64::from_bits(bits)),

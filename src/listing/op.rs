@@ -80,7 +80,7 @@ pub(crate) enum LaneOp {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[rustfmt::skip]
-pub(crate) enum MemoryOp { Load, Store, Length, Atomic, Barrier, MemoryBarrier }
+pub(crate) enum MemoryOp { Load, Store, Length, Atomic, AddressOf, Barrier, MemoryBarrier }
 
 /// The type in an op's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -96,7 +96,7 @@ pub(crate) enum Combine { Add, Mul, Min, Max, And, Or, Xor, Exchange }
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[rustfmt::skip]
 pub(crate) enum Key {
-    Element, Bytes, Expected, Values,
+    Element, Address, Bytes, Expected, Values,
     Sampler, SamplerElement, Bias, Lod, Dx, Dy, MinLod, Offset, Offsets, Reference, Component, Sample,
 }
 
@@ -241,8 +241,9 @@ impl Combine {
 }
 
 impl Key {
-    pub const NAMES: [(Key, &str); 16] = [
+    pub const NAMES: [(Key, &str); 17] = [
         (Key::Element, "element"),
+        (Key::Address, "address"),
         (Key::Bytes, "bytes"),
         (Key::Expected, "expected"),
         (Key::Values, "values"),

@@ -19,10 +19,12 @@ pub(crate) enum Scalar {
     Int(u8),
     Uint(u8),
     Float(u8),
+    /// A pointer: an offset in bytes, and in the high word the number of a memory.
+    Address,
 }
 
 impl Scalar {
-    pub const NAMES: [(Scalar, &str); 12] = [
+    pub const NAMES: [(Scalar, &str); 13] = [
         (Scalar::Bool, "bool"),
         (Scalar::Int(8), "sbyte"),
         (Scalar::Uint(8), "ubyte"),
@@ -35,6 +37,7 @@ impl Scalar {
         (Scalar::Float(16), "half"),
         (Scalar::Float(32), "float"),
         (Scalar::Float(64), "double"),
+        (Scalar::Address, "address"),
     ];
 
     pub fn name(self) -> &'static str {
@@ -44,6 +47,7 @@ impl Scalar {
     pub fn bits(self) -> u32 {
         match self {
             Scalar::Bool => 32,
+            Scalar::Address => 64,
             Scalar::Int(bits) | Scalar::Uint(bits) | Scalar::Float(bits) => bits.into(),
         }
     }

@@ -34,7 +34,7 @@ const LOOKUP: &[Operand] = &[Out(Free), Operand::Image, In(Free)];
 const QUERY: &[Operand] = &[Out(SLOT), Operand::Image];
 const TARGET: &[Operand] = &[Operand::Label];
 
-const ADDRESS: &[Key] = &[Key::Bytes, Key::Element];
+const PLACE: &[Key] = &[Key::Address, Key::Bytes, Key::Element];
 const TEXEL: &[Key] = &[Key::Lod, Key::Sample, Key::Element];
 
 const fn row(op: Op, name: &'static str, text: &'static str, operands: &'static [Operand]) -> Row {
@@ -289,15 +289,17 @@ pub(super) static ROWS: &[Row] = &[
     row(Op::Branch(Condition::AnyLaneOn), "branch_if_any_active_lanes", "branch_if_any_active_lanes {0}", TARGET).old(),
     row(Op::Branch(Condition::NoLaneOn), "branch_if_no_active_lanes", "branch_if_no_active_lanes {0}", TARGET).old(),
 
-    memory(MemoryOp::Load, "load_buffer", "{0} = Load({1}{*})", &[Out(Each), Field(Each)]).wide(Unnamed).with(ADDRESS)
-        .doc("`bytes` moves the place, and `element` picks from an array of buffers. Outside the buffer it gives zero."),
-    memory(MemoryOp::Store, "store_buffer_masked", "Store({0}, {1}{*})", &[Field(Each), In(Each)]).wide(Unnamed).with(ADDRESS)
+    memory(MemoryOp::Load, "load_buffer", "{0} = Load({1}{*})", &[Out(Each), Field(Each)]).wide(Unnamed).with(PLACE)
+        .doc("`address` says where a view is, `bytes` moves the place, and `element` picks from an array of buffers. Outside the buffer it gives zero."),
+    memory(MemoryOp::Store, "store_buffer_masked", "Store({0}, {1}{*})", &[Field(Each), In(Each)]).wide(Unnamed).with(PLACE)
         .doc("Outside the buffer it does nothing."),
-    memory(MemoryOp::Length, "buffer_length", "{0} = Length({1}{*})", &[Out(SLOT), Field(SLOT)]).with(&[Key::Element])
+    memory(MemoryOp::Length, "buffer_length", "{0} = Length({1}{*})", &[Out(SLOT), Field(SLOT)]).with(&[Key::Address, Key::Element])
         .doc("The length of the run-time array that holds the slot."),
     memory(MemoryOp::Atomic, "atomic_{}", "{0} = atomic.{1}({2}, {3}{*})", &[Out(Each), Operand::Combine, Field(Each), In(Each)])
-        .of(INTEGERS, One).with(&[Key::Expected, Key::Bytes, Key::Element])
+        .of(INTEGERS, One).with(&[Key::Expected, Key::Address, Key::Bytes, Key::Element])
         .doc("Gives the old value. With `expected`, it stores only over that value."),
+    memory(MemoryOp::AddressOf, "address_of", "{0} = AddressOf({1}{*})", &[Out(Fixed(2)), Field(SLOT)]).with(&[Key::Element])
+        .doc("Where the slot is, for a `logical_view`."),
     memory(MemoryOp::Barrier, "barrier", "", &[]).doc("Waits for the rest of the workgroup."),
     memory(MemoryOp::MemoryBarrier, "memory_barrier", "", &[])
         .doc("Other workgroups see the accesses to buffers and images before it no later than those after it. It waits for none."),

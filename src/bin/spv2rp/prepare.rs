@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use spv2rp::reflect::{BufferKind, ResourceKind};
 use spv2rp::{Error, ErrorKind, Format, Image, InputKind, Job, Listing, Module, Result, Shader};
 
 use crate::ignored;
@@ -72,6 +73,9 @@ impl Running {
             job = job.image(name, image.map_err(|error| error.within(format!("binding {name}")))?);
         }
         for (name, contents) in &self.buffer {
+            if is_for_pointers(name, listing) {
+                job = job.named_buffer(name, Vec::new());
+            }
             job = match contents {
                 Contents::File(path) => {
                     // The job's own bytes are freed before those that replace them are read.
@@ -101,6 +105,13 @@ impl Running {
         };
         if self.mipmaps { image.with_mipmaps() } else { Ok(image) }
     }
+}
+
+/// A name that is no resource's makes a buffer that pointers can lead into, if the shader has any.
+fn is_for_pointers(name: &str, listing: &Listing) -> bool {
+    let is_physical = |kind| matches!(kind, ResourceKind::Buffer { kind: BufferKind::PhysicalView, .. });
+    let has_pointers = listing.interface().resources().any(|resource| is_physical(resource.kind()));
+    has_pointers && !name.contains([':', '[']) && !listing.is_same_resource(name, name)
 }
 
 /// For a size that was given as if it were a file.

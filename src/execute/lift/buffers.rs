@@ -4,7 +4,7 @@ use super::Lift;
 use super::atomics::Target;
 use super::operands::{operands, slots, unverified};
 use crate::error::Result;
-use crate::execute::abi::{Bound, FIRST_LENGTH, Fault, PARAMETERS, Request};
+use crate::execute::abi::{Bound, FIRST_LENGTH, Fault, PARAMETERS, Request, mask_word};
 use crate::execute::kernel::math::{float, integer};
 use crate::execute::kernel::{MemoryId, Op as KernelOp, Part, Word};
 use crate::listing::{
@@ -30,63 +30,41 @@ struct Address<'b> {
 }
 
 impl<'a, 'b> Lift<'a, 'b> {
-    /// Runs `work` for the element of a resource that each lane picks. Lanes that pick none get zeros.
-    pub(super) fn for_element(
-        &mut self,
-        resource: u32,
-        index: Option<Word<'b>>,
-        results: u32,
-        mut work: impl FnMut(&mut Self, &'a Bound, Word<'b>) -> Result<Vec<Word<'b>>>,
-    ) -> Result<Vec<Word<'b>>> {
-        let (b, elements) = (self.b, &self.setup.bound[resource as usize]);
-        let index = index.unwrap_or(b.word(0));
-        self.check(Fault::IndexOutOfRange, |_| !index.ult(elements.len() as u32));
-        let (mut merged, mut outcome) = (vec![b.word(0); results as usize], Ok(()));
-        for (number, bound) in (0..).zip(elements) {
-            if index.constant().is_some_and(|only| only != number) {
-                continue;
-            }
-            let chosen = index.eq(number);
-            merged = b.if_any(chosen, &merged, || match self.check_size().and_then(|()| work(self, bound, chosen)) {
-                Ok(values) => values.into_iter().zip(&merged).map(|(new, &old)| chosen.select(new, old)).collect(),
-                Err(error) => {
-                    outcome = Err(error);
-                    merged.clone()
-                }
-            });
-            outcome.clone()?;
-        }
-        Ok(merged)
-    }
-
     fn owner(&self, field: Slots) -> &'a Resource {
         &self.listing.resources[resource_of(field) as usize]
     }
 
     /// In bytes.
-    fn length(&self, memory: MemoryId) -> Word<'b> {
-        self.b.word(FIRST_LENGTH + u32::from(memory.index)).load_from(PARAMETERS)
+    fn length(&self, bound: &Bound) -> Word<'b> {
+        match bound.workgroup_bytes {
+            Some(bytes) => self.b.word(bytes),
+            None => self.b.word(FIRST_LENGTH + u32::from(bound.memory.index)).load_from(PARAMETERS),
+        }
     }
 
     fn addresses(&self, field: Slots, bound: &Bound, moved: Option<Word<'b>>) -> Vec<Address<'b>> {
         let Some((kind, shape)) = self.owner(field).buffer() else { unverified(&field) };
         let cells: Vec<Cell> = (field.start..field.end()).filter_map(|slot| shape.cell(slot)).collect();
+        let moved = moved.unwrap_or(self.b.word(0));
+        let base = bound.workgroup_bytes.map_or(self.b.word(0), |bytes| self.seat().sharer * bytes.div_ceil(4));
+        if kind.is_view() {
+            return cells.iter().map(|cell| in_view(cell, base, moved, self.length(bound))).collect();
+        }
         let end_of = |cell: &Cell| cell.byte_offset.saturating_add(cell.scalar.bytes().min(4)).min(OUTSIDE + 1);
-        let (b, fixed, moved) = (self.b, shape.fixed_bytes(), moved.unwrap_or(self.b.word(0)));
-        let is_of_workgroup = kind == BufferKind::Workgroup;
-        let base = if is_of_workgroup { self.seat().sharer * fixed.div_ceil(4) } else { b.word(0) };
+        let (b, fixed) = (self.b, shape.fixed_bytes());
         let whole_words = moved.quarter();
         let first_word = base + whole_words.unwrap_or_else(|| moved >> 2);
         // A buffer holds at least its fixed part. Where that is all, one check does for the whole access.
         let is_sized = !shape.has_unsized_array();
         let last = cells.iter().map(end_of).max().unwrap_or(0);
+        let is_of_workgroup = bound.workgroup_bytes.is_some();
         let ends_with_memory = match is_sized {
             true => is_of_workgroup && base.constant().is_some() && cells.len() == 1 && fixed.is_multiple_of(4),
             false => bound.fills_memory,
         };
         let address = |cell: &Cell| {
             let (length, end) =
-                if is_sized { (b.word(fixed), last) } else { (self.length(bound.memory).smax(fixed), end_of(cell)) };
+                if is_sized { (b.word(fixed), last) } else { (self.length(bound).smax(fixed), end_of(cell)) };
             let is_sure = end.checked_add(moved.at_most()).is_some_and(|end| end <= fixed);
             let inside = if is_sure { b.word(u32::MAX) } else { moved.ult((length - (end - 1)).smax(0)) };
             let (scalar, byte) = (cell.scalar, moved + cell.byte_offset);
@@ -113,7 +91,9 @@ impl<'a, 'b> Lift<'a, 'b> {
             match address.scalar {
                 Scalar::Bool => bits.ne(0),
                 Scalar::Float(16) => float::half_to_float(bits).bits(),
-                Scalar::Int(_) | Scalar::Uint(_) | Scalar::Float(_) => bits & occupied_bits(address.scalar),
+                Scalar::Int(_) | Scalar::Uint(_) | Scalar::Float(_) | Scalar::Address => {
+                    bits & occupied_bits(address.scalar)
+                }
             }
         };
         Access { values: addresses.iter().map(value).collect(), inside: self.all_inside(&addresses) }
@@ -129,7 +109,7 @@ impl<'a, 'b> Lift<'a, 'b> {
             let bits = match address.scalar {
                 Scalar::Bool => value & 1,
                 Scalar::Float(16) => float::float_to_half(value.float()),
-                Scalar::Int(_) | Scalar::Uint(_) | Scalar::Float(_) => value,
+                Scalar::Int(_) | Scalar::Uint(_) | Scalar::Float(_) | Scalar::Address => value,
             };
             let part = match occupied_bits(address.scalar) {
                 0xFF => Part::Byte,
@@ -145,7 +125,7 @@ impl<'a, 'b> Lift<'a, 'b> {
     }
 
     pub(super) fn memory(&mut self, op: MemoryOp, instruction: &Instruction) -> Result<()> {
-        let moved = self.word_option(instruction, Key::Bytes);
+        let moved = self.offset_of(instruction);
         match op {
             MemoryOp::Barrier => {
                 self.note_barrier();
@@ -167,6 +147,9 @@ impl<'a, 'b> Lift<'a, 'b> {
             MemoryOp::Store => {
                 let [field, source] = operands(instruction);
                 self.in_buffer(instruction, field, |this, bound, chosen| {
+                    if bound.memory.constant {
+                        return this.refused_write(instruction, slots(field));
+                    }
                     let (addresses, values) = (this.addresses(slots(field), bound, moved), this.words(source));
                     let lanes = this.acting() & chosen;
                     this.store(&addresses, bound.memory, &values, lanes);
@@ -182,8 +165,11 @@ impl<'a, 'b> Lift<'a, 'b> {
             }
             MemoryOp::Atomic => {
                 let [_, _, field] = operands(instruction);
-                let is_contended = !matches!(self.owner(slots(field)).buffer(), Some((BufferKind::Workgroup, _)));
                 self.in_buffer(instruction, field, |this, bound, chosen| {
+                    if bound.memory.constant {
+                        return this.refused_write(instruction, slots(field));
+                    }
+                    let is_contended = bound.workgroup_bytes.is_none();
                     let addresses = this.addresses(slots(field), bound, moved);
                     let (first, inside) = (&addresses[0], this.all_inside(&addresses));
                     let guard = if is_contended || addresses.len() > 1 { inside } else { first.guard };
@@ -195,11 +181,45 @@ impl<'a, 'b> Lift<'a, 'b> {
             MemoryOp::Length => {
                 let [_, field] = operands(instruction);
                 self.in_buffer(instruction, field, |this, bound, chosen| Access {
-                    values: vec![this.array_length(slots(field), bound.memory)],
+                    values: vec![this.array_length(slots(field), bound, moved)],
+                    inside: chosen,
+                })
+            }
+            MemoryOp::AddressOf => {
+                let [_, field] = operands(instruction);
+                let cell = self.owner(slots(field)).shape().and_then(|shape| shape.cell(slots(field).start));
+                let offset = cell.map_or(0, |cell| cell.byte_offset);
+                self.in_buffer(instruction, field, |this, bound, chosen| Access {
+                    values: vec![this.b.word(offset), this.b.word(bound.logical_number())],
                     inside: chosen,
                 })
             }
         }
+    }
+
+    /// The bytes by which the options move a field in its memory.
+    fn offset_of(&self, instruction: &Instruction) -> Option<Word<'b>> {
+        let start = self.option(instruction, Key::Address).map(|address| address[0]);
+        match (start, self.word_option(instruction, Key::Bytes)) {
+            (Some(start), Some(bytes)) => Some(bytes.ult(OUTSIDE).select(start + bytes, OUTSIDE)),
+            (start, bytes) => start.or(bytes),
+        }
+    }
+
+    /// A physical address may lie before its buffer, with a member or an index that makes up for it. So the low word
+    /// counts as signed, and has then borrowed from the high one.
+    fn memory_number(&self, field: Slots, address: &[Word<'b>]) -> Word<'b> {
+        match self.owner(field).buffer() {
+            Some((BufferKind::PhysicalView, _)) => address[1] + (address[0] >> 31),
+            _ => address[1],
+        }
+    }
+
+    /// For a memory that nothing may change: a read-only one that a pointer leads to, or the stand-in of an array.
+    fn refused_write(&self, instruction: &Instruction, field: Slots) -> Access<'b> {
+        let results = instruction.written().next().map_or(0, |target| target.len as usize);
+        let is_fine = !self.owner(field).is_view();
+        Access { values: vec![self.b.word(0); results], inside: self.b.word(mask_word(is_fine)) }
     }
 
     /// Does `access` for each buffer that some lanes have chosen, and writes the instruction's result.
@@ -209,13 +229,18 @@ impl<'a, 'b> Lift<'a, 'b> {
         field: &Arg,
         access: impl Fn(&mut Self, &Bound, Word<'b>) -> Access<'b>,
     ) -> Result<()> {
-        let (target, element) = (instruction.written().next(), self.word_option(instruction, Key::Element));
-        let count = target.map_or(0, |target| target.len);
-        let results = self.for_element(resource_of(slots(field)), element, count, |this, bound, chosen| {
+        let (resource, target) = (resource_of(slots(field)), instruction.written().next());
+        let (count, address) = (target.map_or(0, |target| target.len), self.option(instruction, Key::Address));
+        let fault = if address.is_some() { Fault::WildPointer } else { Fault::IndexOutOfRange };
+        let mut work = |this: &mut Self, bound, chosen: Word<'b>| {
             let Access { values, inside } = access(this, bound, chosen);
-            this.check(Fault::IndexOutOfRange, |_| chosen.and_not(inside));
+            this.check(fault, |_| chosen.and_not(inside));
             Ok(values)
-        })?;
+        };
+        let results = match address {
+            Some(address) => self.for_memory(resource, self.memory_number(slots(field), &address), count, &mut work)?,
+            None => self.for_element(resource, self.word_option(instruction, Key::Element), count, &mut work)?,
+        };
         if let Some(target) = target {
             self.write(target, results);
         }
@@ -223,11 +248,12 @@ impl<'a, 'b> Lift<'a, 'b> {
     }
 
     /// The length of the run-time array that holds the field, or zero if there is none.
-    fn array_length(&self, field: Slots, memory: MemoryId) -> Word<'b> {
+    fn array_length(&self, field: Slots, bound: &Bound, moved: Option<Word<'b>>) -> Word<'b> {
         let (mut shape, mut slot, mut offset) = (self.owner(field).shape(), field.start, 0);
         while let Some(outer) = shape {
             if let Form::Array { length: None, stride, .. } = outer.form() {
-                return integer::udiv((self.length(memory) - offset).smax(0), self.b.word(*stride));
+                let rest = self.length(bound) - moved.unwrap_or(self.b.word(0));
+                return integer::udiv((rest - offset).smax(0), self.b.word(*stride));
             }
             let Some(part) = outer.part_at(slot) else { break };
             slot -= part.first_slot;
@@ -236,6 +262,17 @@ impl<'a, 'b> Lift<'a, 'b> {
         }
         self.b.word(0)
     }
+}
+
+/// Where a cell of a view is that starts `start` bytes into a memory of `length`. The start is signed.
+fn in_view<'b>(cell: &Cell, base: Word<'b>, start: Word<'b>, length: Word<'b>) -> Address<'b> {
+    let (scalar, size, offset) = (cell.scalar, cell.scalar.bytes().min(4), cell.byte_offset.min(OUTSIDE));
+    let byte = start + offset;
+    let inside = byte.ult((length - (size - 1)).smax(0)) & (start & (size - 1)).eq(0);
+    if size < 4 {
+        return Address { scalar, word: base + (byte >> 2), byte: byte & 3, inside, guard: inside };
+    }
+    Address { scalar, word: base + start.sar(2) + offset / 4, byte: start.builder.word(0), inside, guard: inside }
 }
 
 fn resource_of(field: Slots) -> u32 {

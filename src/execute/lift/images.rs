@@ -22,7 +22,7 @@ impl<'a, 'b> Lift<'a, 'b> {
         let coords = from_image.next().map(|arg| self.words(arg)).unwrap_or_default();
         let (target, element) = (instruction.written().next(), self.word_option(instruction, Key::Element));
         let ty = self.listing.resources[resource as usize].image();
-        let results = self.for_element(resource, element, result_slots(instruction), |this, bound, chosen| {
+        let results = self.for_element(resource, element, result_slots(instruction), &mut |this, bound, chosen| {
             let (Some(ty), Some(layout)) = (ty, &bound.layout) else {
                 return Err(Error::invalid("this resource is not an image"));
             };
@@ -62,6 +62,9 @@ impl<'a, 'b> Lift<'a, 'b> {
             ImageOp::Levels => vec![self.b.word(texture.levels())],
             ImageOp::Samples => vec![self.b.word(texture.samples())],
             ImageOp::Fetch => texture.fetch(&self.texel_at(instruction, texture, coords)).to_vec(),
+            ImageOp::Write | ImageOp::Atomic if texture.memory.constant => {
+                vec![self.b.word(0); result_slots(instruction) as usize]
+            }
             ImageOp::Write => {
                 let [_, _, texel] = operands(instruction);
                 let (place, texel) = (self.texel_at(instruction, texture, coords), self.words(texel));
@@ -89,7 +92,9 @@ impl<'a, 'b> Lift<'a, 'b> {
             return Ok(work(self, &image.sampler));
         };
         let element = self.word_option(instruction, Key::SamplerElement);
-        self.for_element(sampler, element, result_slots(instruction), |this, bound, _| Ok(work(this, &bound.sampler)))
+        self.for_element(sampler, element, result_slots(instruction), &mut |this, bound, _| {
+            Ok(work(this, &bound.sampler))
+        })
     }
 
     fn lookup(&self, instruction: &Instruction, coords: &[Word<'b>]) -> Lookup<'b> {

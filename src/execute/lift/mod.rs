@@ -6,6 +6,7 @@
 mod arithmetic;
 mod atomics;
 mod buffers;
+mod choices;
 mod control;
 mod coverage;
 mod flow;

@@ -120,9 +120,7 @@ impl<'b> Lift<'_, 'b> {
         let parts = 0..base.len;
         match base.space {
             Space::Immutable => parts.map(|part| (offset + (base.start + part)).load_from(IMMUTABLES)).collect(),
-            Space::Buffer(resource) => {
-                self.load(base, &self.setup.bound[resource as usize][0], Some(offset << 2)).values
-            }
+            Space::Buffer(resource) => self.load(base, self.only_memory(resource), Some(offset << 2)).values,
             Space::Stack | Space::Unnamed | Space::Variable => parts
                 .map(|part| self.b.emit(KernelOp::LoadLocal, &[self.local_word(base, offset + part).value]))
                 .collect(),

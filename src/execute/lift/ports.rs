@@ -20,7 +20,7 @@ fn arithmetic_type(scalar: Scalar) -> Type {
     match scalar {
         Scalar::Float(64) => Type::Double,
         Scalar::Float(_) => Type::Float,
-        Scalar::Int(64) | Scalar::Uint(64) => Type::Long,
+        Scalar::Int(64) | Scalar::Uint(64) | Scalar::Address => Type::Long,
         Scalar::Int(_) | Scalar::Uint(_) | Scalar::Bool => Type::Int,
     }
 }
@@ -200,6 +200,6 @@ fn intensity<'b>(scalar: Scalar, words: &[Word<'b>]) -> Float<'b> {
         Scalar::Float(_) => low.float(),
         Scalar::Int(64) => component(Math::ToFloat, Type::Long, &[words])[0].float(),
         Scalar::Int(bits) => (low << u32::from(32 - bits)).int_to_float(),
-        Scalar::Uint(_) | Scalar::Bool => (low | high).umin(1).int_to_float(),
+        Scalar::Uint(_) | Scalar::Bool | Scalar::Address => (low | high).umin(1).int_to_float(),
     }
 }

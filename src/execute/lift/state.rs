@@ -195,7 +195,7 @@ impl<'b> Lift<'_, 'b> {
             Space::Immutable => {
                 self.listing.immutables.range(slots.start..slots.end()).map(|(_, bits)| self.b.word(*bits)).collect()
             }
-            Space::Buffer(resource) => self.load(slots, &self.setup.bound[resource as usize][0], None).values,
+            Space::Buffer(resource) => self.load(slots, self.only_memory(resource), None).values,
             Space::Stack | Space::Unnamed | Space::Variable => self.get_all(self.layout.cells(slots)),
         }
     }

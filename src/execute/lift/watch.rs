@@ -42,7 +42,7 @@ impl<'b> Lift<'_, 'b> {
         }
     }
 
-    fn any(&self, masks: impl Iterator<Item = Word<'b>>) -> Word<'b> {
+    pub(super) fn any(&self, masks: impl Iterator<Item = Word<'b>>) -> Word<'b> {
         masks.fold(self.b.word(0), |any, mask| any | mask)
     }
 

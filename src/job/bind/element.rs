@@ -23,6 +23,8 @@ pub(super) type Elements<'a> = IndexMap<(Owner, u32), Element<'a>>;
 #[derive(Default)]
 pub(super) struct Element<'a> {
     pub bytes: Option<Source<'a>>,
+    /// The job's named buffer that is its memory.
+    pub named: Option<&'a str>,
     /// They are written over the bytes, in order.
     pub patches: Vec<Patch<'a>>,
     image: Option<Image>,
@@ -146,7 +148,6 @@ impl<'a> Element<'a> {
             "the job gives a sampler, but the shader declares: {}",
             kind()
         );
-        let may_take = access == Access::Take;
         if let Some(texels) = &given.image
             && let Some(ty) = image_type(listing, index)
         {
@@ -154,7 +155,7 @@ impl<'a> Element<'a> {
                 Texels::Made(image) => image.clone(),
                 Texels::Filled(filled) => filled.image(ty, filled_bytes)?,
             };
-            if may_take {
+            if access == Access::Take {
                 given.image = None;
             }
             // An element of a bindless array need fit only one of the variables.
@@ -163,8 +164,15 @@ impl<'a> Element<'a> {
                 Some(if resource.count != Count::Single && fits_one() { image } else { image.adapted_to(ty)? });
         }
         self.sampler = given.sampler.or(self.sampler);
-        let (Some(bytes), Some(block)) = (&mut given.bytes, block) else { return Ok(()) };
-        self.bytes = Some(match bytes {
+        if let (Some(bytes), Some(block)) = (&mut given.bytes, block) {
+            self.accept_bytes(key, bytes, block, access);
+        }
+        Ok(())
+    }
+
+    pub fn accept_bytes(&mut self, key: &'a str, bytes: &'a mut Bytes, block: &DataShape, access: Access) {
+        let may_take = access == Access::Take;
+        let source = match bytes {
             Bytes::Read(Cow::Owned(bytes)) if may_take => Source::Read(Cow::Owned(std::mem::take(bytes))),
             Bytes::Read(bytes) => Source::Read(Cow::Borrowed(bytes)),
             Bytes::InPlace(bytes) => Source::InPlace(bytes),
@@ -172,10 +180,14 @@ impl<'a> Element<'a> {
             Bytes::Array(array) => Source::of_array(array, block, may_take),
             Bytes::Typed(value) => {
                 self.patches.push(Patch { name: key, value, shape: block.clone(), byte_offset: 0 });
-                return Ok(());
+                return;
             }
-        });
-        Ok(())
+            Bytes::Named(name) => {
+                (self.bytes, self.named) = (None, Some(name.as_str()));
+                return;
+            }
+        };
+        (self.bytes, self.named) = (Some(source), None);
     }
 
     /// None if the job gives none, or if this element of a bindless array is meant for another of the variables.

@@ -92,14 +92,15 @@ impl Resource {
             .split_once(':')
             .and_then(|(set, binding)| Some(Binding { set: set.parse().ok()?, binding: binding.parse().ok()? }));
         let is_named = |it: &Resource| {
-            binding.map_or_else(|| it.root_names().contains(&name), |binding| it.binding == Some(binding))
+            binding
+                .map_or_else(|| !it.is_view() && it.root_names().contains(&name), |binding| it.binding == Some(binding))
         };
         let by_type = || all.clone().position(|it| it.type_name.as_deref() == Some(name));
         match all.clone().position(is_named).or_else(by_type) {
             Some(resource) if rest.is_empty() => Ok(Some(Place { resource, element: element.unwrap_or(0) })),
             None if binding.is_some() && rest.is_empty() => Ok(None),
             _ => Err(Error::invalid(format!("`{key}` is neither SET:BINDING nor a resource of the shader"))
-                .suggesting(name, all.flat_map(Resource::root_names))),
+                .suggesting(name, all.filter(|it| !it.is_view()).flat_map(Resource::root_names))),
         }
     }
 
@@ -113,7 +114,7 @@ impl Resource {
     }
 
     fn field(&self, index: usize, key: &str, naming: Naming) -> Option<Field> {
-        let (_, shape) = self.buffer().filter(|(kind, _)| *kind != BufferKind::Workgroup)?;
+        let shape = self.shape().filter(|_| self.is_set_by_jobs())?;
         let (name, element, after_element) = split_element(key);
         let is_member = name.is_empty() || shape.member(name).is_some();
         let (element, path) = match (naming, self.count) {
@@ -202,7 +203,7 @@ impl Listing {
     }
 
     fn settable_names(&self) -> Vec<String> {
-        let buffers = self.resources.iter().filter_map(|it| Some((it, it.shape()?)));
+        let buffers = self.resources.iter().filter(|it| !it.is_view()).filter_map(|it| Some((it, it.shape()?)));
         let names = buffers.flat_map(|(it, shape)| {
             path::member_names(shape).into_iter().chain([without_subscript(&it.name).to_owned()])
         });

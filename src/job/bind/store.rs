@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use crate::error::{Error, Result};
 use crate::execute::kernel::MemoryId;
+use crate::listing::Resource;
 use crate::resource::Image;
 
 /// Every memory of a run.
@@ -13,12 +14,15 @@ pub(crate) struct Stores<'a> {
     pub all: Vec<Store<'a>>,
     /// The indices, ascending, of those that hold zeros in place of something that the job doesn't give.
     stand_ins: Vec<u16>,
+    /// The job's named buffers, in order, each as a result shows it.
+    pub named: Vec<(Resource, MemoryId)>,
 }
 
 impl<'a> Stores<'a> {
     /// Starts with the parameters, still empty, and the immutables.
     pub(super) fn new(immutables: Vec<u32>) -> Self {
-        Self { all: vec![Store::of_words(Vec::new()), Store::of_words(immutables)], stand_ins: Vec::new() }
+        let all = vec![Store::of_words(Vec::new()), Store::of_words(immutables)];
+        Self { all, stand_ins: Vec::new(), named: Vec::new() }
     }
 
     pub(super) fn add(&mut self, store: Store<'a>, constant: bool, is_given: bool) -> Result<MemoryId> {

@@ -83,7 +83,7 @@ pub(super) fn unwrapped(shape: &DataShape, offset: usize) -> (&DataShape, usize)
 }
 
 /// The count of numbers in it, without those of a run-time array.
-pub(super) fn numbers_in(shape: &DataShape) -> usize {
+pub(crate) fn numbers_in(shape: &DataShape) -> usize {
     match shape.form() {
         Form::Numbers(numbers) => numbers.count() as usize,
         Form::Array { element, length, .. } => length.unwrap_or(0) as usize * numbers_in(element),
@@ -112,7 +112,7 @@ pub(super) fn visit_numbers<E>(
 pub(crate) fn dtype_of(scalar: Scalar) -> Dtype {
     let kind = match scalar {
         Scalar::Int(_) => Kind::Int,
-        Scalar::Bool | Scalar::Uint(_) => Kind::Uint,
+        Scalar::Bool | Scalar::Uint(_) | Scalar::Address => Kind::Uint,
         Scalar::Float(_) => Kind::Float,
     };
     Dtype::new(kind, scalar.bytes() as usize)

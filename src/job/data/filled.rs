@@ -20,6 +20,12 @@ pub(crate) enum Length {
 }
 
 impl FilledBuffer {
+    /// Its size, if it is zeros and so needs no type.
+    pub fn zero_bytes(&self) -> Option<u64> {
+        let is_zero = self.fill.numbers().iter().all(|number| number.as_f64().to_bits() == 0);
+        if let (Length::Bytes(bytes), true) = (self.length, is_zero) { Some(bytes) } else { None }
+    }
+
     pub fn bytes(&self, block: &DataShape) -> Result<Vec<u8>> {
         let elements = Elements::of(block, 0);
         let len = match self.length {
@@ -53,7 +59,7 @@ impl FilledBuffer {
         let structs = match &self.fill {
             Value::Struct(_) => std::slice::from_ref(&self.fill),
             Value::List(items) if items.iter().any(is_struct) => items,
-            Value::List(_) | Value::Number(_) => return self.pattern_of_numbers(elements),
+            Value::List(_) | Value::Number(_) | Value::Address(_) => return self.pattern_of_numbers(elements),
         };
         let mut pattern = vec![0; within_limit(structs.len() as u64 * elements.stride as u64)?];
         for (index, value) in structs.iter().enumerate() {

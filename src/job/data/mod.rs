@@ -1,5 +1,6 @@
 //! What a job gives a shader, under the names that it was given by. Nothing here knows a listing's resources.
 
+pub(crate) mod address;
 pub(super) mod elements;
 pub(super) mod filled;
 pub(super) mod from_array;
@@ -25,6 +26,15 @@ pub(super) struct Data<'a> {
     pub values: IndexMap<String, Value>,
     pub resources: IndexMap<String, Given<'a>>,
     pub push_constants: PushConstants,
+    /// Their order gives their addresses.
+    pub buffers: IndexMap<String, NamedBuffer<'a>>,
+}
+
+/// A buffer that belongs to the job, and that addresses and bindings refer to by name.
+pub(super) struct NamedBuffer<'a> {
+    pub bytes: Bytes<'a>,
+    /// The name of the type that its value or fill is laid out by.
+    pub ty: Option<String>,
 }
 
 /// How a stage input gets its value.
@@ -49,6 +59,8 @@ pub(super) enum Bytes<'a> {
     Typed(Value),
     Filled(FilledBuffer),
     Array(Array),
+    /// Those of one of the job's named buffers.
+    Named(String),
 }
 
 impl Bytes<'_> {

@@ -5,13 +5,15 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer};
 use serde::{Serialize, Serializer};
 
+use super::address::Address;
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
-use crate::listing::{DataShape, Form, Number, Part, WRAPPER};
+use crate::listing::{DataShape, Form, Number, Part, Scalar, WRAPPER};
 
 /// A number, or a list or struct of values. Numbers, arrays and vectors convert with `into`.
 ///
-/// In JSON it is a number, a boolean, `"NaN"`, `"Infinity"`, `"-Infinity"`, a list or an object.
+/// In JSON it is a number, a boolean, `"NaN"`, `"Infinity"`, `"-Infinity"`, a list or an object. An address is
+/// `{"address_of": "nodes", "offset": 16}`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
@@ -21,6 +23,8 @@ pub enum Value {
     List(Vec<Value>),
     /// Members by name.
     Struct(Vec<(String, Value)>),
+    /// A pointer into one of the job's buffers.
+    Address(Address),
 }
 
 impl<T: Into<Number>> From<T> for Value {
@@ -46,6 +50,7 @@ impl Value {
     pub fn numbers(&self) -> Vec<Number> {
         match self {
             Value::Number(number) => vec![*number],
+            Value::Address(address) => vec![address.bits().into()],
             Value::List(items) => items.iter().flat_map(Value::numbers).collect(),
             Value::Struct(members) => members.iter().flat_map(|(_, value)| value.numbers()).collect(),
         }
@@ -73,6 +78,11 @@ impl Value {
                 }
             }
             (Value::Struct(_), _) => bail!("a struct is given for {shape}"),
+            (Value::Address(address), _) => {
+                ensure!(holds_an_address(shape), "an address is given for {shape}, but takes 64 bits of integers");
+                grow(bytes, offset + 8)?;
+                bytes[offset..][..8].copy_from_slice(&address.bits().to_le_bytes());
+            }
             (Value::List(items), Form::Array { .. } | Form::Struct(_))
                 if items.iter().any(|it| !matches!(it, Value::Number(_))) =>
             {
@@ -116,7 +126,7 @@ impl Value {
     fn unmentioned_wrapper<'s>(&self, shape: &'s DataShape) -> Option<Part<'s>> {
         match self {
             Value::Struct(members) if members.iter().any(|(name, _)| shape.member(name).is_some()) => None,
-            Value::Struct(_) | Value::Number(_) => wrapped(shape),
+            Value::Struct(_) | Value::Number(_) | Value::Address(_) => wrapped(shape),
             Value::List(items) => {
                 // A list of one list may be the struct, with the whole array as its member.
                 let is_struct = |array: &Part| match &items[..] {
@@ -159,6 +169,12 @@ impl Value {
             }
         }
     }
+}
+
+/// Shaders that do without 64-bit integers take an address as a `uvec2`.
+fn holds_an_address(shape: &DataShape) -> bool {
+    let is_whole = |scalar: Scalar| scalar.is_integer() || scalar == Scalar::Address;
+    shape.numbers().is_some_and(|it| is_whole(it.scalar) && it.scalar.bits() >= 32 && shape.fixed_bytes() == 8)
 }
 
 /// The members or elements that a value of this shape has in these bytes.
@@ -215,6 +231,7 @@ impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Value::Number(number) => number.serialize(serializer),
+            Value::Address(address) => address.serialize(serializer),
             Value::List(items) => serializer.collect_seq(items),
             Value::Struct(members) => serializer.collect_map(members.iter().map(|(name, value)| (name, value))),
         }
@@ -256,8 +273,33 @@ impl<'de> de::Visitor<'de> for ValueVisitor {
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut members: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| members.next_entry().transpose()).collect::<Result<_, _>>().map(Value::Struct)
+        let (mut values, mut buffer) = (Vec::new(), None);
+        while let Some(key) = members.next_key::<String>()? {
+            match key.as_str() {
+                "address_of" => buffer = Some(members.next_value::<String>()?),
+                _ => values.push((key, members.next_value()?)),
+            }
+        }
+        match buffer {
+            Some(buffer) => {
+                offset_in(&values).map(|offset| Value::address_of(&buffer, offset)).map_err(de::Error::custom)
+            }
+            None => Ok(Value::Struct(values)),
+        }
     }
+}
+
+/// From the other keys of an object that has `address_of`.
+fn offset_in(others: &[(String, Value)]) -> Result<u32, String> {
+    let offset = match others {
+        [] => return Ok(0),
+        [(key, Value::Number(offset))] if key == "offset" => offset.as_f64(),
+        _ => return Err("an address has `address_of` and perhaps an `offset`, which is a number".into()),
+    };
+    if offset.fract() != 0.0 || !(0.0..=limits::RESOURCE_BYTES as f64).contains(&offset) {
+        return Err(format!("an address's `offset` is a whole number from 0 to {}", limits::RESOURCE_BYTES));
+    }
+    Ok(offset as u32)
 }
 
 impl<'de> Deserialize<'de> for Value {

@@ -1,5 +1,7 @@
 //! Compares a storage buffer, or a part of one, with a pattern or with bytes.
 
+use std::sync::Arc;
+
 use super::pattern::{Pattern, compare_vector, require_components};
 use super::tally::Tally;
 use super::tolerance::Leeway;
@@ -24,14 +26,20 @@ pub(super) struct Part<'a> {
 impl<'a> Part<'a> {
     pub fn named(output: &'a Output, name: &'a str) -> Result<Self> {
         ensure!(!output.is_image(name), "`{name}` is an image, which takes a `picture`");
-        let field = match &fields_named(output, name)[..] {
+        let contents_of = |field: &Field| output.written()[field.buffer.resource].elements.get(&field.buffer.element);
+        let mut fields = fields_named(output, name);
+        // A named buffer is there a second time as the binding that has it.
+        fields.dedup_by_key(|it| (contents_of(it).map(Arc::as_ptr), it.shape.clone(), it.byte_offset));
+        let field = match &fields[..] {
             [] => return Err(unknown(output, name)),
             [only] => only.clone(),
             several => return Err(Field::ambiguity(several, name, |index| &output.written()[index].resource)),
         };
         let written = &output.written()[field.buffer.resource];
-        let Some(contents) = written.elements.get(field.buffer.element as usize) else {
-            bail!("`{name}` is past the end of an array of {} buffers", written.elements.len())
+        let Some(contents) = contents_of(&field) else {
+            let count = written.in_order().count();
+            ensure!(field.buffer.element as usize >= count, "`{name}` is in a buffer that the job doesn't give");
+            bail!("`{name}` is past the end of an array of {count} buffers")
         };
         let bytes = contents.bytes();
         let end = field.byte_offset + field.shape.fixed_bytes() as usize;

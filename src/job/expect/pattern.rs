@@ -83,6 +83,7 @@ impl From<Value> for Pattern {
     fn from(value: Value) -> Self {
         match value {
             Value::Number(number) => Pattern::Number(number),
+            Value::Address(address) => Pattern::Number(address.bits().into()),
             Value::List(items) => Pattern::List(items.into_iter().map(Self::from).collect()),
             Value::Struct(members) => Pattern::Struct(members.into_iter().map(|(key, it)| (key, it.into())).collect()),
         }

@@ -10,14 +10,14 @@ use super::json::{Hex, Whole};
 use crate::error::{Result, bail, ensure};
 use crate::job::data::filled::{FilledBuffer, FilledImage, Length};
 use crate::job::data::value::Value;
-use crate::job::data::{Bytes, Given, PushConstants, Texels};
+use crate::job::data::{Bytes, Given, NamedBuffer, PushConstants, Texels};
 use crate::resource::{Image, Sampler, Shape};
 use crate::source::input::InputKind;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `buffer`, `image` or `sampler`")]
 pub(super) struct BindingFile {
-    buffer: Option<BytesFile>,
+    buffer: Option<BufferFile>,
     image: Option<ImageFile>,
     sampler: Option<Sampler>,
 }
@@ -31,6 +31,51 @@ pub(super) struct BytesFile {
     size: Option<Whole<u64>>,
     count: Option<Whole<u64>>,
     fill: Option<Value>,
+    #[serde(rename = "type")]
+    ty: Option<String>,
+}
+
+/// The name of one of the job's buffers, or bytes. An untagged enum would hide which key is wrong.
+enum BufferFile {
+    Named(String),
+    Bytes(BytesFile),
+}
+
+impl<'de> Deserialize<'de> for BufferFile {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = BufferFile;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("an object with `hex`, `file`, `value`, `size` or `count`, or a name from `buffers`")
+            }
+
+            fn visit_str<E>(self, name: &str) -> Result<BufferFile, E> {
+                Ok(BufferFile::Named(name.to_owned()))
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<BufferFile, A::Error> {
+                BytesFile::deserialize(MapAccessDeserializer::new(map)).map(BufferFile::Bytes)
+            }
+        }
+
+        deserializer.deserialize_any(Visitor)
+    }
+}
+
+impl BufferFile {
+    fn bytes(&self) -> Option<&BytesFile> {
+        if let BufferFile::Bytes(bytes) = self { Some(bytes) } else { None }
+    }
+
+    fn load<'a>(self, folder: &Path) -> Result<Bytes<'a>> {
+        match self {
+            BufferFile::Named(name) => Ok(Bytes::Named(name)),
+            BufferFile::Bytes(bytes) => bytes.load(folder),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -47,22 +92,22 @@ struct ImageFile {
     mipmaps: bool,
 }
 
-/// One binding or a list. An untagged enum would hide which key is wrong.
-pub(super) struct Elements(pub Vec<BindingFile>);
+/// One binding or a list, in which `null` leaves an element out.
+pub(super) struct Elements(pub Vec<Option<BindingFile>>);
 
 impl<'de> Deserialize<'de> for Elements {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Visitor;
 
         impl<'de> de::Visitor<'de> for Visitor {
-            type Value = Vec<BindingFile>;
+            type Value = Vec<Option<BindingFile>>;
 
             fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
                 f.write_str("a binding or a list of bindings")
             }
 
             fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
-                BindingFile::deserialize(MapAccessDeserializer::new(map)).map(|only| vec![only])
+                BindingFile::deserialize(MapAccessDeserializer::new(map)).map(|only| vec![Some(only)])
             }
 
             fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
@@ -78,12 +123,12 @@ impl BindingFile {
     /// The files that it names.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let image = self.image.as_ref().and_then(|image| image.file.as_deref());
-        self.buffer.iter().filter_map(BytesFile::file).chain(image)
+        self.buffer.iter().filter_map(|buffer| buffer.bytes()?.file()).chain(image)
     }
 
     /// The typed value of its buffer.
     pub fn value(&self) -> Option<&Value> {
-        self.buffer.as_ref()?.value.as_ref()
+        self.buffer.as_ref()?.bytes()?.value.as_ref()
     }
 
     pub fn load<'a>(self, folder: &Path) -> Result<Given<'a>> {
@@ -118,7 +163,8 @@ impl ImageFile {
     }
 
     fn colour(&self) -> Result<Vec<f64>> {
-        ensure!(!matches!(self.fill, Some(Value::Struct(_))), "an image's `fill` is a number or a list of numbers");
+        let is_numbers = !matches!(self.fill, Some(Value::Struct(_) | Value::Address(_)));
+        ensure!(is_numbers, "an image's `fill` is a number or a list of numbers");
         Ok(self.fill.iter().flat_map(Value::numbers).map(|number| number.as_f64()).collect())
     }
 }
@@ -128,7 +174,12 @@ impl BytesFile {
         self.file.as_deref()
     }
 
+    pub fn load_named<'a>(mut self, folder: &Path) -> Result<NamedBuffer<'a>> {
+        Ok(NamedBuffer { ty: self.ty.take(), bytes: self.load(folder)? })
+    }
+
     pub fn load<'a>(self, folder: &Path) -> Result<Bytes<'a>> {
+        ensure!(self.ty.is_none(), "only a buffer under `buffers` takes a `type`; this one has the shader's");
         let is_filled = self.size.is_some() || self.count.is_some() || self.fill.is_some();
         let length = match (self.size, self.count) {
             (size, None) => Length::Bytes(size.map_or(0, Whole::get)),
@@ -153,7 +204,7 @@ impl BytesFile {
         match self.load(folder)? {
             Bytes::Read(bytes) => Ok(PushConstants::Bytes(bytes.into_owned())),
             Bytes::Array(array) => Ok(PushConstants::Array(array)),
-            Bytes::InPlace(_) | Bytes::Typed(_) | Bytes::Filled(_) => {
+            Bytes::InPlace(_) | Bytes::Typed(_) | Bytes::Filled(_) | Bytes::Named(_) => {
                 bail!("push constants take `hex` or `file`; set their members by name in `uniforms`")
             }
         }

@@ -100,7 +100,7 @@ impl ItemFile {
             (None, Some(buffer), None) => match buffer.load(folder)? {
                 Bytes::Read(bytes) => Expected::Bytes(bytes.into_owned()),
                 Bytes::Array(array) => Expected::Array(array),
-                Bytes::InPlace(_) | Bytes::Typed(_) | Bytes::Filled(_) => {
+                Bytes::InPlace(_) | Bytes::Typed(_) | Bytes::Filled(_) | Bytes::Named(_) => {
                     bail!("an expected `buffer` takes `hex` or a `file`; numbers go in the item's `value`")
                 }
             },

@@ -123,7 +123,7 @@ pub(super) fn repeated_members(value: &Value) -> Vec<String> {
     const MOST_PATHS: usize = 8;
     let mut paths = Vec::new();
     match value {
-        Value::Number(_) => {}
+        Value::Number(_) | Value::Address(_) => {}
         Value::List(items) => {
             for (index, item) in items.iter().enumerate() {
                 paths.extend(repeated_members(item).iter().map(|path| format!("[{index}]{path}")));

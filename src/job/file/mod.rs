@@ -43,6 +43,8 @@ struct JobFile {
     uniforms: Object<Value>,
     #[serde(default)]
     bindings: Object<Elements>,
+    #[serde(default)]
+    buffers: Object<BytesFile>,
     push_constants: Option<BytesFile>,
     #[serde(default)]
     spec_constants: Object<Value>,
@@ -73,9 +75,10 @@ impl JobFile {
             }
         }
         paths.extend(self.defines.repeated.iter().map(|key| format!("defines.{key}")));
+        paths.extend(self.buffers.repeated.iter().map(|key| format!("buffers.{key}")));
         paths.extend(self.bindings.repeated.iter().map(|key| format!("bindings.{key}")));
         for (key, Elements(elements)) in &self.bindings.entries {
-            let values = elements.iter().filter_map(BindingFile::value);
+            let values = elements.iter().flatten().filter_map(BindingFile::value);
             paths.extend(
                 values.flat_map(json::repeated_members).map(|path| format!("bindings.{key}.buffer.value{path}")),
             );
@@ -109,10 +112,11 @@ impl JobFile {
 
     /// The shader, buffers and images that it names.
     fn files(&self, folder: &Path) -> Vec<PathBuf> {
-        let bindings = self.bindings.entries.values().flat_map(|elements| &elements.0).flat_map(BindingFile::files);
-        let push_constants = self.push_constants.iter().filter_map(BytesFile::file);
+        let elements = self.bindings.entries.values().flat_map(|elements| &elements.0);
+        let bindings = elements.flatten().flat_map(BindingFile::files);
+        let buffers = self.push_constants.iter().chain(self.buffers.entries.values()).filter_map(BytesFile::file);
         let expected = self.expect.iter().flat_map(ExpectFile::files);
-        let files = self.shader.as_deref().into_iter().chain(bindings).chain(push_constants).chain(expected);
+        let files = self.shader.as_deref().into_iter().chain(bindings).chain(buffers).chain(expected);
         files.map(|file| folder.join(file)).collect()
     }
 }
@@ -177,8 +181,13 @@ impl Job<'_> {
             job.data.push_constants =
                 push_constants.load_constants(folder).map_err(|error| error.within("push_constants"))?;
         }
+        for (name, buffer) in file.buffers.entries {
+            let buffer = buffer.load_named(folder).map_err(|error| error.within(format!("buffers.{name}")))?;
+            job.data.buffers.insert(name, buffer);
+        }
         for (key, Elements(elements)) in file.bindings.entries {
             for (index, element) in elements.into_iter().enumerate() {
+                let Some(element) = element else { continue };
                 let key = if index == 0 { key.clone() } else { format!("{key}[{index}]") };
                 let given = element.load(folder).map_err(|error| error.within(format!("binding {key}")))?;
                 job.provenance.origins.extend(given.subjects(&key).map(|subject| (subject, Origin::File)));

@@ -20,14 +20,18 @@ impl Output {
         let mut bindings = Map::new();
         for (key, written) in written::by_binding(&self.written) {
             let mut elements = Vec::new();
-            for (index, contents) in written.elements.iter().enumerate() {
+            for (index, contents) in written.in_order() {
+                let Some(contents) = contents else {
+                    elements.push(Value::Null);
+                    continue;
+                };
                 let bytes = contents.bytes();
                 if contents.layout.is_some() {
                     elements.push(json!({"hex": Hex(bytes).to_string()}));
                     continue;
                 }
                 let mut lister = Lister { members: Map::new(), unshown: bytes.to_vec(), room: &mut room };
-                for (block, shape) in written::blocks_of(&self.written, contents, index) {
+                for (block, shape) in written::blocks_of(&self.written, &written.resource, contents, index) {
                     let mut path = block.name.clone();
                     if block.count != Count::Single {
                         path += &format!("[{index}]");

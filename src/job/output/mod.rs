@@ -117,11 +117,17 @@ impl Output {
         self.table.vectors(key)
     }
 
-    /// The names of the buffers and images that the shader can write, or `SET:BINDING` for those that have none.
+    /// The names of the buffers and images that the shader can write, or `SET:BINDING` for those that have none; and
+    /// then those of the job's other named buffers.
     pub fn resources(&self) -> impl Iterator<Item = String> {
-        self.written.iter().flat_map(|Written { resource, elements }| {
+        let is_new = |(at, it): &(usize, &Written)| {
+            it.resource.binding.is_some()
+                || self.written[..*at].iter().all(|other| other.resource.name != it.resource.name)
+        };
+        self.written.iter().enumerate().filter(is_new).flat_map(|(_, Written { resource, elements })| {
             let name = if resource.name.is_empty() { written::key_of(resource) } else { resource.name.clone() };
-            (0..elements.len())
+            elements
+                .keys()
                 .map(move |at| if resource.count == Count::Single { name.clone() } else { format!("{name}[{at}]") })
         })
     }
@@ -130,7 +136,7 @@ impl Output {
         let found = Resource::find(self.written.iter().map(|it| &it.resource), key).ok().flatten();
         let found = found.and_then(|place| {
             let Written { resource, elements } = &self.written[place.resource];
-            Some((resource, &**elements.get(place.element as usize)?))
+            Some((resource, &**elements.get(&place.element)?))
         });
         found.ok_or_else(|| {
             Error::invalid(format!("`{key}` is not a buffer or image that the shader can write"))

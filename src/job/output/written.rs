@@ -1,5 +1,6 @@
 //! The buffers and images that a run could write, as it left them.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,16 +9,16 @@ use indexmap::IndexMap;
 use serde::ser::{Serialize, Serializer};
 
 use super::view::View;
-use crate::execute::abi::Bound;
+use crate::execute::abi::{Bound, Choices};
 use crate::job::bind::store::{Owned, Store, Stores, Words};
-use crate::listing::{BufferKind, Count, DataShape, Listing, Resource};
+use crate::listing::{Count, DataShape, Listing, Resource};
 use crate::resource::ImageLayout;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Written {
     pub resource: Resource,
-    /// Variables that share a binding share these.
-    pub elements: Vec<Arc<Contents>>,
+    /// By number. A long array has only those that the job gave. Variables that share a binding share these.
+    pub elements: BTreeMap<u32, Arc<Contents>>,
 }
 
 /// The run's own memory for one buffer or image.
@@ -32,27 +33,37 @@ pub(crate) struct Contents {
 }
 
 impl Written {
-    /// Leaves out the buffers that were written in place.
-    pub fn all(listing: &Listing, bound: &[Vec<Bound>], mut stores: Stores) -> Vec<Self> {
+    /// The job's named buffers come last. Those that were written in place are left out.
+    pub fn all(listing: &Listing, bound: &[Choices], mut stores: Stores) -> Vec<Self> {
+        let named = std::mem::take(&mut stores.named);
         let mut contents: Vec<Option<Arc<Contents>>> = vec![None; stores.all.len()];
-        let mut all = Vec::new();
-        for (resource, elements) in listing.resources.iter().zip(bound) {
-            if !resource.is_writable() || matches!(resource.buffer(), Some((BufferKind::Workgroup, _))) {
-                continue;
+        let mut contents_of = |bound: &Bound| {
+            let index = usize::from(bound.memory.index);
+            if let Store::Owned(owned @ Owned { origin: None, .. }) = stores.take(bound.memory) {
+                let is_stand_in = stores.is_stand_in(bound.memory);
+                contents[index] = Some(Arc::new(Contents::new(owned, bound.layout.clone(), is_stand_in)));
             }
-            let elements = elements.iter().map(|bound| {
-                let index = usize::from(bound.memory.index);
-                if let Store::Owned(owned @ Owned { origin: None, .. }) = stores.take(bound.memory) {
-                    let is_stand_in = stores.is_stand_in(bound.memory);
-                    contents[index] = Some(Arc::new(Contents::new(owned, bound.layout.clone(), is_stand_in)));
-                }
-                contents[index].clone()
-            });
-            if let Some(elements) = elements.collect() {
-                all.push(Self { resource: resource.clone(), elements });
+            contents[index].clone()
+        };
+        let mut all = Vec::new();
+        for (resource, choices) in listing.resources.iter().zip(bound) {
+            if resource.is_writable() && resource.is_set_by_jobs() {
+                let elements = choices.listed.iter().map(|(number, bound)| Some((*number, contents_of(bound)?)));
+                all.extend(
+                    elements.collect::<Option<_>>().map(|elements| Self { resource: resource.clone(), elements }),
+                );
             }
         }
+        for (resource, memory) in named {
+            all.extend(contents_of(&Bound::to(memory)).map(|only| Self { resource, elements: [(0, only)].into() }));
+        }
         all
+    }
+
+    /// Each element up to the last that it has, with None for those that it lacks.
+    pub fn in_order(&self) -> impl Iterator<Item = (u32, Option<&Arc<Contents>>)> {
+        let count = self.elements.last_key_value().map_or(0, |(last, _)| last + 1);
+        (0..count).map(|number| (number, self.elements.get(&number)))
     }
 }
 
@@ -75,7 +86,7 @@ impl Contents {
 }
 
 pub(super) fn key_of(resource: &Resource) -> String {
-    resource.binding.map(|binding| binding.to_string()).unwrap_or_default()
+    resource.binding.map_or_else(|| resource.name.clone(), |binding| binding.to_string())
 }
 
 /// One for each binding. Where its variables have different memories, that which the job gave is the result.
@@ -84,9 +95,8 @@ pub(super) fn by_binding(all: &[Written]) -> IndexMap<String, Written> {
     for written in all {
         let key = key_of(&written.resource);
         let mut merged = written.clone();
-        let earlier = bindings.get(&key).into_iter().flat_map(|it| &it.elements);
-        for (element, earlier) in merged.elements.iter_mut().zip(earlier) {
-            if element.is_stand_in && !earlier.is_stand_in {
+        for (number, earlier) in bindings.get(&key).into_iter().flat_map(|it| &it.elements) {
+            if let Some(element) = merged.elements.get_mut(number).filter(|it| it.is_stand_in && !earlier.is_stand_in) {
                 *element = earlier.clone();
             }
         }
@@ -95,14 +105,15 @@ pub(super) fn by_binding(all: &[Written]) -> IndexMap<String, Written> {
     bindings
 }
 
-/// The variables that see this memory as a buffer, with their types.
+/// The variables of this one's binding that see the memory as a buffer, with their types.
 pub(super) fn blocks_of<'a>(
     all: &'a [Written],
+    of: &'a Resource,
     contents: &'a Arc<Contents>,
-    element: usize,
+    element: u32,
 ) -> impl Iterator<Item = (&'a Resource, &'a DataShape)> {
-    let sharers = all.iter().filter(move |it| it.elements.get(element).is_some_and(|it| Arc::ptr_eq(it, contents)));
-    sharers.filter_map(|it| Some((&it.resource, it.resource.shape()?)))
+    let sharers = all.iter().filter(move |it| it.elements.get(&element).is_some_and(|it| Arc::ptr_eq(it, contents)));
+    sharers.filter(|it| key_of(&it.resource) == key_of(of)).filter_map(|it| Some((&it.resource, it.resource.shape()?)))
 }
 
 /// Serializes as one binding of a result.
@@ -115,12 +126,12 @@ pub(super) struct Shown<'a> {
 impl Serialize for Shown<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Written { resource, elements } = self.written;
-        let mut shown = elements.iter().enumerate().map(|(index, contents)| {
-            let bytes = contents.bytes();
-            let mut views = blocks_of(self.types, contents, index).map(|(_, shape)| View { shape, bytes, offset: 0 });
+        let mut shown = self.written.in_order().map(|(number, contents)| {
+            let (bytes, blocks) = (contents?.bytes(), blocks_of(self.types, resource, contents?, number));
+            let mut views = blocks.map(|(_, shape)| View { shape, bytes, offset: 0 });
             let value = views.next();
             // One of several blocks may leave out what the others hold.
-            ShownElement { hex: (value.is_none() || views.next().is_some()).then_some(Hex(bytes)), value }
+            Some(ShownElement { hex: (value.is_none() || views.next().is_some()).then_some(Hex(bytes)), value })
         });
         if resource.count == Count::Single && elements.len() == 1 {
             return shown.next().serialize(serializer);

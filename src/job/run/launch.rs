@@ -4,6 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::kernels::Compiled;
 use crate::error::{Error, ErrorKind, Result};
+use crate::execute::abi::Choices;
 use crate::execute::backend::machine::{Memory, job_values};
 use crate::execute::kernel::MemoryId;
 use crate::execute::stages::{self, Events, Halt, Launch};
@@ -96,7 +97,7 @@ fn workgroup_memories(stores: &Stores) -> Vec<(MemoryId, usize)> {
 
 fn memories<'s>(stores: &'s mut Stores, compiled: &Compiled) -> Vec<Memory<'s>> {
     let mut is_writable = vec![false; stores.all.len()];
-    for bound in compiled.setup.bound.iter().flatten() {
+    for bound in compiled.setup.bound.iter().flat_map(Choices::all) {
         is_writable[usize::from(bound.memory.index)] |= !bound.memory.constant;
     }
     stores.all.iter_mut().zip(is_writable).map(|(store, is_writable)| memory(store, is_writable)).collect()

@@ -30,9 +30,9 @@ const SECTIONS: [(Section, &str); 7] = [
 ];
 const SHADER_KEYS: [&str; 4] = ["format", "stage", "entry", "workgroup"];
 const PORT_KEYS: [&str; 2] = ["location", "builtin"];
-const RESOURCE_KINDS: [&str; 10] = {
-    let [a, b, c, d, e] = BufferKind::NAMES;
-    [a.1, b.1, c.1, d.1, e.1, "image", "sampled_image", "storage_image", "readonly_image", "sampler"]
+const RESOURCE_KINDS: [&str; 12] = {
+    let [a, b, c, d, e, f, g] = BufferKind::NAMES;
+    [a.1, b.1, c.1, d.1, e.1, f.1, g.1, "image", "sampled_image", "storage_image", "readonly_image", "sampler"]
 };
 
 /// A line of `[inputs]` or `[outputs]`. Its slots are read once the variables are known.

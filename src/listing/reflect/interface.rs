@@ -169,7 +169,7 @@ impl<'a> Resource<'a> {
         Some(self.declared.name.as_str()).filter(|name| !name.is_empty())
     }
 
-    /// None for push constants, workgroup variables and the uniforms of Skia's listings.
+    /// None for push constants, workgroup variables, views, and the loose uniforms of OpenGL and Skia.
     pub fn binding(self) -> Option<Binding> {
         self.declared.binding.map(|it| Binding { set: it.set, binding: it.binding })
     }
@@ -269,6 +269,10 @@ pub enum BufferKind {
     Storage,
     /// A variable that a workgroup shares. No job gives it.
     Workgroup,
+    /// No memory, but the type of what a physical pointer leads to in a [named buffer](crate::Job::named_buffer).
+    PhysicalView,
+    /// No memory, but the type of what a variable or untyped pointer leads to in another resource.
+    LogicalView,
 }
 
 impl BufferKind {
@@ -278,6 +282,8 @@ impl BufferKind {
             listing::BufferKind::PushConstant => Self::PushConstant,
             listing::BufferKind::ReadOnly | listing::BufferKind::Storage => Self::Storage,
             listing::BufferKind::Workgroup => Self::Workgroup,
+            listing::BufferKind::PhysicalView => Self::PhysicalView,
+            listing::BufferKind::LogicalView => Self::LogicalView,
         }
     }
 }

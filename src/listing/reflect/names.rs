@@ -39,6 +39,7 @@ mirror! {
     /// The name of an operand that an op may go without, as in the op table of `docs/listing.md`.
     OptionName of Key {
         Element, Bytes, Expected, Values,
-        Sampler, SamplerElement, Bias, Lod, Dx, Dy, MinLod, Offset, Offsets, Reference, Component, Sample
+        Sampler, SamplerElement, Bias, Lod, Dx, Dy, MinLod, Offset, Offsets, Reference, Component, Sample,
+        Address
     }
 }

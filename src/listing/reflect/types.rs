@@ -22,6 +22,8 @@ pub enum Scalar {
     F16,
     F32,
     F64,
+    /// A pointer, of 64 bits.
+    Address,
 }
 
 impl Scalar {
@@ -32,6 +34,7 @@ impl Scalar {
         };
         match scalar {
             listing::Scalar::Bool => Self::Bool,
+            listing::Scalar::Address => Self::Address,
             listing::Scalar::Int(bits) => by_width(bits, &[Self::I8, Self::I16, Self::I32, Self::I64]),
             listing::Scalar::Uint(bits) => by_width(bits, &[Self::U8, Self::U16, Self::U32, Self::U64]),
             listing::Scalar::Float(bits) => by_width(bits, &[Self::F16, Self::F32, Self::F64]),
@@ -44,7 +47,7 @@ impl Scalar {
             Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 | Self::F16 => 2,
             Self::Bool | Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 | Self::F64 => 8,
+            Self::I64 | Self::U64 | Self::F64 | Self::Address => 8,
         }
     }
 }

@@ -80,13 +80,14 @@ fn stage(stage: Stage) -> Result<()> {
 fn resource(listing: &Listing, resource: &Resource) -> Result<()> {
     let kind = resource.kind_name();
     let is_bound = listing.dialect == Dialect::Declared
-        && !matches!(resource.buffer(), Some((BufferKind::PushConstant | BufferKind::Workgroup, _)));
+        && resource.is_set_by_jobs()
+        && !matches!(resource.buffer(), Some((BufferKind::PushConstant, _)));
     ensure!(!is_bound || resource.binding.is_some(), "`{kind}` needs a set and a binding, such as `0:1`");
     ensure!(is_bound || resource.binding.is_none(), "`{kind}` has no set and binding");
     ensure!(is_bound || resource.count == Count::Single, "`{kind}` cannot be an array of buffers");
     if let Count::Array(count) = resource.count {
         ensure!(count > 0, "an array has at least one element");
-        within(count.into(), limits::RESOURCES, "elements in an array of resources")?;
+        within(count.into(), limits::RESOURCE_ELEMENTS, "elements in an array of resources")?;
     }
     match &resource.kind {
         ResourceKind::Buffer(kind, shape) => buffer(listing.stage, *kind, shape),

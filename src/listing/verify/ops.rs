@@ -279,6 +279,10 @@ impl OpCheck<'_> {
         let first = self.site(field).blame(self.word(field, 0))?;
         let last = self.site(field).blame(self.word(field, self.slots(field).len - 1))?;
         self.require_element(self.buffer(field), Key::Element)?;
+        let (is_view, address) = (self.buffer(field).is_some_and(Resource::is_view), self.option(Key::Address));
+        self.require(is_view || address.is_none(), address, "only a view is reached by an `address`")?;
+        self.require(!is_view || address.is_some(), field, "a view has no place of its own, and needs an `address`")?;
+        self.require_len(address, 2)?;
         if matches!(op, MemoryOp::Store | MemoryOp::Atomic) {
             self.require(self.buffer(field).is_some_and(Resource::is_writable), field, "this buffer is read-only")?;
             let is_whole = !first.is_high && (last.is_high || last.scalar.slots() == 1);

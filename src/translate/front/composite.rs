@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::memory::scaled_index;
+use super::chains::scaled_index;
 use super::operands::Class;
 use super::{Data, Translator};
 use crate::error::{Error, Result, bail, ensure};

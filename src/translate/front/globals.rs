@@ -68,6 +68,7 @@ impl Translator<'_, '_> {
                 let length = self.array_length(inst.id(1)?)?;
                 self.types.declare(inst, Some(length))?;
             }
+            (Op::TypeForwardPointer, _) => self.types.declare_forward(inst.id(0)?)?,
             (op, _) if op.is_type() => self.types.declare(inst, None)?,
             (Op::Constant | Op::SpecConstant, _) => self.scalar_constant(inst, inst.wide_literal(0)?, given)?,
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => self.scalar_constant(inst, 1, given)?,
@@ -75,7 +76,7 @@ impl Translator<'_, '_> {
             (Op::ConstantComposite | Op::SpecConstantComposite, _) => self.fold(inst, Op::CompositeConstruct)?,
             (Op::ConstantNull | Op::Undef, _) => self.fold(inst, Op::Undef)?,
             (Op::SpecConstantOp, Some(Operand::LiteralSpecConstantOpInteger(op))) => self.fold(inst.skip(1), *op)?,
-            (Op::Variable, _) => {
+            (Op::Variable | Op::UntypedVariableKHR, _) => {
                 self.frame.values.insert(inst.result(), Meaning::Unused);
             }
             (Op::Capability | Op::Extension | Op::ExtInstImport | Op::MemoryModel | Op::EntryPoint | Op::Nop, _) => {}
@@ -100,7 +101,8 @@ impl Translator<'_, '_> {
         if self.weight > 2 * limits::INLINED_INSTRUCTIONS {
             return Err(Error::limit("the module's constants are past the limit on size"));
         }
-        ensure!(!matches!(op, Op::FunctionCall | Op::Phi | Op::Variable), "this operation cannot make a constant");
+        let is_variable = matches!(op, Op::Variable | Op::UntypedVariableKHR);
+        ensure!(!is_variable && !matches!(op, Op::FunctionCall | Op::Phi), "this operation cannot make a constant");
         self.instruction(inst)?;
         if self.out.is_empty() { Ok(()) } else { Err(self.module.unsupported(inst)) }
     }

@@ -1,33 +1,26 @@
-//! Access chains, loads, stores and atomics.
+//! Loads and stores.
 
 use spirv::Op;
 
-use super::operands::Class;
 use super::pointer::{Pointer, Root};
 use super::{Data, Meaning, Translator, check_size};
 use crate::error::{Error, Result, bail, ensure};
-use crate::listing::{
-    self, Arg, Combine, Count, DataShape, Form, ImageOp, Key, Math, MemoryOp, OUTSIDE, Slots, Space, Type,
-};
+use crate::limits;
+use crate::listing::{self, Arg, Count, DataShape, Form, Key, MemoryOp, Scalar, Slots, Space, Type};
 use crate::translate::ir::{Apply, Expr, Kind, Run, VariableId};
-use crate::translate::spirv::instruction::{Id, Inst};
+use crate::translate::spirv::instruction::Inst;
 use crate::translate::spirv::types::same_numbers;
 
 impl Translator<'_, '_> {
     /// Returns whether the instruction is of this family.
     pub(super) fn memory(&mut self, inst: Inst) -> Result<bool> {
         match inst.op {
-            Op::Variable => {
+            Op::Variable | Op::UntypedVariableKHR => {
                 self.frame.values.insert(inst.result(), Meaning::Unused);
-            }
-            Op::AccessChain | Op::InBoundsAccessChain => {
-                let base = self.pointer(inst.id(0)?)?;
-                let pointer = inst.skip(1).ids().try_fold(base, |pointer, index| self.step(pointer, index))?;
-                self.frame.values.insert(inst.result(), Meaning::Pointer(pointer));
             }
             Op::Load => self.load_through_pointer(inst)?,
             Op::AtomicLoad => self.in_order(inst, Self::load_through_pointer)?,
-            Op::Store => match self.pointer(inst.id(0)?)? {
+            Op::Store => match self.pointer_to(inst.id(0)?, self.type_of(inst.id(1)?))? {
                 Pointer { root: Root::Unassigned(variable), .. } => {
                     let array = self.pointer(inst.id(1)?)?;
                     self.frame.values.insert(variable, Meaning::Pointer(array));
@@ -37,22 +30,15 @@ impl Translator<'_, '_> {
                     self.store(&pointer, value)?;
                 }
             },
-            Op::CopyMemory => {
-                let to = self.pointer(inst.id(0)?)?;
-                let from = self.pointer(inst.id(1)?)?;
-                let value = self.load(&from)?;
-                self.store(&to, value)?;
-            }
+            Op::CopyMemory => self.copy_memory(inst)?,
+            Op::CopyMemorySized => self.copy_bytes(inst)?,
             Op::ArrayLength => {
-                let mut pointer = self.pointer(inst.id(0)?)?;
-                let member = pointer.shape()?.part(inst.literal(1)?).filter(|it| it.shape.slots() > 0);
-                let Some(array) = member.filter(|it| matches!(it.shape.form(), Form::Array { length: None, .. }))
-                else {
-                    bail!("that member is not an array without a length");
-                };
-                pointer.first_slot += array.first_slot;
-                let length = self.access(MemoryOp::Length, 1, &Pointer { offset: None, ..pointer }, 1)?;
-                self.define(inst, length.done())?;
+                let block = self.pointer(inst.id(0)?)?;
+                self.array_length_in(block, inst.literal(1)?, inst)?;
+            }
+            Op::UntypedArrayLengthKHR => {
+                let block = self.pointer_to(inst.id(1)?, inst.id(0)?)?;
+                self.array_length_in(block, inst.literal(2)?, inst)?;
             }
             Op::ControlBarrier => self.control_barrier(inst)?,
             Op::MemoryBarrier => self.memory_barrier(inst)?,
@@ -75,8 +61,43 @@ impl Translator<'_, '_> {
         Ok(true)
     }
 
+    /// One of the two pointers may be untyped.
+    fn copy_memory(&mut self, inst: Inst) -> Result<()> {
+        let (target, source) = (inst.id(0)?, inst.id(1)?);
+        let pointee = |id| self.types.pointer(self.type_of(id)).map(|(_, pointee)| pointee);
+        let Some(ty) = pointee(target)?.or(pointee(source)?) else { bail!("one of the pointers must have a type") };
+        let (to, from) = (self.pointer_to(target, ty)?, self.pointer_to(source, ty)?);
+        let value = self.load(&from)?;
+        self.store(&to, value)
+    }
+
+    fn copy_bytes(&mut self, inst: Inst) -> Result<()> {
+        let bytes = self.constant_word(inst.id(2)?).map_err(|_| {
+            Error::unsupported("a copy whose size is not a constant (SPV_KHR_untyped_pointers) is not supported")
+        })?;
+        // Vulkan holds both pointers to the alignment of the widest unit that divides the size.
+        let unit = [4, 2].into_iter().find(|&unit| bytes.is_multiple_of(unit)).unwrap_or(1);
+        ensure!((1..=limits::VARIABLE_SLOTS).contains(&(bytes / unit)), "{bytes} bytes cannot be copied at once");
+        let element = DataShape::vector(Scalar::Uint(8 * unit as u8), 1);
+        let units = DataShape::new(Form::Array { element, length: Some(bytes / unit), stride: unit })?;
+        let (to, from) = (self.pointer_as(inst.id(0)?, &units)?, self.pointer_as(inst.id(1)?, &units)?);
+        let value = self.load(&from)?;
+        self.store(&to, value)
+    }
+
+    fn array_length_in(&mut self, mut block: Pointer, member: u32, inst: Inst) -> Result<()> {
+        let member = block.shape()?.part(member).filter(|it| it.shape.slots() > 0);
+        let Some(array) = member.filter(|it| matches!(it.shape.form(), Form::Array { length: None, .. })) else {
+            bail!("that member is not an array without a length");
+        };
+        block.first_slot += array.first_slot;
+        let length = self.access(MemoryOp::Length, 1, &Pointer { offset: None, ..block }, 1)?.done();
+        let is_long = self.result_shape(inst)?.slots() == 2;
+        self.define(inst, if is_long { Expr::concat([length, Expr::word(0)]) } else { length })
+    }
+
     fn load_through_pointer(&mut self, inst: Inst) -> Result<()> {
-        match self.pointer(inst.id(0)?)? {
+        match self.pointer_to(inst.id(0)?, inst.result_type())? {
             Pointer { root: Root::Texel { .. }, .. } => self.atomic(inst)?,
             Pointer { shape: Some(shape), .. } if inst.op == Op::AtomicLoad && shape.slots() > 1 => {
                 self.atomic(inst)?
@@ -101,66 +122,22 @@ impl Translator<'_, '_> {
         Run { variable, start: 0, len: self.program.variables[variable.index()].shape.slots() }
     }
 
-    /// Follows one index of an access chain.
-    fn step(&mut self, mut pointer: Pointer, id: Id) -> Result<Pointer> {
-        let index = self.words(id, 1)?;
-        if let Root::Resource { index: resource, element: element @ None } = &mut pointer.root
-            && self.program.resources[*resource as usize].count != Count::Single
-        {
-            *element = Some(self.kept(index));
-            return Ok(pointer);
-        }
-        let shape = pointer.shape()?.clone();
-        let constant = index.as_splat();
-        let (element, count, bytes) = match shape.form() {
-            Form::Struct(_) => {
-                let Some(member) = constant.and_then(|index| shape.part(index)) else {
-                    bail!("{} is not the number of a member of {shape}", self.module.stream.id_name(id));
-                };
-                return Ok(Pointer {
-                    shape: Some(member.shape.clone()),
-                    first_slot: pointer.first_slot + member.first_slot,
-                    ..pointer
-                });
-            }
-            Form::Array { element, stride, .. } => (element.clone(), shape.part_count(), *stride),
-            Form::Numbers(matrix) if matrix.columns > 1 => {
-                pointer.row_stride = Some(matrix.strides().1);
-                (DataShape::vector(matrix.scalar, matrix.rows), matrix.columns, matrix.strides().0)
-            }
-            Form::Numbers(vector) if vector.rows > 1 => {
-                (DataShape::vector(vector.scalar, 1), vector.rows, pointer.row_stride.unwrap_or(vector.scalar.bytes()))
-            }
-            Form::Numbers(_) => bail!("there are more indices than the type has levels"),
-        };
-        if let Some(index) = constant.filter(|&index| index < count) {
-            pointer.first_slot += index * element.slots();
-        } else if pointer.variable().is_some() {
-            let mut slots = scaled_index(Math::ClampIndex, index, count, element.slots());
-            if let Some(outer) = pointer.offset.take() {
-                slots = outer.binary(Math::Add, Type::Int, slots);
-            }
-            pointer.offset = Some(self.kept(slots));
-        } else {
-            let count = count.min(OUTSIDE / bytes.max(1)).max(1);
-            let mut offset = scaled_index(Math::CheckIndex, index, count, bytes);
-            if let Some(outer) = pointer.offset.take() {
-                offset = outer.binary(Math::Add, Type::Int, offset).with_word(Math::Min, Type::Uint, OUTSIDE);
-            }
-            pointer.offset = Some(self.kept(offset));
-        }
-        Ok(Pointer { shape: Some(element), ..pointer })
-    }
-
     /// An op with a result of `len` slots, on `touched` slots of a buffer.
-    fn access(&self, op: MemoryOp, len: u32, pointer: &Pointer, touched: u32) -> Result<Apply> {
-        let Root::Resource { index, element } = &pointer.root else { bail!("the pointer must point into a buffer") };
-        let resource = &self.program.resources[*index as usize];
+    pub(super) fn access(&mut self, op: MemoryOp, len: u32, pointer: &Pointer, touched: u32) -> Result<Apply> {
+        let (index, element, address) = match &pointer.root {
+            Root::Resource { index, element } => (*index, element.clone(), None),
+            Root::Address(pointee) => (self.view_of(pointee)?, None, Some(pointee.address.clone())),
+            _ => bail!("the pointer must point into a buffer"),
+        };
+        let resource = &self.program.resources[index as usize];
         ensure!(element.is_some() == (resource.count != Count::Single), "an array of buffers needs an index");
-        ensure!(matches!(op, MemoryOp::Load | MemoryOp::Length) || resource.is_writable(), "this buffer is read-only");
-        let field = Arg::Slots(Slots { space: Space::Buffer(*index), start: pointer.first_slot, len: touched });
+        ensure!(
+            !matches!(op, MemoryOp::Store | MemoryOp::Atomic) || resource.is_writable(),
+            "this buffer is read-only"
+        );
+        let field = Arg::Slots(Slots { space: Space::Buffer(index), start: pointer.first_slot, len: touched });
         let apply = Apply::new(listing::Op::Memory(op), len).typed(Type::Int, touched).arg(field);
-        Ok(apply.option(Key::Bytes, pointer.offset.clone()).option(Key::Element, element.clone()))
+        Ok(apply.option(Key::Address, address).option(Key::Bytes, pointer.offset.clone()).option(Key::Element, element))
     }
 
     pub(super) fn load(&mut self, pointer: &Pointer) -> Result<Data> {
@@ -197,57 +174,4 @@ impl Translator<'_, '_> {
         self.emit(kind);
         Ok(())
     }
-
-    fn atomic(&mut self, inst: Inst) -> Result<()> {
-        // The pointer, a scope and memory semantics come first. A compare-exchange has a second semantics.
-        const VALUE: usize = 3;
-        const EXCHANGED_VALUE: usize = 4;
-        const COMPARATOR: usize = 5;
-        let pointer = self.pointer(inst.id(0)?)?;
-        let is_store = inst.op == Op::AtomicStore;
-        if is_store && pointer.shape.as_ref().is_some_and(|shape| shape.slots() == 1) {
-            let value = self.data(inst.id(VALUE)?)?;
-            return self.store(&pointer, value);
-        }
-        let shape = if is_store { self.data(inst.id(VALUE)?)?.shape } else { self.result_shape(inst)? };
-        let fits = pointer.shape.as_ref().map_or(shape.slots() == 1, |pointee| same_numbers(pointee, &shape));
-        let numbers =
-            shape.numbers().filter(|it| fits && it.count() == 1 && it.scalar.is_integer() && it.scalar.bits() >= 32);
-        let numbers = numbers.ok_or_else(|| {
-            Error::unsupported("atomics are supported on 32 and 64-bit integers of the pointer's type")
-        })?;
-        let class = if matches!(inst.op, Op::AtomicSMin | Op::AtomicSMax) { Class::Signed } else { Class::Unsigned };
-        let ty = class.ty(numbers.scalar);
-        let constant = |bits: i64| Expr::integers(ty, bits as u64, 1);
-        let mut operand = |at: usize| self.like(inst.id(at)?, class, numbers);
-        let (combine, value) = match inst.op {
-            Op::Load | Op::AtomicLoad => (Combine::Or, constant(0)),
-            Op::AtomicIIncrement => (Combine::Add, constant(1)),
-            Op::AtomicIDecrement => (Combine::Add, constant(-1)),
-            Op::AtomicIAdd => (Combine::Add, operand(VALUE)?),
-            Op::AtomicISub => (Combine::Add, constant(0).binary(Math::Sub, ty, operand(VALUE)?)),
-            Op::AtomicSMin | Op::AtomicUMin => (Combine::Min, operand(VALUE)?),
-            Op::AtomicSMax | Op::AtomicUMax => (Combine::Max, operand(VALUE)?),
-            Op::AtomicAnd => (Combine::And, operand(VALUE)?),
-            Op::AtomicOr => (Combine::Or, operand(VALUE)?),
-            Op::AtomicXor => (Combine::Xor, operand(VALUE)?),
-            Op::AtomicCompareExchange => (Combine::Exchange, operand(EXCHANGED_VALUE)?),
-            Op::AtomicStore | Op::AtomicExchange => (Combine::Exchange, operand(VALUE)?),
-            _ => return Err(self.module.unsupported(inst)),
-        };
-        let expected = (inst.op == Op::AtomicCompareExchange).then(|| operand(COMPARATOR)).transpose()?;
-        let mut apply = match &pointer.root {
-            Root::Texel { image, coordinates, sample } => {
-                self.image_op(ImageOp::Atomic, 1, image)?.value(coordinates.clone()).option(Key::Sample, sample.clone())
-            }
-            _ => self.access(MemoryOp::Atomic, ty.slots(), &pointer, ty.slots())?,
-        };
-        apply.fixed.insert(0, (None, Arg::Combine(combine)));
-        self.define(inst, apply.typed(ty, 1).value(value).option(Key::Expected, expected).done())
-    }
-}
-
-/// `op` is [`Math::ClampIndex`] or [`Math::CheckIndex`].
-pub(super) fn scaled_index(op: Math, index: Expr, count: u32, stride: u32) -> Expr {
-    Apply::new(listing::Op::Math(op), 1).value(index).arg(Arg::Number(count)).arg(Arg::Number(stride)).done()
 }

@@ -1,8 +1,11 @@
 //! Turns an entry point into a [`Program`], with a file for each family of instructions.
 
+mod addresses;
 mod arithmetic;
+mod atomics;
 mod barriers;
 mod bits;
+mod chains;
 mod composite;
 mod control;
 mod convert;
@@ -19,6 +22,7 @@ mod operands;
 mod packing;
 mod pointer;
 mod ports;
+mod resources;
 mod subgroup;
 
 use std::sync::Arc;
@@ -28,7 +32,7 @@ use spirv::Op;
 
 use crate::error::{Error, Result, ensure};
 use crate::limits;
-use crate::listing::{DataShape, Number, Scalar, SourcePlace, Stage};
+use crate::listing::{BufferKind, DataShape, Number, Scalar, SourcePlace, Stage, UniqueNames};
 use crate::translate::cfg::{graph, structure};
 use crate::translate::ir::{Apply, Expr, Kind, Label, Program, Role, Run, Statement, Variable, VariableId};
 use crate::translate::spirv::instruction::{Id, Inst};
@@ -77,6 +81,9 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
         tests_early: false,
         invariant_outputs: Vec::new(),
         flat_inputs: Vec::new(),
+        has_workgroup_blocks: false,
+        views: FxHashMap::default(),
+        names: UniqueNames::default(),
         globals: FxHashMap::default(),
         frame: control::Frame::default(),
         initializers: Vec::new(),
@@ -107,6 +114,12 @@ struct Translator<'a, 'm> {
     tests_early: bool,
     invariant_outputs: Vec<VariableId>,
     flat_inputs: Vec<Run>,
+    /// Whether workgroup memory is laid out by decorations.
+    has_workgroup_blocks: bool,
+    /// The resource that stands for each type that a pointer is followed to.
+    views: FxHashMap<(BufferKind, Id, DataShape), u32>,
+    /// Those that the resources have taken.
+    names: UniqueNames,
     globals: FxHashMap<Id, Meaning>,
     /// The call that is being inlined.
     frame: control::Frame,
@@ -140,10 +153,10 @@ struct Data {
 impl Translator<'_, '_> {
     fn instruction(&mut self, inst: Inst) -> Result<()> {
         type Family<'a, 'm> = fn(&mut Translator<'a, 'm>, Inst) -> Result<Option<Expr>>;
-        if self.lines.follow(self.module, inst) || self.handle(inst)? || self.memory(inst)? {
+        if self.lines.follow(self.module, inst) || self.handle(inst)? || self.chain(inst)? || self.memory(inst)? {
             return Ok(());
         }
-        let families: [Family; 8] = [
+        let families: [Family; 9] = [
             Self::composite,
             Self::arithmetic,
             Self::extended,
@@ -152,6 +165,7 @@ impl Translator<'_, '_> {
             Self::matrix,
             Self::image,
             Self::across_lanes,
+            Self::address_operation,
         ];
         for family in families {
             if let Some(mut expr) = family(self, inst)? {

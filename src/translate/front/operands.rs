@@ -22,7 +22,7 @@ impl Class {
         match scalar {
             Scalar::Bool => Class::Bool,
             Scalar::Int(_) => Class::Signed,
-            Scalar::Uint(_) => Class::Unsigned,
+            Scalar::Uint(_) | Scalar::Address => Class::Unsigned,
             Scalar::Float(_) => Class::Float,
         }
     }
@@ -71,15 +71,23 @@ impl Translator<'_, '_> {
     pub(super) fn data(&mut self, id: Id) -> Result<Data> {
         match self.value(id)? {
             Meaning::Data(data) => Ok(data),
-            _ => bail!("{} is a pointer, image or sampler, where numbers are needed", self.module.stream.id_name(id)),
+            Meaning::Pointer(pointer) => self.pointer_as_value(&pointer, self.type_of(id)),
+            _ => bail!("{} is an image or sampler, where numbers are needed", self.module.stream.id_name(id)),
         }
     }
 
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
         match self.value(id)? {
             Meaning::Pointer(pointer) => Ok(pointer),
+            Meaning::Data(address) if self.types.pointer(self.type_of(id)).is_ok() => {
+                self.pointer_from(address.expr, self.type_of(id))
+            }
             _ => bail!("{} is not a pointer", self.module.stream.id_name(id)),
         }
+    }
+
+    pub(super) fn type_of(&self, id: Id) -> Id {
+        self.module.definition(id).map_or(0, Inst::result_type)
     }
 
     pub(super) fn result_numbers(&self, inst: Inst, class: Class) -> Result<Numbers> {

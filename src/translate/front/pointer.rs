@@ -1,4 +1,6 @@
-//! Pointers, images and samplers. Each is known at translation, but for its indices.
+//! Pointers, images and samplers, as far as they are known at translation.
+
+use spirv::StorageClass;
 
 use crate::error::{Error, Result};
 use crate::listing::DataShape;
@@ -9,13 +11,33 @@ use crate::translate::spirv::instruction::Id;
 #[derive(Clone)]
 pub(super) struct Pointer {
     pub root: Root,
-    /// None if it points at images, samplers or a texel.
+    /// None if it points at images, samplers or a texel, or is an address of no type.
     pub shape: Option<DataShape>,
     pub first_slot: u32,
     /// The part that is known only at run time: slots in a variable, bytes in a buffer.
     pub offset: Option<Expr>,
     /// In a column of a matrix in a buffer, the bytes from one component to the next.
     pub row_stride: Option<u32>,
+    /// In a buffer, the way from the root again, without the checks of `offset`. An address may lie past an array's end.
+    pub way: Way,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Way {
+    pub bytes: u32,
+    /// Each index that adds to those, and its stride.
+    pub indices: Vec<(Expr, u32)>,
+    /// If it ends at an element: the bytes from that to the next.
+    pub last_stride: Option<u32>,
+}
+
+/// What lies at an address that is known only at run time.
+#[derive(Clone)]
+pub(super) struct Pointee {
+    pub address: Expr,
+    pub class: StorageClass,
+    /// The type that the pointer's slots count in, and its layout. None until an untyped pointer is used.
+    pub ty: Option<(Id, DataShape)>,
 }
 
 #[derive(Clone)]
@@ -27,6 +49,7 @@ pub(super) enum Root {
         index: u32,
         element: Option<Expr>,
     },
+    Address(Pointee),
     Texel {
         image: Handle,
         coordinates: Expr,
@@ -36,7 +59,7 @@ pub(super) enum Root {
 
 impl Pointer {
     pub fn to(root: Root, shape: Option<DataShape>) -> Self {
-        Self { root, shape, first_slot: 0, offset: None, row_stride: None }
+        Self { root, shape, first_slot: 0, offset: None, row_stride: None, way: Way::default() }
     }
 
     pub fn variable(&self) -> Option<VariableId> {

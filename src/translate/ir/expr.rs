@@ -108,7 +108,7 @@ impl Apply {
             Op::Memory(MemoryOp::Store | MemoryOp::Atomic | MemoryOp::Barrier | MemoryOp::MemoryBarrier) => true,
             Op::Image(ImageOp::Write | ImageOp::Atomic) => true,
             Op::Mask(_) | Op::Printf | Op::Branch(_) | Op::Move(_) | Op::Label | Op::Nothing | Op::Invoke => true,
-            Op::Memory(MemoryOp::Load | MemoryOp::Length) => false,
+            Op::Memory(MemoryOp::Load | MemoryOp::Length | MemoryOp::AddressOf) => false,
             Op::Image(Sample | Gather | QueryLod | Fetch | Size | Levels | Samples) => false,
             Op::Math(_) | Op::Lanes(_) => false,
         }

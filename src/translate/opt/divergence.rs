@@ -93,7 +93,7 @@ impl Pass<'_> {
         let own = match value {
             Expr::Read(run) | Expr::Indexed(run, _) => self.varying[run.variable.index()],
             Expr::Apply(apply) => match apply.op {
-                Op::Math(_) | Op::Memory(MemoryOp::Length) => false,
+                Op::Math(_) | Op::Memory(MemoryOp::Length | MemoryOp::AddressOf) => false,
                 Op::Memory(MemoryOp::Load) => !is_uniform_block(&apply.fixed[0].1),
                 Op::Memory(MemoryOp::Store | MemoryOp::Atomic | MemoryOp::Barrier | MemoryOp::MemoryBarrier) => true,
                 Op::Image(_) | Op::Lanes(_) | Op::Mask(_) | Op::Printf => true,

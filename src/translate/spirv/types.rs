@@ -2,7 +2,7 @@
 
 use rspirv::dr::Operand;
 use rustc_hash::FxHashMap;
-use spirv::{Capability, Decoration, ImageFormat, Op, StorageClass};
+use spirv::{Decoration, ImageFormat, Op, StorageClass};
 
 use super::instruction::{Id, Inst};
 use super::module::{ModuleIndex, Target};
@@ -14,7 +14,8 @@ use crate::resource::{Dim, Format, ImageType, Texel};
 pub(crate) enum Type {
     /// Numbers, and arrays and structs of them, with their shape in a variable.
     Data(DataShape),
-    Pointer(StorageClass, Id),
+    /// With the type that it points at, unless it is untyped.
+    Pointer(StorageClass, Option<Id>),
     Image {
         ty: ImageType,
         combined: bool,
@@ -41,19 +42,42 @@ impl<'a, 'm> Types<'a, 'm> {
         self.types.get(&id).ok_or_else(|| Error::invalid(format!("{} is not a type", self.module.stream.id_name(id))))
     }
 
+    /// None for what a variable cannot hold.
+    fn shape_if_any(&self, id: Id) -> Result<Option<DataShape>> {
+        Ok(match self.get(id)? {
+            Type::Data(shape) => Some(shape.clone()),
+            Type::Pointer(class, _) if has_addresses(*class) => Some(DataShape::vector(Scalar::Address, 1)),
+            _ => None,
+        })
+    }
+
     pub fn shape(&self, id: Id) -> Result<DataShape> {
         let name = || self.module.stream.id_name(id);
-        match self.get(id)? {
-            Type::Data(shape) => Ok(shape.clone()),
-            Type::Pointer(..) => {
-                let needs = [Capability::VariablePointers, Capability::VariablePointersStorageBuffer];
-                let capability = self.module.capability_note(&needs);
-                Err(Error::unsupported(format!(
-                    "{} is a pointer{capability}, where only numbers are supported",
-                    name()
-                )))
+        match (self.shape_if_any(id)?, self.get(id)?) {
+            (Some(shape), _) => Ok(shape),
+            (None, Type::Pointer(class, _)) => {
+                let message = format!("{} points into {class:?} storage, so it cannot be kept or chosen", name());
+                Err(Error::unsupported(message).with_help("run `spirv-opt --legalize-hlsl` first"))
             }
-            _ => bail!("{} is not a type of numbers", name()),
+            (None, _) => bail!("{} is not a type of numbers", name()),
+        }
+    }
+
+    /// The storage class of a pointer type, and what it points at.
+    pub fn pointer(&self, id: Id) -> Result<(StorageClass, Option<Id>)> {
+        match self.get(id)? {
+            Type::Pointer(class, pointee) => Ok((*class, *pointee)),
+            _ => bail!("{} is not a pointer type", self.module.stream.id_name(id)),
+        }
+    }
+
+    /// A pointer that a struct holds to itself is announced before it is defined.
+    pub fn declare_forward(&mut self, id: Id) -> Result<()> {
+        match self.module.definition(id) {
+            Some(pointer) if matches!(pointer.op, Op::TypePointer | Op::TypeUntypedPointerKHR) => {
+                self.declare(pointer, None)
+            }
+            _ => bail!("{} is not a pointer type", self.module.stream.id_name(id)),
         }
     }
 
@@ -87,27 +111,26 @@ impl<'a, 'm> Types<'a, 'm> {
                 ensure!(fits && (2..=4).contains(&columns), "a matrix has 2 to 4 vectors of floats");
                 data(Form::Numbers(Numbers { columns, ..column }))?
             }
-            (Op::TypeArray | Op::TypeRuntimeArray, _) => match self.get(inst.id(0)?)? {
+            (Op::TypeArray | Op::TypeRuntimeArray, _) => match self.shape_if_any(inst.id(0)?)? {
                 // Only an array of buffers can hold run-time arrays, and it has no shape as a whole.
-                Type::Data(element) if !element.has_unsized_array() => {
-                    data(Form::Array { element: element.clone(), length, stride: 0 })?
-                }
-                Type::Image { .. } | Type::Sampler => Type::Handles,
+                Some(element) if !element.has_unsized_array() => data(Form::Array { element, length, stride: 0 })?,
+                None if matches!(self.get(inst.id(0)?)?, Type::Image { .. } | Type::Sampler) => Type::Handles,
                 _ => Type::Other,
             },
             (Op::TypeStruct, _) => {
                 let mut names = UniqueNames::default();
                 let member = |(id, index): (Id, u32)| {
                     let name = self.module.name((inst.result(), Some(index))).unwrap_or_else(|| format!("_{index}"));
-                    let Type::Data(shape) = self.get(id)? else { return Ok(None) };
-                    Ok(Some(Member { name: names.claim(&name), shape: shape.clone(), offset: 0 }))
+                    let Some(shape) = self.shape_if_any(id)? else { return Ok(None) };
+                    Ok(Some(Member { name: names.claim(&name), shape, offset: 0 }))
                 };
                 let members: Option<Vec<Member>> = inst.ids().zip(0..).map(member).collect::<Result<_>>()?;
                 members.map_or(Ok(Type::Other), |members| data(Form::Struct(members)))?
             }
             (Op::TypePointer, [Operand::StorageClass(class), Operand::IdRef(pointee)]) => {
-                Type::Pointer(*class, *pointee)
+                Type::Pointer(*class, Some(*pointee))
             }
+            (Op::TypeUntypedPointerKHR, [Operand::StorageClass(class)]) => Type::Pointer(*class, None),
             (Op::TypeSampler, _) => Type::Sampler,
             (Op::TypeImage, _) => Type::Image { ty: self.image(inst)?, combined: false },
             (Op::TypeSampledImage, _) => match self.get(inst.id(0)?)? {
@@ -199,6 +222,12 @@ impl<'a, 'm> Types<'a, 'm> {
     }
 }
 
+/// Whether a pointer into this storage can be a value that is known only at run time.
+pub(crate) fn has_addresses(class: StorageClass) -> bool {
+    use StorageClass::*;
+    matches!(class, PhysicalStorageBuffer | StorageBuffer | Workgroup | Uniform | PushConstant)
+}
+
 /// Lays a shape out with whole words for each vector and no gaps, as workgroup memory is.
 pub(crate) fn packed_layout(shape: &DataShape) -> Result<DataShape> {
     let size = |shape: &DataShape| shape.fixed_bytes().next_multiple_of(4);
@@ -221,6 +250,23 @@ pub(crate) fn packed_layout(shape: &DataShape) -> Result<DataShape> {
             Form::Struct(members.iter().map(place).collect::<Result<_>>()?)
         }
     })
+}
+
+/// Whether two shapes have their numbers in the same places, whatever their names and signs.
+pub(crate) fn same_layout(a: &DataShape, b: &DataShape) -> bool {
+    match (a.form(), b.form()) {
+        (a, b) if std::ptr::eq(a, b) => true,
+        (Form::Numbers(a), Form::Numbers(b)) => {
+            same_scalar(a.scalar, b.scalar) && *a == Numbers { scalar: a.scalar, ..*b }
+        }
+        (Form::Array { element, length, stride }, Form::Array { element: other, length: its, stride: step }) => {
+            (length, stride) == (its, step) && same_layout(element, other)
+        }
+        (Form::Struct(a), Form::Struct(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.offset == b.offset && same_layout(&a.shape, &b.shape))
+        }
+        _ => false,
+    }
 }
 
 /// Whether two shapes hold the same numbers in the same order, whatever their names, layouts and signs.

@@ -57,7 +57,9 @@ pub fn named_image(text: &str) -> Result<(String, Contents<FilledImage>), String
         let shape = Shape::from_sides(&sides, parsed(keys, "cube")?.unwrap_or(false));
         let format = keys.get("format").map(|name| name.parse::<Format>()).transpose();
         let colour = match fill(keys)? {
-            Value::Struct(_) => return Err("an image's `fill` is a number or a list of numbers".into()),
+            Value::Struct(_) | Value::Address(_) => {
+                return Err("an image's `fill` is a number or a list of numbers".into());
+            }
             fill => fill.numbers().into_iter().map(|number| number.as_f64()).collect(),
         };
         Ok(FilledImage {

@@ -1,10 +1,9 @@
 //! Which workgroup variables are left uncleared.
 
 use super::super::lift;
-use crate::execute::abi::{Bound, Feed, Seating, Setup, Target, Watch};
+use crate::execute::abi::{Bound, Choices, Feed, Seating, Setup, Target, Watch};
 use crate::execute::kernel::MemoryId;
 use crate::listing::Listing;
-use crate::resource::Sampler;
 
 const HEADER: &str = "\
 [shader]
@@ -34,7 +33,11 @@ fn is_cleared(ops: &[&str]) -> bool {
     let listing: Listing = text.parse().unwrap_or_else(|error| panic!("{error}"));
     let memory = MemoryId { index: 2, constant: false };
     let setup = Setup {
-        bound: vec![vec![Bound { memory, layout: None, sampler: Sampler::default(), fills_memory: false }]],
+        bound: vec![Choices {
+            listed: vec![(0, Bound { workgroup_bytes: Some(256), ..Bound::to(memory) })],
+            count: 1,
+            others: None,
+        }],
         inputs: vec![Feed::Zero],
         built_ins: Vec::new(),
         target: Target::Values,

@@ -135,7 +135,7 @@ fn a_buffer_that_ends_with_its_memory_needs_no_test_of_an_index() {
     let ops = "copy_slot_unmasked  $0 = in(0)
                check_index         $0 = Checked($0, 268435456) * 4
                load_buffer         out = Load(open[0], bytes: $0)";
-    let lifted = lifted_with(ops, |setup| setup.bound[1][0].fills_memory = true);
+    let lifted = lifted_with(ops, |setup| setup.bound[1].listed[0].1.fills_memory = true);
     assert_eq!(lifted.kernel.code.to_string(), "v0 = get[1]\nv1 = read[m3 near] v0\nput[9] 0\nput[10] v1\n");
 }
 

@@ -8,10 +8,9 @@ mod fusion;
 mod memory;
 
 use super::{Lifted, lift};
-use crate::execute::abi::{Bound, Feed, Setup, Target, Watch};
+use crate::execute::abi::{Bound, Choices, Feed, Setup, Target, Watch};
 use crate::execute::kernel::MemoryId;
 use crate::listing::Listing;
-use crate::resource::Sampler;
 
 const HEADER: &str = "\
 [shader]
@@ -46,16 +45,8 @@ fn lifted_with(ops: &str, change: impl FnOnce(&mut Setup)) -> Lifted {
     let count = ops.iter().filter(|op| !op.starts_with("label")).count();
     let text = format!("{count} instructions\n\n{HEADER}\n{}\n", ops.join("\n"));
     let listing: Listing = text.parse().unwrap_or_else(|error| panic!("{error}"));
-    let bound = |index| {
-        vec![Bound {
-            memory: MemoryId { index, constant: false },
-            layout: None,
-            sampler: Sampler::default(),
-            fills_memory: false,
-        }]
-    };
     let mut setup = Setup {
-        bound: [2, 3, 4].map(bound).into(),
+        bound: [2, 3, 4].map(|index| only(MemoryId { index, constant: false })).into(),
         inputs: vec![Feed::Zero],
         built_ins: Vec::new(),
         target: Target::Values,
@@ -65,6 +56,10 @@ fn lifted_with(ops: &str, change: impl FnOnce(&mut Setup)) -> Lifted {
     };
     change(&mut setup);
     lift(&listing, &setup).unwrap()
+}
+
+fn only(memory: MemoryId) -> Choices {
+    Choices { listed: vec![(0, Bound::to(memory))], count: 1, others: None }
 }
 
 fn lifted(ops: &str) -> Lifted {

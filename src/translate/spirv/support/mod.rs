@@ -3,7 +3,7 @@
 //! What the tables don't list is refused, so nothing that a later grammar adds can be passed over in silence.
 
 use rspirv::dr::Operand;
-use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, Op, StorageClass};
+use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, Op};
 
 use super::instruction::Inst;
 use super::module::ModuleIndex;
@@ -71,10 +71,9 @@ pub(crate) fn of_execution_mode(mode: ExecutionMode) -> Support {
 /// The other capabilities are let through, and refused at the first instruction or type that needs them.
 fn is_refused(capability: Capability) -> bool {
     use Capability::*;
-    matches!(capability, GenericPointer | PhysicalStorageBufferAddresses | RayTracingKHR | RayTracingNV)
+    matches!(capability, GenericPointer | RayTracingKHR | RayTracingNV)
         || matches!(capability, RayQueryKHR | RayTracingProvisionalKHR | RayQueryProvisionalKHR)
-        || matches!(capability, WorkgroupMemoryExplicitLayoutKHR | Int64ImageEXT | UntypedPointersKHR)
-        || matches!(capability, FragmentShaderSampleInterlockEXT | FragmentShaderPixelInterlockEXT)
+        || matches!(capability, Int64ImageEXT | FragmentShaderSampleInterlockEXT | FragmentShaderPixelInterlockEXT)
 }
 
 /// Refuses the capabilities, kinds of memory and decorations that an entry point needs and we lack.
@@ -90,22 +89,9 @@ pub(crate) fn check(module: &ModuleIndex, reach: &Reach) -> Result<()> {
             {
                 return refuse(inst, format!("the capability {capability:?} is not supported"));
             }
-            [Operand::AddressingModel(AddressingModel::Logical), _] => {}
-            [Operand::AddressingModel(AddressingModel::PhysicalStorageBuffer64), _] if is_shared => {}
+            [Operand::AddressingModel(AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64), _] => {}
             [Operand::AddressingModel(model), _] => {
-                return refuse(inst, format!("physical pointers ({model:?}) are not supported"));
-            }
-            [Operand::StorageClass(class), Operand::IdRef(pointee)] if inst.op == Op::TypePointer => {
-                let capability = match class {
-                    StorageClass::PhysicalStorageBuffer => Capability::PhysicalStorageBufferAddresses,
-                    StorageClass::Workgroup if module.has((pointee, None), Decoration::Block) => {
-                        Capability::WorkgroupMemoryExplicitLayoutKHR
-                    }
-                    _ => continue,
-                };
-                if module.declares(capability) && reach.contains(inst.result()) {
-                    return refuse(inst, format!("the capability {capability:?} is not supported"));
-                }
+                return refuse(inst, format!("the addressing model {model:?} is not supported"));
             }
             _ => {}
         }
