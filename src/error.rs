@@ -226,6 +226,13 @@ impl Error {
         self
     }
 
+    /// Adds a likely cause to the message, which makes it a refusal.
+    pub(crate) fn unsupported_because(mut self, cause: &str) -> Self {
+        self.0.kind = ErrorKind::Unsupported;
+        self.0.message += &format!("; {cause}");
+        self
+    }
+
     /// Ends the help with the remedy, or the message if there is no help.
     pub(crate) fn then_try(mut self, remedy: Remedy) -> Self {
         let Details { message, help, .. } = &mut *self.0;

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::listing::{Arg, Dialect, Instruction, Listing, Math, MoveOp, Number, Op, Scalar, Slots, Space, Type};
+use crate::listing::{
+    Arg, Dialect, Instruction, LaneOp, Listing, Math, MemoryOp, MoveOp, Number, Op, Scalar, Slots, Space, Type,
+};
 
 /// Slots without a name have no type, so each takes that of the op or the slot that it was last written from.
 pub(super) struct SlotTypes<'a> {
@@ -60,6 +62,10 @@ impl<'a> SlotTypes<'a> {
         };
         let (first, second, third) = (source(0), source(1), source(2));
         match instruction.op() {
+            Op::Lanes(LaneOp::Ballot | LaneOp::Partition | LaneOp::Index | LaneOp::Size | LaneOp::First) => {
+                Some(Scalar::Uint(32))
+            }
+            Op::Memory(MemoryOp::AddressOf) => Some(Scalar::Address),
             Op::Mask(_) | Op::Math(Less | LessEqual | Equal | NotEqual) => Some(Scalar::Bool),
             Op::Math(ToFloat | UnpackHalf) => Some(Scalar::Float(32)),
             Op::Math(ToDouble) => Some(Scalar::Float(64)),

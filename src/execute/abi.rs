@@ -1,8 +1,8 @@
 //! What a kernel and its driver agree on: what it is specialised to, the rows and words they share, and its requests.
 
-use crate::execute::kernel::{self, MemoryId, Sweep};
+use crate::execute::kernel::{self, MemoryId, Sweep, VECTOR_LANES};
 use crate::listing::{
-    BuiltIn, Combine, ImageOp, Key, LaneOp, Listing, MemoryOp, Op, PortKey, SUBGROUP_LANES, Scalar, Stage, Type,
+    BuiltIn, Combine, DEFAULT_SUBGROUP_SIZE, ImageOp, Key, LaneOp, Listing, MemoryOp, Op, PortKey, Quads, Scalar, Stage,
 };
 use crate::resource::{ImageLayout, Sampler};
 
@@ -21,6 +21,28 @@ pub(crate) struct Setup {
     pub optimizes: bool,
     /// Of a compute shader.
     pub seating: Option<Seating>,
+    pub subgroups: Subgroups,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Subgroups {
+    pub size: u32,
+    /// A subgroup of several vectors hands values from one to another through this, which has a word for each lane of
+    /// the group. Each thread makes its own.
+    pub crossing: Option<MemoryId>,
+}
+
+impl Default for Subgroups {
+    fn default() -> Self {
+        Self { size: DEFAULT_SUBGROUP_SIZE, crossing: None }
+    }
+}
+
+impl Subgroups {
+    /// Those of the whole vectors that a subgroup takes or shares.
+    pub fn lanes(self) -> u32 {
+        self.size.max(VECTOR_LANES as u32)
+    }
 }
 
 /// What a lane may pick from: the elements of an array of resources, or the memories that a view's address may name.
@@ -72,19 +94,32 @@ pub(crate) struct Seating {
     pub most_lanes: u32,
     /// Every lane of every group has an invocation.
     pub is_full: bool,
+    /// Each four lanes have two by two local ids, and not four consecutive indices.
+    pub is_in_squares: bool,
 }
 
 impl Seating {
-    pub fn new(listing: &Listing, size: [u32; 3], invocations: u64, most_lanes: u32) -> Self {
-        let count: u32 = size.iter().product();
-        let stride = if looks_at_neighbours(listing) { count.next_multiple_of(SUBGROUP_LANES) } else { count };
+    pub fn new(listing: &Listing, size: [u32; 3], invocations: u64, most_lanes: u32, subgroups: Subgroups) -> Self {
+        let (count, most_lanes): (u32, _) = (size.iter().product(), most_lanes.max(subgroups.size));
+        let stride = if looks_at_neighbours(listing) { count.next_multiple_of(subgroups.lanes()) } else { count };
         let share_evenly = most_lanes.is_multiple_of(count) && invocations.is_multiple_of(most_lanes.into());
         Self {
             size,
             stride,
             most_lanes,
             is_full: stride == count && (count.is_multiple_of(most_lanes) || share_evenly),
+            is_in_squares: listing.modes.quads == Some(Quads::Squares),
         }
+    }
+
+    /// The local index of the invocation in this one of a workgroup's lanes.
+    pub fn index_in(self, seat: u32) -> u32 {
+        if !self.is_in_squares {
+            return seat;
+        }
+        let (quad, width) = (seat / 4, self.size[0]);
+        let (x, y) = (quad % (width / 2) * 2 + seat % 2, quad / (width / 2) * 2 + seat / 2 % 2);
+        y * width + x
     }
 
     /// Of one workgroup.
@@ -133,7 +168,7 @@ pub(crate) enum Watch {
     Steps,
 }
 
-/// The number of workgroups in x, y and z; then the bytes of each memory; then the inputs.
+/// The number of workgroups in x, y and z, or of pixels in x and y; then the bytes of each memory; then the inputs.
 pub(crate) const PARAMETERS: MemoryId = MemoryId { index: 0, constant: true };
 pub(crate) const FIRST_LENGTH: u32 = 3;
 /// The listing's immutable slots.
@@ -161,6 +196,8 @@ pub(crate) mod row {
     pub const MUTED: u32 = 8;
     /// In its first word: the invocations from the start of workgroup [`X`] to that of the part.
     pub const PART: u32 = HELPER;
+    /// Outside compute shaders, the lane's place in its group.
+    pub const LANE: u32 = SHARER;
     /// From here on: the values of a request, and at the end the outputs.
     pub const VALUES: u32 = 9;
 
@@ -169,7 +206,7 @@ pub(crate) mod row {
         use super::VALUES;
 
         pub const OPERAND: [u32; 2] = [VALUES, VALUES + 1];
-        /// Of the first word in the memory.
+        /// Of the first word in the memory, or for a half of the 16 bits.
         pub const INDEX: u32 = VALUES + 2;
         /// Given only if the atomic compares.
         pub const EXPECTED: [u32; 2] = [VALUES + 3, VALUES + 4];
@@ -219,7 +256,7 @@ pub(crate) enum Request {
         last: usize,
     },
     Barrier,
-    /// An atomic on 64 bits, or any other that kernels have no op for.
+    /// An atomic on 64 bits or on floats, or any other that kernels have no op for.
     WideAtomic(WideAtomic),
     Printf {
         instruction: usize,
@@ -237,7 +274,7 @@ pub(crate) enum Request {
 pub(crate) struct WideAtomic {
     pub memory: MemoryId,
     pub combine: Combine,
-    pub ty: Type,
+    pub scalar: Scalar,
     /// It changes only a value that is [`row::atomic::EXPECTED`].
     pub compares: bool,
 }
@@ -295,6 +332,7 @@ pub(crate) struct Needs {
     /// It reads [`row::IN_USE`], [`row::HELPER`] and [`row::MUTED`]. Otherwise spare lanes must repeat the work of
     /// real ones, which saves masking them.
     pub exact_lanes: bool,
+    pub subgroups: Subgroups,
 }
 
 impl Needs {
@@ -308,7 +346,11 @@ impl Needs {
         });
         let is_plain = listing.stage == Stage::Fragment && setup.watch == Watch::Nothing;
         let sees_helpers = has_input(listing, |it| it == BuiltIn::HelperInvocation);
-        Self { neighbours: looks_at_neighbours(listing), exact_lanes: sees_lanes || !is_plain || sees_helpers }
+        Self {
+            neighbours: looks_at_neighbours(listing),
+            exact_lanes: sees_lanes || !is_plain || sees_helpers,
+            subgroups: setup.subgroups,
+        }
     }
 }
 
@@ -317,15 +359,9 @@ fn has_input(listing: &Listing, is_wanted: fn(BuiltIn) -> bool) -> bool {
 }
 
 fn looks_at_neighbours(listing: &Listing) -> bool {
-    has_input(listing, is_of_subgroups)
+    listing.sees_subgroups()
         || listing.uses(|it| match it.op() {
             Op::Image(ImageOp::Sample) => it.option(Key::Lod).or(it.option(Key::Dx)).is_none(),
             op => matches!(op, Op::Lanes(_) | Op::Image(ImageOp::QueryLod)),
         })
-}
-
-fn is_of_subgroups(built_in: BuiltIn) -> bool {
-    use BuiltIn::*;
-    matches!(built_in, NumSubgroups | SubgroupId | SubgroupSize | SubgroupLocalInvocationId)
-        || matches!(built_in, SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask)
 }

@@ -113,6 +113,13 @@ impl<'a> Job<'a> {
         self.asking(Subject::Workgroups)
     }
 
+    /// The invocations in a subgroup: 4, 8, 16, 32 or 64. By default there are 8.
+    #[must_use]
+    pub fn subgroup_size(mut self, size: u32) -> Self {
+        self.dimensions.subgroup_size = Some(size);
+        self
+    }
+
     /// Sets a uniform, a member of a buffer or an input: `time`, `lights[1].range`, `location:0`.
     ///
     /// A matrix goes column by column. A later value for the same name replaces the earlier.

@@ -17,11 +17,12 @@ pub(crate) struct Dimensions {
     pub region: Option<Region>,
     pub vertices: u32,
     pub workgroups: [u32; 3],
+    pub subgroup_size: Option<u32>,
 }
 
 impl Default for Dimensions {
     fn default() -> Self {
-        Self { picture: [1; 2], region: None, vertices: 1, workgroups: [1; 3] }
+        Self { picture: [1; 2], region: None, vertices: 1, workgroups: [1; 3], subgroup_size: None }
     }
 }
 

@@ -18,7 +18,7 @@ use crate::listing::{BufferKind, Listing, Resource, ResourceKind};
 pub struct Omission {
     /// Its name in the shader, or for a block that has none, that of its first member.
     pub name: String,
-    /// `SET:BINDING`. None for push constants and the uniforms of Skia's listings.
+    /// `SET:BINDING`. None for push constants and loose uniforms.
     pub binding: Option<String>,
     /// What it is, up to its name.
     title: &'static str,
@@ -77,6 +77,7 @@ impl Job<'_> {
 fn title(resource: &Resource) -> Option<&'static str> {
     let is_named = !resource.name.is_empty();
     Some(match resource.kind {
+        _ if !resource.initial.is_empty() => return None,
         ResourceKind::Image { .. } => "the image",
         ResourceKind::Buffer(BufferKind::Uniform, _) if is_named => "the uniform",
         ResourceKind::Buffer(BufferKind::Uniform, _) => "the uniform block of",

@@ -136,7 +136,9 @@ impl Listing {
                 );
             }
         }
-        for resource in self.resources.iter().filter(|it| it.count == Count::Single && it.is_set_by_jobs()) {
+        for resource in
+            self.resources.iter().filter(|it| it.count == Count::Single && it.is_set_by_jobs() && it.initial.is_empty())
+        {
             match (&resource.kind, resource.binding) {
                 (ResourceKind::Buffer(_, shape), _) => match zeros(shape) {
                     Value::Object(members) if resource.name.is_empty() => uniforms.extend(members),

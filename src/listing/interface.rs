@@ -112,9 +112,10 @@ built_ins! {
         ViewIndex 1, DeviceIndex 1, VertexIndex 1, InstanceIndex 1, BaseVertex 1, BaseInstance 1, DrawIndex 1,
         NumWorkgroups 3, WorkgroupId 3, LocalInvocationId 3, GlobalInvocationId 3, LocalInvocationIndex 1,
         NumSubgroups 1, SubgroupId 1, SubgroupSize 1, SubgroupLocalInvocationId 1,
-        SubgroupEqMask 4, SubgroupGeMask 4, SubgroupGtMask 4, SubgroupLeMask 4, SubgroupLtMask 4
+        SubgroupEqMask 4, SubgroupGeMask 4, SubgroupGtMask 4, SubgroupLeMask 4, SubgroupLtMask 4,
+        ShadingRateKHR 1, FragSizeEXT 2, FragInvocationCountEXT 1, VertexId 1, InstanceId 1
     }
-    Output { Position 4, PointSize 1, FragDepth 1, FragStencilRefEXT 1 }
+    Output { Position 4, PointSize 1, FragDepth 1, FragStencilRefEXT 1, PrimitiveShadingRateKHR 1 }
     Both { SampleMask 0, ClipDistance 0, CullDistance 0, Layer 1, ViewportIndex 1 }
 }
 
@@ -154,6 +155,8 @@ pub(crate) struct Resource {
     pub binding: Option<Binding>,
     pub count: Count,
     pub kind: ResourceKind,
+    /// The slots of a loose uniform that a job doesn't set. Empty for zeros.
+    pub initial: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -247,7 +250,7 @@ pub(crate) fn size_components(ty: &ImageType) -> u32 {
 impl Resource {
     /// A single one that has no binding.
     pub fn unbound(name: String, kind: ResourceKind) -> Self {
-        Self { name, type_name: None, binding: None, count: Count::Single, kind }
+        Self { name, type_name: None, binding: None, count: Count::Single, kind, initial: Vec::new() }
     }
 
     pub fn shape(&self) -> Option<&DataShape> {

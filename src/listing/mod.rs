@@ -4,6 +4,7 @@
 
 mod describe;
 mod interface;
+mod modes;
 mod names;
 mod number;
 mod op;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 
 pub use describe::Description;
 pub(crate) use interface::*;
+pub(crate) use modes::{DEFAULT_SUBGROUP_SIZE, LARGEST_SUBGROUP, Modes, Quads};
 pub(crate) use names::{UniqueNames, WRAPPER, identifier, without_subscript};
 pub use number::Number;
 pub(crate) use op::*;
@@ -32,8 +34,6 @@ pub(crate) use shape::*;
 /// The version of the text format that this crate writes.
 pub(crate) const FORMAT_VERSION: u32 = 1;
 
-/// The lanes that subgroup ops see. Results depend on this, and never on how wide a back end's vectors are.
-pub(crate) const SUBGROUP_LANES: u32 = 8;
 /// The two by two pixels that derivatives see: top left, top right, bottom left, bottom right.
 pub(crate) const QUAD_LANES: u32 = 4;
 
@@ -46,6 +46,7 @@ pub struct Listing {
     pub(crate) path: Option<std::path::PathBuf>,
     pub(crate) dialect: Dialect,
     pub(crate) stage: Stage,
+    pub(crate) modes: Modes,
     pub(crate) entry: String,
     pub(crate) constants: Vec<SpecConstant>,
     pub(crate) inputs: Vec<Port>,

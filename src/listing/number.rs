@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use half::f16;
+use half::{bf16, f16};
 
 use super::Scalar;
 use crate::error::{Result, bail};
@@ -73,6 +73,7 @@ impl Scalar {
         };
         Ok(match (self, integer) {
             (Scalar::Float(16), _) => f16::from_f64(real).to_bits().into(),
+            (Scalar::BFloat, _) => bf16::from_f64(real).to_bits().into(),
             (Scalar::Float(32), _) => (real as f32).to_bits().into(),
             (Scalar::Float(_), _) => real.to_bits(),
             (Scalar::Bool, Some(truth @ (0 | 1))) => truth as u64,
@@ -94,6 +95,7 @@ impl Scalar {
             Scalar::Int(_) => Number::Int(((bits << unused) as i64 >> unused).into()),
             Scalar::Uint(_) | Scalar::Address => Number::Int((bits << unused >> unused).into()),
             Scalar::Float(16) => Number::Float(f16::from_bits(bits as u16).to_f32()),
+            Scalar::BFloat => Number::Float(f32::from_bits((bits as u32) << 16)),
             Scalar::Float(32) => Number::Float(f32::from_bits(bits as u32)),
             Scalar::Float(_) => Number::Double(f64::from_bits(bits)),
         }
@@ -104,14 +106,25 @@ impl Scalar {
         let low = match self {
             Scalar::Bool => u32::from(bits != 0).wrapping_neg(),
             Scalar::Float(16) => f16::from_bits(bits as u16).to_f32().to_bits(),
+            Scalar::BFloat => (bits as u32) << 16,
             _ => bits as u32 & u32::MAX >> (32 - self.bits().min(32)),
         };
         [low, (bits >> 32) as u32].into_iter().take(self.slots() as usize)
     }
 
+    /// The bits in memory of the number that these slots hold.
+    pub fn bits_in(self, words: &[u32]) -> u64 {
+        match self {
+            Scalar::Bool => (words[0] & 1).into(),
+            Scalar::Float(16) => f16::from_f32(f32::from_bits(words[0])).to_bits().into(),
+            Scalar::BFloat => (words[0] >> 16).into(),
+            _ => words.iter().take(self.slots() as usize).rev().fold(0, |bits, &word| bits << 32 | u64::from(word)),
+        }
+    }
+
     /// The number that these slots hold.
     pub fn read_slots(self, words: &[u32]) -> Number {
         let bits = words.iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
-        if self == Scalar::Float(16) { Scalar::Float(32) } else { self }.decode(bits)
+        if self.is_float() && self.bits() == 16 { Scalar::Float(32) } else { self }.decode(bits)
     }
 }

@@ -29,10 +29,11 @@ pub(crate) enum Op {
 pub(crate) enum Math {
     Add, Sub, Mul, Div, Mod, Rem, Min, Max, NMin, NMax,
     And, Or, Xor, Not, Shl, Shr, MulHigh, BitCount, BitReverse, FindLsb, FindMsb,
-    Less, LessEqual, Equal, NotEqual, Mix, Smoothstep,
+    Less, LessEqual, Equal, NotEqual, Mix, Smoothstep, Fma,
     Abs, Floor, Ceil, Trunc, Round, Sqrt, InverseSqrt, Ldexp, Mantissa, Exponent,
     Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Exp, Exp2, Log, Log2, Pow,
-    ToFloat, ToInt, ToUint, ToLong, ToDouble, RoundToHalf, PackHalf, UnpackHalf,
+    ToFloat, ToInt, ToUint, ToLong, ToDouble, RoundToHalf, RoundToBFloat, PackHalf, UnpackHalf,
+    Flush, FlushHalf,
     Dot, Refract, Inverse, MatrixMultiply, ClampIndex, CheckIndex,
 }
 
@@ -75,12 +76,12 @@ pub(crate) enum ImageOp { Sample, Gather, QueryLod, Fetch, Write, Atomic, Size, 
 #[rustfmt::skip]
 pub(crate) enum LaneOp {
     DxFine, DyFine, DxCoarse, DyCoarse, QuadFill,
-    IsHelper, Index, Ballot, Shuffle, Reduce, InclusiveScan, ExclusiveScan,
+    IsHelper, Index, Size, First, Any, Ballot, Partition, Shuffle, Reduce, InclusiveScan, ExclusiveScan,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[rustfmt::skip]
-pub(crate) enum MemoryOp { Load, Store, Length, Atomic, AddressOf, Barrier, MemoryBarrier }
+pub(crate) enum MemoryOp { Load, Store, Length, Atomic, AddressOf, Barrier, MemoryBarrier, BeginInterlock, EndInterlock }
 
 /// The type in an op's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -96,7 +97,7 @@ pub(crate) enum Combine { Add, Mul, Min, Max, And, Or, Xor, Exchange }
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[rustfmt::skip]
 pub(crate) enum Key {
-    Element, Address, Bytes, Expected, Values,
+    Element, Address, Bytes, Expected, Values, Partition,
     Sampler, SamplerElement, Bias, Lod, Dx, Dy, MinLod, Offset, Offsets, Reference, Component, Sample,
 }
 
@@ -116,10 +117,20 @@ pub(crate) struct Row {
     pub types: &'static [Type],
     pub widths: Widths,
     pub origin: Origin,
-    /// It rounds every product before a sum takes it.
-    pub is_precise: bool,
+    pub rounding: Rounding,
     #[cfg_attr(not(test), expect(dead_code, reason = "a test writes it into the manual"))]
     pub doc: &'static str,
+}
+
+/// How an op rounds, in its result and inside its formula.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Rounding {
+    /// To nearest, and a sum may take a product unrounded.
+    Fused,
+    /// To nearest, every product too.
+    Precise,
+    /// Every step is truncated.
+    TowardZero,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -241,12 +252,13 @@ impl Combine {
 }
 
 impl Key {
-    pub const NAMES: [(Key, &str); 17] = [
+    pub const NAMES: [(Key, &str); 18] = [
         (Key::Element, "element"),
         (Key::Address, "address"),
         (Key::Bytes, "bytes"),
         (Key::Expected, "expected"),
         (Key::Values, "values"),
+        (Key::Partition, "partition"),
         (Key::Sampler, "sampler"),
         (Key::SamplerElement, "sampler_element"),
         (Key::Bias, "bias"),

@@ -67,7 +67,7 @@ impl<'a> Printer<'a> {
         if let Stage::Compute { workgroup: [x, y, z] } = listing.stage {
             shader.push(format!("workgroup = {x}, {y}, {z}"));
         }
-        section(out, "shader", shader)?;
+        section(out, "shader", shader.into_iter().chain(listing.modes.lines()))?;
         section(out, "specialization constants", listing.constants.iter().map(constant_line))?;
         let port = |port: &Port| format!("{} = {}", port.key, listing.slots_text(port.slots));
         section(out, "inputs", listing.inputs.iter().map(port))?;
@@ -206,6 +206,10 @@ fn resource_lines(resource: &Resource) -> String {
         Count::Unbounded => text += "[]",
     }
     match &resource.kind {
+        ResourceKind::Buffer(_, shape) if !resource.initial.is_empty() => {
+            let slots: Vec<String> = resource.initial.iter().map(|&bits| immediate(bits, true)).collect();
+            text += &format!(": {shape:#} = {}", slots.join(", "));
+        }
         ResourceKind::Buffer(_, shape) => match shape.form() {
             Form::Struct(members) => text.extend(members.iter().map(|member| format!("\n    {member:#}"))),
             _ => text += &format!(": {shape:#}"),

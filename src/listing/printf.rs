@@ -22,6 +22,7 @@ pub(crate) struct Field {
 
 /// The greatest width and precision of a field.
 const WIDEST: usize = 200;
+const LONGEST_FORMAT: usize = 1 << 20;
 
 pub(crate) fn parse(format: &str) -> Result<Vec<Piece>> {
     let mut pieces = Vec::new();
@@ -35,12 +36,33 @@ pub(crate) fn parse(format: &str) -> Result<Vec<Piece>> {
             pieces.push(Piece::Text("%".into()));
             continue;
         }
-        let Some(field) = rest.field() else {
+        let Some(field) = rest.field().filter(|field| field.conversion != 's') else {
             bail!("the format {format:?} has a field that debugPrintfEXT lacks");
         };
         let fits = (1..=4).contains(&field.components) && field.width.max(field.precision.unwrap_or(0)) <= WIDEST;
         ensure!(fits, "the format {format:?} has a field of an impossible size");
         pieces.push(Piece::Field(field));
+    }
+}
+
+/// A format with each `%s` replaced by its text, which is known at translation. `text_of` takes the field's number.
+pub(crate) fn with_strings<'t>(format: &str, mut text_of: impl FnMut(usize) -> Result<&'t str>) -> Result<String> {
+    let (mut whole, mut rest, mut fields) = (String::new(), Rest(format), 0);
+    loop {
+        whole.push_str(rest.take_while(|c| c != '%'));
+        let from_percent = rest.0;
+        if !rest.skip('%') {
+            return Ok(whole);
+        }
+        let field = if rest.skip('%') { None } else { rest.field() };
+        match &field {
+            Some(field @ Field { conversion: 's', width: ..=WIDEST, .. }) => {
+                whole.push_str(&field.text(text_of(fields)?).replace('%', "%%"));
+            }
+            _ => whole.push_str(&from_percent[..from_percent.len() - rest.0.len()]),
+        }
+        fields += usize::from(field.is_some());
+        ensure!(whole.len() <= LONGEST_FORMAT, "a format with its strings is past the limit of {LONGEST_FORMAT} bytes");
     }
 }
 
@@ -75,9 +97,16 @@ impl<'a> Rest<'a> {
         let precision = self.skip('.').then(|| self.number() as usize);
         let components = if self.skip('v') { self.number() } else { 1 };
         let long_before = !self.take_while(|c| c == 'l').is_empty();
-        let conversion = "diuoxXaAeEfFgG".chars().find(|&conversion| self.skip(conversion))?;
+        let conversion = "diuoxXaAeEfFgGps".chars().find(|&conversion| self.skip(conversion))?;
         let long_after = conversion == 'u' && self.skip('l');
-        Some(Field { flags, width, precision, components, long: long_before || long_after, conversion })
+        Some(Field {
+            flags,
+            width,
+            precision,
+            components,
+            long: long_before || long_after || conversion == 'p',
+            conversion,
+        })
     }
 }
 
@@ -111,6 +140,12 @@ pub(crate) fn render(pieces: &[Piece], mut words: impl Iterator<Item = u32>) -> 
 }
 
 impl Field {
+    fn text(&self, text: &str) -> String {
+        let (width, most) = (self.width, self.precision.unwrap_or(usize::MAX));
+        let text: String = text.chars().take(most).collect();
+        if self.flags.contains('-') { format!("{text:<width$}") } else { format!("{text:>width$}") }
+    }
+
     fn padded(&self, bits: u64) -> String {
         let (mut number, width) = (self.number(bits), self.width);
         if self.conversion.is_uppercase() {
@@ -134,6 +169,7 @@ impl Field {
         match self.conversion.to_ascii_lowercase() {
             'd' | 'i' => format!("{}{:0digits$}", if signed < 0 { "-" } else { "" }, signed.unsigned_abs()),
             'u' => format!("{bits:0digits$}"),
+            'p' => format!("{bits:#x}"),
             'o' => format!("{bits:0digits$o}"),
             'x' => format!("{}{bits:0digits$x}", if self.flags.contains('#') { "0x" } else { "" }),
             _ if !real.is_finite() => real.to_string().to_lowercase(),
@@ -191,6 +227,13 @@ mod tests {
         assert_eq!(printed("%f %.2e %g %a 100%%", &[x; 4]), "1.500000 1.50e+00 1.5 0x1.8p+0 100%");
         assert_eq!(printed("%05d|%-4u|%#x|%X", &[-42i32 as u32, 7, 255, 255]), "-0042|7   |0xff|FF");
         assert_eq!(printed("%1.1v2f %lu", &[x, f32::NAN.to_bits(), 0, 1]), "1.5, nan 4294967296");
+    }
+
+    #[test]
+    fn strings_go_into_the_format() {
+        let texts = ["", "50%", "left", "cut off"];
+        let format = with_strings("%d%% %s|%-6s|%5.3s|%", |field| Ok(texts[field])).unwrap();
+        assert_eq!(format, "%d%% 50%%|left  |  cut|%");
     }
 
     #[test]

@@ -11,7 +11,7 @@ pub(super) const LONGEST_VECTOR: u32 = 16;
 
 /// A number or truth value, with its width in bits.
 ///
-/// In slots, a narrow integer is zero-extended, a half is held as the float of the same value, and a 64-bit number
+/// In slots, a narrow integer is zero-extended, a half or bfloat is held as the float of the same value, and a 64-bit number
 /// takes two, the low word first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Scalar {
@@ -19,12 +19,14 @@ pub(crate) enum Scalar {
     Int(u8),
     Uint(u8),
     Float(u8),
+    /// The upper 16 bits of a float.
+    BFloat,
     /// A pointer: an offset in bytes, and in the high word the number of a memory.
     Address,
 }
 
 impl Scalar {
-    pub const NAMES: [(Scalar, &str); 13] = [
+    pub const NAMES: [(Scalar, &str); 14] = [
         (Scalar::Bool, "bool"),
         (Scalar::Int(8), "sbyte"),
         (Scalar::Uint(8), "ubyte"),
@@ -37,6 +39,7 @@ impl Scalar {
         (Scalar::Float(16), "half"),
         (Scalar::Float(32), "float"),
         (Scalar::Float(64), "double"),
+        (Scalar::BFloat, "bfloat"),
         (Scalar::Address, "address"),
     ];
 
@@ -47,6 +50,7 @@ impl Scalar {
     pub fn bits(self) -> u32 {
         match self {
             Scalar::Bool => 32,
+            Scalar::BFloat => 16,
             Scalar::Address => 64,
             Scalar::Int(bits) | Scalar::Uint(bits) | Scalar::Float(bits) => bits.into(),
         }
@@ -61,7 +65,7 @@ impl Scalar {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Scalar::Float(_))
+        matches!(self, Scalar::Float(_) | Scalar::BFloat)
     }
 
     pub fn is_integer(self) -> bool {

@@ -5,7 +5,7 @@ use super::op::Size::{Each, Fixed, Free, Narrow, Square, Wide};
 use super::op::Type::{Double, Float, Int, Long, Uint, Ulong};
 use super::op::Widths::{Any, One, TwoToFour, Unnamed, UpToFour};
 use super::op::{Condition, ImageOp, Key, LaneOp, Mask, MaskOp, Math, MemoryOp, MoveOp};
-use super::op::{Op, Operand, Origin, Row, Size, Type, Widths};
+use super::op::{Op, Operand, Origin, Rounding, Row, Size, Type, Widths};
 
 const FLOAT: &[Type] = &[Float];
 const INT: &[Type] = &[Int];
@@ -47,7 +47,7 @@ const fn row(op: Op, name: &'static str, text: &'static str, operands: &'static 
         types: &[],
         widths: One,
         origin: Origin::Skia,
-        is_precise: false,
+        rounding: Rounding::Fused,
         doc: "",
     }
 }
@@ -101,7 +101,11 @@ impl Row {
     }
 
     const fn precise(self) -> Self {
-        Self { is_precise: true, doc: "Never fused.", ..self.ours() }
+        Self { rounding: Rounding::Precise, doc: "Never fused.", ..self.ours() }
+    }
+
+    const fn toward_zero(self) -> Self {
+        Self { rounding: Rounding::TowardZero, doc: "Rounds toward zero.", ..self.ours() }
     }
 
     const fn old(self) -> Self {
@@ -187,6 +191,7 @@ pub(super) static ROWS: &[Row] = &[
     math(Math::Mix, "mix_{}", "{0} = mix({2}, {3}, {1})", TERNARY).of(&[Float, Int, Double], Any)
         .doc("For ints, picks the second where the last is true."),
     math(Math::Smoothstep, "smoothstep_{}", "{0} = smoothstep({1}, {2}, {3})", TERNARY).of(REALS, Unnamed),
+    math(Math::Fma, "fma_{}", "{0} = fma({1}, {2}, {3})", TERNARY).of(REALS, UpToFour).ours().doc("`a * b + c`, rounded once."),
     math(Math::Pow, "pow_{}", "{0} = pow({1}, {2})", BINARY).wide(Unnamed),
     math(Math::Atan2, "atan2_{}", "{0} = atan2({1}, {2})", BINARY).wide(Unnamed),
     math(Math::Abs, "abs_{}", "{0} = abs({1})", UNARY).of(SIGNED, UpToFour),
@@ -232,6 +237,11 @@ pub(super) static ROWS: &[Row] = &[
     math(Math::ToDouble, "cast_to_double_from_{}", "{0} = ToDouble({1})", WIDENING).of(&[Float, Long, Ulong], UpToFour).ours(),
     math(Math::RoundToHalf, "round_to_half_{}", "{0} = RoundToHalf({1})", UNARY).wide(Any).ours()
         .doc("The nearest 16-bit float, held as a float."),
+    math(Math::RoundToBFloat, "round_to_bfloat_{}", "{0} = RoundToBFloat({1})", UNARY).wide(Any).ours()
+        .doc("The nearest `bfloat`, held as a float."),
+    math(Math::Flush, "flush_denormal_{}", "{0} = Flush({1})", UNARY).of(REALS, Any).ours()
+        .doc("A denormal becomes the zero of its sign."),
+    math(Math::FlushHalf, "flush_half_{}", "{0} = FlushHalf({1})", UNARY).wide(Any).ours().doc("Likewise, one that is denormal as a half."),
     math(Math::PackHalf, "pack_half_{}", "{0} = FloatToHalfBits({1})", UNARY).wide(UpToFour).ours(),
     math(Math::UnpackHalf, "unpack_half_{}", "{0} = HalfBitsToFloat({1})", UNARY).of(INT, UpToFour).ours()
         .doc("Reads the low 16 bits."),
@@ -252,6 +262,19 @@ pub(super) static ROWS: &[Row] = &[
     math(Math::Dot, "precise_dot_{}", "{0} = dot({1}, {2})", DOT).wide(TwoToFour).precise(),
     math(Math::Refract, "precise_refract_4_floats", "{0} = refract({1}, {2}, {3})", REFRACT).precise(),
     math(Math::MatrixMultiply, "precise_matrix_multiply_#", "{m0} = {m1} * {m2}", MATRICES).wide(TwoToFour).precise(),
+    math(Math::Add, "rtz_add_{}", "{0} += {2}", BINARY).of(REALS, Any).toward_zero(),
+    math(Math::Sub, "rtz_sub_{}", "{0} -= {2}", BINARY).of(REALS, Any).toward_zero(),
+    math(Math::Mul, "rtz_mul_{}", "{0} *= {2}", BINARY).of(REALS, Any).toward_zero(),
+    math(Math::Fma, "rtz_fma_{}", "{0} = fma({1}, {2}, {3})", TERNARY).of(REALS, UpToFour).toward_zero(),
+    math(Math::Mix, "rtz_mix_{}", "{0} = mix({2}, {3}, {1})", TERNARY).of(REALS, Any).toward_zero(),
+    math(Math::Ldexp, "rtz_ldexp_{}", "{0} = ldexp({1}, {2})", SHIFT).of(REALS, UpToFour).toward_zero(),
+    math(Math::Dot, "rtz_dot_{}", "{0} = dot({1}, {2})", DOT).of(REALS, TwoToFour).toward_zero(),
+    math(Math::MatrixMultiply, "rtz_matrix_multiply_#", "{m0} = {m1} * {m2}", MATRICES).wide(TwoToFour).toward_zero(),
+    math(Math::MatrixMultiply, "rtz_dmatrix_multiply_#", "{m0} = {m1} * {m2}", MATRICES).of(&[Double], TwoToFour).toward_zero(),
+    math(Math::ToFloat, "rtz_to_float_from_{}", "{0} = ToFloat({1})", NARROWING).of(&[Int, Uint, Double, Long, Ulong], UpToFour).toward_zero(),
+    math(Math::ToDouble, "rtz_to_double_from_{}", "{0} = ToDouble({1})", WIDENING).of(&[Long, Ulong], UpToFour).toward_zero(),
+    math(Math::RoundToHalf, "rtz_to_half_{}", "{0} = RoundToHalf({1})", UNARY).wide(Any).toward_zero(),
+    math(Math::RoundToBFloat, "rtz_to_bfloat_{}", "{0} = RoundToBFloat({1})", UNARY).wide(Any).toward_zero(),
     math(Math::ClampIndex, "clamp_index", "{0} = Clamped({1}, {2}) * {3}", INDEX).of(&[], One).ours()
         .doc("An index into that many elements, times their slots. One out of range becomes the last."),
     math(Math::CheckIndex, "check_index", "{0} = Checked({1}, {2}) * {3}", INDEX).of(&[], One).ours()
@@ -296,13 +319,15 @@ pub(super) static ROWS: &[Row] = &[
     memory(MemoryOp::Length, "buffer_length", "{0} = Length({1}{*})", &[Out(SLOT), Field(SLOT)]).with(&[Key::Address, Key::Element])
         .doc("The length of the run-time array that holds the slot."),
     memory(MemoryOp::Atomic, "atomic_{}", "{0} = atomic.{1}({2}, {3}{*})", &[Out(Each), Operand::Combine, Field(Each), In(Each)])
-        .of(INTEGERS, One).with(&[Key::Expected, Key::Address, Key::Bytes, Key::Element])
-        .doc("Gives the old value. With `expected`, it stores only over that value."),
+        .of(ALL, One).with(&[Key::Expected, Key::Address, Key::Bytes, Key::Element])
+        .doc("Gives the old value. With `expected`, it stores only over that value. `float` also does for a half."),
     memory(MemoryOp::AddressOf, "address_of", "{0} = AddressOf({1}{*})", &[Out(Fixed(2)), Field(SLOT)]).with(&[Key::Element])
         .doc("Where the slot is, for a `logical_view`."),
     memory(MemoryOp::Barrier, "barrier", "", &[]).doc("Waits for the rest of the workgroup."),
     memory(MemoryOp::MemoryBarrier, "memory_barrier", "", &[])
         .doc("Other workgroups see the accesses to buffers and images before it no later than those after it. It waits for none."),
+    memory(MemoryOp::BeginInterlock, "begin_interlock", "", &[]).doc("From here on, no other fragment of the same pixel runs."),
+    memory(MemoryOp::EndInterlock, "end_interlock", "", &[]).doc("Ends that."),
 
     image(ImageOp::Sample, "sample_image", "{0} = sample({1}, {2}{*})", LOOKUP)
         .with(&[Key::Sampler, Key::Reference, Key::Bias, Key::Lod, Key::Dx, Key::Dy, Key::MinLod, Key::Offset, Key::Element, Key::SamplerElement])
@@ -315,7 +340,7 @@ pub(super) static ROWS: &[Row] = &[
         .doc("For an input attachment, the coordinates count from the pixel."),
     image(ImageOp::Write, "write_image_masked", "write({0}, {1}, {2}{*})", &[Operand::Image, In(Free), In(Fixed(4))]).with(TEXEL),
     image(ImageOp::Atomic, "image_atomic_{}", "{0} = atomic.{1}({2}, {3}, {4}{*})",
-        &[Out(Each), Operand::Combine, Operand::Image, In(Free), In(Each)]).of(WORDS, One)
+        &[Out(Each), Operand::Combine, Operand::Image, In(Free), In(Each)]).of(&[Float, Int, Uint, Long, Ulong], One)
         .with(&[Key::Expected, Key::Sample, Key::Element]),
     image(ImageOp::Size, "image_size", "{0} = size({1}{*})", &[Out(Free), Operand::Image]).with(&[Key::Lod, Key::Element]),
     image(ImageOp::Levels, "image_levels", "{0} = levels({1}{*})", QUERY),
@@ -328,15 +353,21 @@ pub(super) static ROWS: &[Row] = &[
     lanes(LaneOp::QuadFill, "quad_fill_{slot}", "{0} = QuadFill({1})", UNARY).wide(Any)
         .doc("A lane that is off takes the value of one that is on: in its quad's row, else in its column, else across."),
     lanes(LaneOp::IsHelper, "is_helper", "{0} = IsHelper", &[Out(SLOT)]),
-    lanes(LaneOp::Index, "subgroup_lane", "{0} = SubgroupLane", &[Out(SLOT)]).doc("0 to 7."),
-    lanes(LaneOp::Ballot, "subgroup_ballot", "{0} = subgroupBallot({1})", &[Out(SLOT), In(SLOT)])
-        .doc("A bit for each lane of the subgroup that is on and holds true."),
+    lanes(LaneOp::Index, "subgroup_lane", "{0} = SubgroupLane", &[Out(SLOT)]).doc("From 0 to below the size."),
+    lanes(LaneOp::Size, "subgroup_size", "{0} = SubgroupSize", &[Out(SLOT)]),
+    lanes(LaneOp::First, "subgroup_first_lane", "{0} = SubgroupFirstLane", &[Out(SLOT)]).doc("The lowest that is on."),
+    lanes(LaneOp::Any, "subgroup_any", "{0} = subgroupAny({1})", &[Out(SLOT), In(SLOT)]).doc("Whether a lane that is on holds true."),
+    lanes(LaneOp::Ballot, "subgroup_ballot", "{0} = subgroupBallot({1})", &[Out(Free), In(SLOT)])
+        .doc("A bit for each lane of the subgroup that is on and holds true, in one slot or two."),
+    lanes(LaneOp::Partition, "subgroup_partition_{}", "{0} = subgroupPartition({1})", &[Out(Fixed(2)), In(Each)]).of(RINGS, UpToFour)
+        .doc("The ballot of the lane itself, and of those that are on and hold an equal value."),
     lanes(LaneOp::Shuffle, "subgroup_shuffle_{slot}", "{0} = subgroupShuffle({1}, {2})", &[Out(Each), In(Each), In(SLOT)]).wide(Any)
-        .doc("From a lane that is off, or past 7, a lane gets its own value."),
-    lanes(LaneOp::Reduce, "subgroup_reduce_{}", "{0} = subgroupReduce.{1}({2}, {3})",
-        &[Out(Each), Operand::Combine, In(Each), Number]).of(ALL, UpToFour).doc("Over clusters of that many lanes."),
-    lanes(LaneOp::InclusiveScan, "subgroup_inclusive_{}", "{0} = subgroupInclusive.{1}({2})", SCAN).of(ALL, UpToFour),
-    lanes(LaneOp::ExclusiveScan, "subgroup_exclusive_{}", "{0} = subgroupExclusive.{1}({2})", SCAN).of(ALL, UpToFour),
+        .doc("From a lane that is off, or past the last, a lane gets its own value."),
+    lanes(LaneOp::Reduce, "subgroup_reduce_{}", "{0} = subgroupReduce.{1}({2}, {3}{*})",
+        &[Out(Each), Operand::Combine, In(Each), Number]).of(ALL, UpToFour).with(&[Key::Partition])
+        .doc("Over clusters of that many lanes, or over the subgroup if that is smaller. `partition` is a ballot of the lanes that count."),
+    lanes(LaneOp::InclusiveScan, "subgroup_inclusive_{}", "{0} = subgroupInclusive.{1}({2}{*})", SCAN).of(ALL, UpToFour).with(&[Key::Partition]),
+    lanes(LaneOp::ExclusiveScan, "subgroup_exclusive_{}", "{0} = subgroupExclusive.{1}({2}{*})", SCAN).of(ALL, UpToFour).with(&[Key::Partition]),
 
     row(Op::Printf, "debug_printf", "printf({0}{*})", &[Operand::Text]).with(&[Key::Values]).ours(),
     row(Op::Nothing, "stack_rewind", "", &[]).doc("Does nothing."),

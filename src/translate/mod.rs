@@ -17,6 +17,7 @@ use self::ir::Program;
 use self::opt::Divergence;
 use self::spirv::EntryPoint;
 use self::spirv::read::Stream;
+use self::spirv::support::extensions;
 use crate::error::Result;
 use crate::listing::{Listing, Number};
 use crate::stack;
@@ -50,7 +51,8 @@ fn with_program<T: Send>(request: &Request, finish: fn(Program, &Divergence) -> 
     let opens_level = |op| matches!(op, Op::Label | Op::TypeStruct | Op::TypeArray);
     let levels = request.stream.instructions.iter().filter(|it| opens_level(it.class.opcode)).count();
     stack::with_room_for(levels, || {
-        let mut program = front::translate(request.stream, request.entry, request.constants)?;
+        let program = front::translate(request.stream, request.entry, request.constants);
+        let mut program = program.map_err(|error| extensions::blame(error, request.stream.extensions()))?;
         // An error and not a panic, since a damaged module may be the cause.
         if cfg!(debug_assertions) {
             ir::verify::verify(&program).map_err(|error| error.within("the IR of the module"))?;

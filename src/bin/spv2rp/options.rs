@@ -93,6 +93,9 @@ pub struct Running {
     /// The workgroups of a compute shader
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = |text: &str| padded(text, 1))]
     pub workgroups: Option<[u32; 3]>,
+    /// The invocations in a subgroup [default: 8]
+    #[arg(long, value_name = "N", value_parser = subgroup_sizes())]
+    pub subgroup_size: Option<u32>,
     /// Sets a uniform, buffer member or input: `time=1.5`, `tint=1,0,0,1`, or any JSON value
     #[arg(long, value_name = "NAME=VALUE", value_parser = named_value)]
     pub set: Vec<(String, Value)>,
@@ -104,7 +107,7 @@ pub struct Running {
     #[arg(long)]
     pub mipmaps: bool,
     /// Binds a .npy file or the bytes of any other, by name or SET:BINDING. With no file: `NAME:=BYTES` or
-    /// `NAME:=count=ELEMENTS`, then perhaps `,fill=1.5`
+    /// `NAME:=count=ELEMENTS`, then perhaps `,fill=1.5`. A name that the shader lacks makes a buffer for its pointers
     #[arg(long, value_name = "NAME=FILE", value_parser = named_buffer)]
     pub buffer: Vec<(String, Contents<FilledBuffer>)>,
     /// The loop rounds after which a run stops with exit status 3 [default: 16777216]
@@ -116,6 +119,10 @@ pub struct Running {
     /// All give the same bits. Naming an instruction set that the CPU lacks is an error [default: native]
     #[arg(long, value_parser = backend_names())]
     pub backend: Option<Backend>,
+}
+
+fn subgroup_sizes() -> impl TypedValueParser<Value = u32> {
+    PossibleValuesParser::new(["4", "8", "16", "32", "64"]).try_map(|size| size.parse())
 }
 
 fn backend_names() -> impl TypedValueParser<Value = Backend> {

@@ -58,6 +58,9 @@ impl Running {
         if let Some(workgroups) = self.workgroups {
             job = job.workgroups(workgroups);
         }
+        if let Some(size) = self.subgroup_size {
+            job = job.subgroup_size(size);
+        }
         if let Some(rounds) = self.max_iterations {
             job = job.max_iterations(rounds);
         }

@@ -46,6 +46,8 @@ pub(crate) struct Kernel {
     pub same_in_all_lanes: Vec<bool>,
     /// The size of each lane's own memory.
     pub local_words: u32,
+    /// A group needs this many lanes, since they must run in step.
+    pub fewest_lanes: usize,
 }
 
 impl Kernel {

@@ -20,7 +20,13 @@ impl Code {
 impl Kernel {
     pub fn parse(text: &str) -> Self {
         let Parser { code, job_len, local_words, .. } = Parser::read(text);
-        Self { same_in_all_lanes: same_in_all_lanes(&code), code, job_len, local_words }
+        Self {
+            same_in_all_lanes: same_in_all_lanes(&code),
+            code,
+            job_len,
+            local_words,
+            fewest_lanes: super::VECTOR_LANES,
+        }
     }
 }
 

@@ -3,11 +3,11 @@
 use super::Lift;
 use super::formulas::{RealResult, component_with_any_nan, real_operands, with_canonical_nans};
 use super::operands::{operands, target, unverified};
-use super::real::{self, Products, Real};
+use super::real::{self, Real};
 use crate::execute::abi::Fault;
 use crate::execute::kernel::math::double::Double;
 use crate::execute::kernel::{Float, Word};
-use crate::listing::{Arg, Dialect, Instruction, Math, OUTSIDE, Space, Type};
+use crate::listing::{Arg, Dialect, Instruction, Math, OUTSIDE, Rounding, Space, Type};
 
 impl<'b> Lift<'_, 'b> {
     pub(super) fn math(&mut self, op: Math, instruction: &Instruction) {
@@ -39,7 +39,7 @@ impl<'b> Lift<'_, 'b> {
         self.write(target, results);
 
         // Fusion follows from the listing's text alone, so that no later pass or back end can change a result.
-        let may_fuse = !instruction.row.is_precise && self.listing.dialect == Dialect::Declared;
+        let may_fuse = instruction.row.rounding == Rounding::Fused && self.listing.dialect == Dialect::Declared;
         if may_fuse
             && (op, ty, target.space) == (Math::Mul, Type::Float, Space::Stack)
             && let [left, right] = &inputs[..]
@@ -58,13 +58,13 @@ impl<'b> Lift<'_, 'b> {
 
     /// `R` is the type for the ops on whole vectors and matrices. All others go component by component.
     fn results<R: Real<'b>>(&self, op: Math, instruction: &Instruction, inputs: &[Vec<Word<'b>>]) -> Vec<Word<'b>> {
-        let (width, products) = (instruction.width as usize, products_of(instruction));
+        let (width, rounding) = (instruction.width as usize, instruction.row.rounding);
         let numbers = match (op, inputs) {
-            (Math::Dot, [left, right]) => vec![products.dot(&R::all(left), &R::all(right))],
-            (Math::MatrixMultiply, [left, right]) => products.matrix_product(&R::all(left), &R::all(right), width),
+            (Math::Dot, [left, right]) => vec![rounding.dot(&R::all(left), &R::all(right))],
+            (Math::MatrixMultiply, [left, right]) => rounding.matrix_product(&R::all(left), &R::all(right), width),
             (Math::Inverse, [matrix]) => real::inverse(&R::all(matrix), width),
             (Math::Refract, [incident, normal, ratio]) => {
-                products.refract(&R::all(incident), &R::all(normal), R::read(ratio))
+                rounding.refract(&R::all(incident), &R::all(normal), R::read(ratio))
             }
             (Math::Dot | Math::MatrixMultiply | Math::Inverse | Math::Refract, _) => unverified(instruction),
             _ => return (0..width).flat_map(|index| self.component(op, instruction, inputs, index)).collect(),
@@ -80,13 +80,16 @@ impl<'b> Lift<'_, 'b> {
         }
         match self.fused(op, instruction, index, &parts) {
             Some(sum) => sum.words(),
-            None => component_with_any_nan(op, instruction.ty, products_of(instruction), &parts),
+            None => component_with_any_nan(op, instruction.ty, instruction.row.rounding, &parts),
         }
     }
 
     /// One component of a sum or difference, if it takes in a product that is still on the stack.
     fn fused(&self, op: Math, instruction: &Instruction, component: usize, parts: &[&[Word<'b>]]) -> Option<Float<'b>> {
-        if !matches!(op, Math::Add | Math::Sub) || instruction.ty != Type::Float || instruction.row.is_precise {
+        if !matches!(op, Math::Add | Math::Sub)
+            || instruction.ty != Type::Float
+            || instruction.row.rounding != Rounding::Fused
+        {
             return None;
         }
         let factors = |arg: &Arg| {
@@ -105,10 +108,6 @@ impl<'b> Lift<'_, 'b> {
             _ => None,
         }
     }
-}
-
-fn products_of(instruction: &Instruction) -> Products {
-    if instruction.row.is_precise { Products::Rounded } else { Products::Fused }
 }
 
 fn with_any_nans<'b>(ty: Type, words: &[Word<'b>]) -> Vec<Word<'b>> {

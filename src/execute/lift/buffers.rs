@@ -91,6 +91,7 @@ impl<'a, 'b> Lift<'a, 'b> {
             match address.scalar {
                 Scalar::Bool => bits.ne(0),
                 Scalar::Float(16) => float::half_to_float(bits).bits(),
+                Scalar::BFloat => bits << 16,
                 Scalar::Int(_) | Scalar::Uint(_) | Scalar::Float(_) | Scalar::Address => {
                     bits & occupied_bits(address.scalar)
                 }
@@ -109,6 +110,7 @@ impl<'a, 'b> Lift<'a, 'b> {
             let bits = match address.scalar {
                 Scalar::Bool => value & 1,
                 Scalar::Float(16) => float::float_to_half(value.float()),
+                Scalar::BFloat => value >> 16,
                 Scalar::Int(_) | Scalar::Uint(_) | Scalar::Float(_) | Scalar::Address => value,
             };
             let part = match occupied_bits(address.scalar) {
@@ -140,6 +142,8 @@ impl<'a, 'b> Lift<'a, 'b> {
                 self.b.emit(KernelOp::Fence, &[]);
                 Ok(())
             }
+            // A run has one fragment for each pixel.
+            MemoryOp::BeginInterlock | MemoryOp::EndInterlock => Ok(()),
             MemoryOp::Load => {
                 let [_, field] = operands(instruction);
                 self.in_buffer(instruction, field, |this, bound, _| this.load(slots(field), bound, moved))
@@ -174,7 +178,8 @@ impl<'a, 'b> Lift<'a, 'b> {
                     let (first, inside) = (&addresses[0], this.all_inside(&addresses));
                     let guard = if is_contended || addresses.len() > 1 { inside } else { first.guard };
                     this.coverage.note_read(bound.memory);
-                    let target = Target { memory: bound.memory, word: first.word, is_contended };
+                    let half_at = (first.scalar == Scalar::Float(16)).then_some(first.byte);
+                    let target = Target { memory: bound.memory, word: first.word, half_at, is_contended };
                     Access { values: this.atomic(instruction, target, guard & chosen), inside }
                 })
             }

@@ -1,11 +1,12 @@
 //! Picks the formula for one component of a math op, by its type.
 
-use super::real::{self, Products, Real};
+use super::real::{self, Real};
+use super::rounding;
 use crate::execute::kernel::math::double::Double;
 use crate::execute::kernel::math::long::Long;
 use crate::execute::kernel::math::{exponential, float, integer, trigonometric};
 use crate::execute::kernel::{Float, Prim, Word};
-use crate::listing::{Math, Type};
+use crate::listing::{Math, Rounding, Type};
 
 /// What an op makes of floats or doubles.
 #[derive(Clone, Copy)]
@@ -23,13 +24,13 @@ impl RealResult {
         use Math::*;
         match op {
             _ if !ty.is_float() => Self::Other,
-            Min | Max | NMin | NMax | Abs => Self::Picked,
+            Min | Max | NMin | NMax | Abs | Flush | FlushHalf => Self::Picked,
             ToFloat => Self::Computed(Type::Float),
             ToDouble => Self::Computed(Type::Double),
             Add | Sub | Mul | Div | Mod | Rem | Mix | Smoothstep | Floor | Ceil | Trunc | Round | Sqrt
             | InverseSqrt | Ldexp | Mantissa | Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh
-            | Asinh | Acosh | Atanh | Exp | Exp2 | Log | Log2 | Pow | RoundToHalf | Dot | Refract | Inverse
-            | MatrixMultiply => Self::Computed(ty),
+            | Asinh | Acosh | Atanh | Exp | Exp2 | Log | Log2 | Pow | RoundToHalf | RoundToBFloat | Fma | Dot
+            | Refract | Inverse | MatrixMultiply => Self::Computed(ty),
             Less | LessEqual | Equal | NotEqual | ToInt | ToUint | ToLong | PackHalf | Exponent => Self::Other,
             And | Or | Xor | Not | Shl | Shr | MulHigh | BitCount | BitReverse | FindLsb | FindMsb | UnpackHalf
             | ClampIndex | CheckIndex => Self::Other,
@@ -55,22 +56,27 @@ pub(super) fn with_canonical_nans(op: Math, ty: Type, results: Vec<Word<'_>>) ->
 
 /// One component of an op, from the slots of one component of each operand.
 pub(super) fn component<'b>(op: Math, ty: Type, operands: &[&[Word<'b>]]) -> Vec<Word<'b>> {
-    with_canonical_nans(op, ty, component_with_any_nan(op, ty, Products::Fused, operands))
+    with_canonical_nans(op, ty, component_with_any_nan(op, ty, Rounding::Fused, operands))
 }
 
 pub(super) fn component_with_any_nan<'b>(
     op: Math,
     ty: Type,
-    products: Products,
+    rounding: Rounding,
     operands: &[&[Word<'b>]],
 ) -> Vec<Word<'b>> {
     // An op of one operand ignores the second.
     let (first, second) = (operands[0], *operands.get(1).unwrap_or(&operands[0]));
+    if rounding == Rounding::TowardZero
+        && let Some(words) = rounding::truncated_conversion(op, ty, first)
+    {
+        return words;
+    }
     match ty {
-        Type::Float => real::component::<Float>(op, products, operands)
+        Type::Float => real::component::<Float>(op, rounding, operands)
             .unwrap_or_else(|| on_floats(op, Float::read(first), Float::read(second))),
         Type::Double => {
-            real::component::<Double>(op, products, operands).unwrap_or_else(|| on_doubles(op, Double::read(first)))
+            real::component::<Double>(op, rounding, operands).unwrap_or_else(|| on_doubles(op, Double::read(first)))
         }
         Type::Int | Type::Uint => match (op, operands) {
             (Math::ToLong, [[low]]) => vec![*low, if ty.is_signed() { low.sar(31) } else { low.builder.word(0) }],
@@ -116,6 +122,8 @@ fn on_floats<'b>(op: Math, x: Float<'b>, y: Float<'b>) -> Vec<Word<'b>> {
         Math::Log => exponential::log,
         Math::Log2 => exponential::log2,
         Math::RoundToHalf => float::round_to_half,
+        Math::RoundToBFloat => float::round_to_bfloat,
+        Math::FlushHalf => return rounding::flushed(x, half::f16::MIN_EXP - 1).words(),
         Math::Atan2 => return trigonometric::atan2(x, y).words(),
         Math::Pow => return exponential::pow(x, y).words(),
         Math::ToInt => return vec![x.to_int()],

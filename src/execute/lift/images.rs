@@ -76,7 +76,8 @@ impl<'a, 'b> Lift<'a, 'b> {
             }
             ImageOp::Atomic => {
                 let (word, inside) = texture.texel_word(&self.texel_at(instruction, texture, coords))?;
-                self.atomic(instruction, Target { memory: texture.memory, word, is_contended: true }, inside & chosen)
+                let target = Target { memory: texture.memory, word, half_at: None, is_contended: true };
+                self.atomic(instruction, target, inside & chosen)
             }
         })
     }

@@ -4,10 +4,10 @@ use super::Lift;
 use super::formulas::component;
 use super::masks::{IN_COLUMN, IN_ROW};
 use super::operands::{combine, operands, target, unverified};
-use crate::execute::kernel::{VECTOR_LANES, Word};
-use crate::listing::{Arg, Combine, Instruction, LaneOp, Math, SUBGROUP_LANES, Type};
-
-const _: () = assert!(VECTOR_LANES == SUBGROUP_LANES as usize, "subgroup ops are shuffles and ballots of one vector");
+use super::subgroups::Subgroup;
+use crate::execute::kernel::Word;
+use crate::execute::kernel::math::integer;
+use crate::listing::{Arg, Combine, Instruction, Key, LaneOp, Math, Type};
 
 /// A way to combine numbers of one type.
 #[derive(Clone, Copy)]
@@ -48,23 +48,43 @@ impl Monoid {
     }
 
     /// The number of the lane that far before, or the identity if there is none.
-    pub fn earlier<'b>(self, number: &[Word<'b>], lane: Word<'b>, distance: u32) -> Vec<Word<'b>> {
-        self.only_where(!lane.ult(distance), &shuffled(number, lane - distance))
+    pub fn earlier<'b>(self, subgroup: Subgroup<'b>, number: &[Word<'b>], distance: u32) -> Vec<Word<'b>> {
+        let moved: Vec<Word> = number.iter().map(|&word| subgroup.shuffle(word, subgroup.lane - distance)).collect();
+        self.only_where(!subgroup.lane.ult(distance), &moved)
     }
 
     /// Combines each lane's number with those of the lanes of `mask` before it.
-    pub fn scan<'b>(self, mask: Word<'b>, number: &[Word<'b>]) -> Vec<Word<'b>> {
-        let lane = mask.builder.lane();
+    pub fn scan<'b>(self, subgroup: Subgroup<'b>, mask: Word<'b>, number: &[Word<'b>]) -> Vec<Word<'b>> {
         let mut total = self.only_where(mask, number);
-        for distance in doubling_distances(SUBGROUP_LANES) {
-            total = self.apply(&self.earlier(&total, lane, distance), &total);
+        for distance in doubling_distances(subgroup.size) {
+            total = self.apply(&self.earlier(subgroup, &total, distance), &total);
         }
         total
     }
-}
 
-fn shuffled<'b>(words: &[Word<'b>], source: Word<'b>) -> Vec<Word<'b>> {
-    words.iter().map(|word| word.shuffle(source)).collect()
+    fn reduce<'b>(self, subgroup: Subgroup<'b>, mask: Word<'b>, number: &[Word<'b>], cluster: u32) -> Vec<Word<'b>> {
+        let mut total = self.only_where(mask, number);
+        for distance in doubling_distances(cluster.min(subgroup.size)) {
+            let of =
+                |lane| total.iter().map(|&word| subgroup.shuffle_within(2 * distance, word, lane)).collect::<Vec<_>>();
+            // Both lanes of a pair combine in the same order, so that they agree on the sign of a zero.
+            total = self.apply(&of(subgroup.lane & !distance), &of(subgroup.lane | distance));
+        }
+        total
+    }
+
+    /// Combines, from the first lane up, the numbers of those that each lane has in its ballot.
+    fn over_ballot<'b>(self, subgroup: Subgroup<'b>, ballot: [Word<'b>; 2], number: &[Word<'b>]) -> Vec<Word<'b>> {
+        let by_word: Vec<Vec<Word>> = number.iter().map(|&word| subgroup.each_lane(word)).collect();
+        let mut total = self.only_where(subgroup.lane.builder.word(0), number);
+        for lane in 0..subgroup.size as usize {
+            let counts = (ballot[lane / 32] & (1 << (lane % 32))).ne(0);
+            let number: Vec<Word> = by_word.iter().map(|lanes| lanes[lane]).collect();
+            total =
+                self.apply(&total, &number).into_iter().zip(total).map(|(new, old)| counts.select(new, old)).collect();
+        }
+        total
+    }
 }
 
 /// 1, 2, 4 and so on, as far as they stay within that many lanes.
@@ -81,11 +101,13 @@ impl<'b> Lift<'_, 'b> {
         let slope = |to: [u8; 4], from: [u8; 4]| {
             source().into_iter().map(|it| (it.quad(to).float() - it.quad(from).float()).canonical().bits()).collect()
         };
+        let upward = self.listing.modes.counts_from_bottom;
+        let slope_in_y = |lower, upper| if upward { slope(upper, lower) } else { slope(lower, upper) };
         let results = match op {
             LaneOp::DxFine => slope([1, 1, 3, 3], [0, 0, 2, 2]),
-            LaneOp::DyFine => slope([2, 3, 2, 3], [0, 1, 0, 1]),
+            LaneOp::DyFine => slope_in_y([2, 3, 2, 3], [0, 1, 0, 1]),
             LaneOp::DxCoarse => slope([1; 4], [0; 4]),
-            LaneOp::DyCoarse => slope([2; 4], [0; 4]),
+            LaneOp::DyCoarse => slope_in_y([2; 4], [0; 4]),
             LaneOp::QuadFill => {
                 let on = self.on();
                 let row_is_on = on | on.quad(IN_ROW);
@@ -96,43 +118,75 @@ impl<'b> Lift<'_, 'b> {
                 source().into_iter().map(fill).collect()
             }
             LaneOp::IsHelper => vec![self.helpers()],
-            LaneOp::Index => vec![self.b.lane()],
-            LaneOp::Ballot => vec![(source()[0] & self.on()).ballot()],
+            LaneOp::Index => vec![self.subgroup().lane],
+            LaneOp::Size => vec![self.b.word(self.setup.subgroups.size)],
+            LaneOp::First => {
+                let [low, high] = self.subgroup().ballot(self.on()).map(integer::find_lsb);
+                vec![low.umin(high | 32)]
+            }
+            LaneOp::Any => {
+                let [low, high] = self.subgroup().ballot(source()[0] & self.on());
+                vec![(low | high).ne(0)]
+            }
+            LaneOp::Ballot => {
+                self.subgroup().ballot(source()[0] & self.on())[..target(instruction).len as usize].to_vec()
+            }
+            LaneOp::Partition => self.partition(instruction.ty, &source()).to_vec(),
             LaneOp::Shuffle => {
-                let [_, _, from] = operands(instruction);
+                let ([_, _, from], subgroup) = (operands(instruction), self.subgroup());
                 let from = self.word(from);
-                let is_valid = from.ult(SUBGROUP_LANES) & self.on().shuffle(from);
-                source().into_iter().map(|value| is_valid.select(value.shuffle(from), value)).collect()
+                let is_valid = from.ult(subgroup.size) & subgroup.shuffle(self.on(), from);
+                source().into_iter().map(|value| is_valid.select(subgroup.shuffle(value, from), value)).collect()
             }
-            LaneOp::Reduce => {
-                let [_, _, _, Arg::Number(cluster)] = operands(instruction) else { unverified(instruction) };
-                self.each_number(instruction, |monoid, number| self.reduce(monoid, number, *cluster))
-            }
-            LaneOp::InclusiveScan => self.each_number(instruction, |monoid, number| monoid.scan(self.on(), number)),
-            LaneOp::ExclusiveScan => self.each_number(instruction, |monoid, number| {
-                monoid.earlier(&monoid.scan(self.on(), number), self.b.lane(), 1)
-            }),
+            LaneOp::Reduce | LaneOp::InclusiveScan | LaneOp::ExclusiveScan => self.combined(op, instruction),
         };
         self.write(target(instruction), results);
     }
 
-    fn each_number(
-        &self,
-        instruction: &Instruction,
-        work: impl Fn(Monoid, &[Word<'b>]) -> Vec<Word<'b>>,
-    ) -> Vec<Word<'b>> {
-        let [_, how, source] = operands(instruction);
-        let monoid = Monoid::new(combine(how), instruction.ty);
-        self.words(source).chunks(instruction.ty.slots() as usize).flat_map(|number| work(monoid, number)).collect()
+    fn combined(&self, op: LaneOp, instruction: &Instruction) -> Vec<Word<'b>> {
+        let ([_, how, source], subgroup, on) = (operands(instruction), self.subgroup(), self.on());
+        let (monoid, counted) = (Monoid::new(combine(how), instruction.ty), self.counted_lanes(op, instruction));
+        let each = |number: &[Word<'b>]| match (op, counted) {
+            (_, Some(ballot)) => monoid.over_ballot(subgroup, ballot, number),
+            (LaneOp::Reduce, None) => monoid.reduce(subgroup, on, number, cluster_of(instruction)),
+            (LaneOp::InclusiveScan, None) => monoid.scan(subgroup, on, number),
+            (_, None) => monoid.earlier(subgroup, &monoid.scan(subgroup, on, number), 1),
+        };
+        self.words(source).chunks(instruction.ty.slots() as usize).flat_map(each).collect()
     }
 
-    fn reduce(&self, monoid: Monoid, number: &[Word<'b>], cluster: u32) -> Vec<Word<'b>> {
-        let lane = self.b.lane();
-        let mut total = monoid.only_where(self.on(), number);
-        for distance in doubling_distances(cluster) {
-            // Both lanes of a pair combine in the same order, so that they agree on the sign of a zero.
-            total = monoid.apply(&shuffled(&total, lane & !distance), &shuffled(&total, lane | distance));
-        }
-        total
+    /// If the op has a partition: the ballot of the lanes whose numbers go into each lane's result.
+    fn counted_lanes(&self, op: LaneOp, instruction: &Instruction) -> Option<[Word<'b>; 2]> {
+        let (partition, subgroup) = (self.option(instruction, Key::Partition)?, self.subgroup());
+        let (start, end) = match op {
+            LaneOp::InclusiveScan => (self.b.word(0), subgroup.lane + 1),
+            LaneOp::ExclusiveScan => (self.b.word(0), subgroup.lane),
+            _ => {
+                let cluster = cluster_of(instruction).min(subgroup.size);
+                (subgroup.lane & !(cluster - 1), (subgroup.lane | (cluster - 1)) + 1)
+            }
+        };
+        let (on, before, upto) = (subgroup.ballot(self.on()), subgroup.below(start), subgroup.below(end));
+        Some([0, 1].map(|word| partition[word] & on[word] & upto[word].and_not(before[word])))
     }
+
+    fn partition(&self, ty: Type, value: &[Word<'b>]) -> [Word<'b>; 2] {
+        let (subgroup, slots) = (self.subgroup(), ty.slots() as usize);
+        let by_word: Vec<Vec<Word>> = value.iter().map(|&word| subgroup.each_lane(word)).collect();
+        let mut ballot = [self.b.word(0); 2];
+        for lane in 0..subgroup.size as usize {
+            let other: Vec<Word> = by_word.iter().map(|lanes| lanes[lane]).collect();
+            let equalities =
+                value.chunks(slots).zip(other.chunks(slots)).map(|(a, b)| component(Math::Equal, ty, &[a, b])[0]);
+            // A NaN equals nothing, and is alone in its part.
+            let is_alike = equalities.fold(self.b.word(u32::MAX), |all, one| all & one) | subgroup.lane.eq(lane as u32);
+            ballot[lane / 32] = ballot[lane / 32] | (is_alike & (1 << (lane % 32)));
+        }
+        let on = subgroup.ballot(self.on());
+        [0, 1].map(|word| ballot[word] & on[word])
+    }
+}
+
+fn cluster_of(reduction: &Instruction) -> u32 {
+    if let [_, _, _, Arg::Number(lanes)] = operands(reduction) { *lanes } else { unverified(reduction) }
 }

@@ -19,7 +19,9 @@ mod moves;
 mod operands;
 mod ports;
 mod real;
+mod rounding;
 mod state;
+mod subgroups;
 #[cfg(test)]
 mod tests;
 mod watch;
@@ -53,7 +55,7 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
         let (layout, needs) = (state::Layout::new(listing), Needs::of(listing, setup));
         let b = &builder;
         let (zero, local_words) = (b.word(0), layout.local_words());
-        let seat = setup.seating.map(|seating| workgroups::Seat::new(b, seating));
+        let seat = setup.seating.map(|seating| workgroups::Seat::new(b, seating, setup.subgroups.size));
         let in_use = match seat {
             Some(seat) => seat.in_use,
             None if needs.exact_lanes => b.emit(KernelOp::Get(row::IN_USE), &[]),
@@ -83,7 +85,8 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
         lift.check_size()?;
         let (sweep, requests) = (lift.sweep(), lift.requests);
         let overwritten = if setup.optimizes { lift.coverage.covered() } else { Vec::new() };
-        let kernel = Kernel::build(builder, local_words, sweep);
+        let kernel =
+            Kernel { fewest_lanes: setup.subgroups.lanes() as usize, ..Kernel::build(builder, local_words, sweep) };
         Ok(Lifted { kernel, requests, needs, sweeps: sweep.is_some(), overwritten })
     })
 }

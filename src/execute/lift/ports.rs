@@ -6,7 +6,7 @@ use super::formulas::component;
 use super::state::cell;
 use crate::execute::abi::{Feed, PARAMETERS, Target, row};
 use crate::execute::kernel::{Float, Word};
-use crate::listing::{BuiltIn, Math, PortKey, SUBGROUP_LANES, Scalar, Stage, Type};
+use crate::listing::{BuiltIn, Math, PortKey, Scalar, Stage, Type};
 
 /// The values of an output port.
 struct Output<'b> {
@@ -19,7 +19,7 @@ struct Output<'b> {
 fn arithmetic_type(scalar: Scalar) -> Type {
     match scalar {
         Scalar::Float(64) => Type::Double,
-        Scalar::Float(_) => Type::Float,
+        Scalar::Float(_) | Scalar::BFloat => Type::Float,
         Scalar::Int(64) | Scalar::Uint(64) | Scalar::Address => Type::Long,
         Scalar::Int(_) | Scalar::Uint(_) | Scalar::Bool => Type::Int,
     }
@@ -45,6 +45,15 @@ impl<'b> Lift<'_, 'b> {
         [x, y, self.b.word(0), self.b.float(1.0).bits()]
     }
 
+    /// The x and y of `FragCoord`.
+    fn window_coordinates(&self) -> [Word<'b>; 2] {
+        let (modes, [x, mut y]) = (self.listing.modes, [row::X, row::Y].map(|row| self.get_row(row)));
+        if modes.counts_from_bottom {
+            y = self.b.word(1).load_from(PARAMETERS) - 1 - y;
+        }
+        [x, y].map(Word::int_to_float).map(|it| if modes.has_whole_centres { it } else { it + 0.5 }.bits())
+    }
+
     /// The job's components, over the defaults. The slots that this leaves out stay zero.
     fn built_in(&self, built_in: BuiltIn) -> Vec<Word<'b>> {
         let mut values = self.default_built_in(built_in);
@@ -64,13 +73,20 @@ impl<'b> Lift<'_, 'b> {
     fn default_built_in(&self, built_in: BuiltIn) -> Vec<Word<'b>> {
         let (b, half) = (self.b, self.b.float(0.5).bits());
         let size = if let Stage::Compute { workgroup } = self.listing.stage { workgroup } else { [1; 3] };
-        let own_bit = || b.word(1) << b.lane();
-        let everyone = (1 << SUBGROUP_LANES) - 1;
+        let subgroup_size = self.setup.subgroups.size;
+        let (first, own, next) = (|| b.word(0), || self.subgroup().lane, || self.subgroup().lane + 1);
+        let lanes_between = |start, end| {
+            let (before, upto) = (self.subgroup().below(start), self.subgroup().below(end));
+            vec![upto[0] ^ before[0], upto[1] ^ before[1]]
+        };
         match built_in {
             BuiltIn::FragCoord => {
-                let [x, y, _, one] = self.device_coordinates();
-                vec![x, y, half, one]
+                let [x, y] = self.window_coordinates();
+                vec![x, y, half, b.float(1.0).bits()]
             }
+            BuiltIn::FragSizeEXT => vec![b.word(1); 2],
+            BuiltIn::FragInvocationCountEXT => vec![b.word(1)],
+            BuiltIn::VertexId => self.built_in(BuiltIn::VertexIndex),
             BuiltIn::FrontFacing => vec![b.word(u32::MAX)],
             BuiltIn::SamplePosition => vec![half; 2],
             BuiltIn::SampleMask => vec![self.given(BuiltIn::SampleId).map_or(b.word(1), |id| b.word(1) << (id & 31))],
@@ -88,21 +104,25 @@ impl<'b> Lift<'_, 'b> {
                 (0..3).map(|axis| seat.workgroup[axis] * size[axis] + seat.local[axis]).collect()
             }
             BuiltIn::LocalInvocationIndex => vec![self.seat().index],
-            BuiltIn::NumSubgroups => vec![b.word(size.iter().product::<u32>().div_ceil(SUBGROUP_LANES))],
+            BuiltIn::NumSubgroups => vec![b.word(size.iter().product::<u32>().div_ceil(subgroup_size))],
             BuiltIn::SubgroupId => vec![self.seat().subgroup],
-            BuiltIn::SubgroupSize => vec![b.word(SUBGROUP_LANES)],
-            BuiltIn::SubgroupLocalInvocationId => vec![b.lane()],
-            BuiltIn::SubgroupEqMask => vec![own_bit()],
-            BuiltIn::SubgroupLtMask => vec![own_bit() - 1],
-            BuiltIn::SubgroupLeMask => vec![own_bit() * 2 - 1],
-            BuiltIn::SubgroupGeMask => vec![(own_bit() - 1) ^ everyone],
-            BuiltIn::SubgroupGtMask => vec![(own_bit() * 2 - 1) ^ everyone],
+            BuiltIn::SubgroupSize => vec![b.word(subgroup_size)],
+            BuiltIn::SubgroupLocalInvocationId => vec![own()],
+            BuiltIn::SubgroupEqMask => lanes_between(own(), next()),
+            BuiltIn::SubgroupLtMask => lanes_between(first(), own()),
+            BuiltIn::SubgroupLeMask => lanes_between(first(), next()),
+            BuiltIn::SubgroupGeMask => lanes_between(own(), b.word(subgroup_size)),
+            BuiltIn::SubgroupGtMask => lanes_between(next(), b.word(subgroup_size)),
             // Unless it says otherwise, a job draws one sample of the first primitive, instance, layer and view.
             BuiltIn::PointCoord | BuiltIn::SampleId | BuiltIn::PrimitiveId | BuiltIn::Layer => Vec::new(),
             BuiltIn::ViewIndex | BuiltIn::ViewportIndex | BuiltIn::DeviceIndex | BuiltIn::DrawIndex => Vec::new(),
-            BuiltIn::BaseVertex | BuiltIn::BaseInstance => Vec::new(),
+            BuiltIn::BaseVertex | BuiltIn::BaseInstance | BuiltIn::InstanceId | BuiltIn::ShadingRateKHR => Vec::new(),
             BuiltIn::ClipDistance | BuiltIn::CullDistance => Vec::new(),
-            BuiltIn::Position | BuiltIn::PointSize | BuiltIn::FragDepth | BuiltIn::FragStencilRefEXT => {
+            BuiltIn::Position
+            | BuiltIn::PointSize
+            | BuiltIn::FragDepth
+            | BuiltIn::FragStencilRefEXT
+            | BuiltIn::PrimitiveShadingRateKHR => {
                 unreachable!("{built_in:?} is no input")
             }
         }
@@ -144,11 +164,10 @@ impl<'b> Lift<'_, 'b> {
             };
             value = value.chunks(position.len()).zip(steps.chunks(position.len())).flat_map(moved).collect();
         }
-        let narrowed = |word: Word<'b>| {
-            if scalar == Scalar::Float(16) {
-                return component(Math::RoundToHalf, Type::Float, &[&[word]])[0];
-            }
-            word & occupied_bits(scalar)
+        let narrowed = |word: Word<'b>| match scalar {
+            Scalar::Float(16) => component(Math::RoundToHalf, Type::Float, &[&[word]])[0],
+            Scalar::BFloat => component(Math::RoundToBFloat, Type::Float, &[&[word]])[0],
+            _ => word & occupied_bits(scalar),
         };
         value.into_iter().map(narrowed).collect()
     }
@@ -197,7 +216,7 @@ fn intensity<'b>(scalar: Scalar, words: &[Word<'b>]) -> Float<'b> {
     let (low, high) = (words[0], words[words.len() - 1]);
     match scalar {
         Scalar::Float(64) => component(Math::ToFloat, Type::Double, &[words])[0].float(),
-        Scalar::Float(_) => low.float(),
+        Scalar::Float(_) | Scalar::BFloat => low.float(),
         Scalar::Int(64) => component(Math::ToFloat, Type::Long, &[words])[0].float(),
         Scalar::Int(bits) => (low << u32::from(32 - bits)).int_to_float(),
         Scalar::Uint(_) | Scalar::Bool | Scalar::Address => (low | high).umin(1).int_to_float(),

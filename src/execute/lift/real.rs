@@ -2,15 +2,20 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
+use super::rounding;
 use crate::execute::kernel::math::double::Double;
 use crate::execute::kernel::math::{exponential, float};
 use crate::execute::kernel::{Builder, Float, Word};
-use crate::listing::Math;
+use crate::listing::{Math, Rounding};
 
 pub(super) trait Real<'b>:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     const SLOTS: usize;
+    /// Of the mantissa, with its leading one.
+    const DIGITS: u32;
+    /// The exponent of the least denormal.
+    const LEAST_EXPONENT: i32;
     fn read(words: &[Word<'b>]) -> Self;
     fn words(self) -> Vec<Word<'b>>;
     fn constant(builder: &'b Builder, number: f32) -> Self;
@@ -66,6 +71,8 @@ macro_rules! shared_methods {
 
 impl<'b> Real<'b> for Float<'b> {
     const SLOTS: usize = 1;
+    const DIGITS: u32 = f32::MANTISSA_DIGITS;
+    const LEAST_EXPONENT: i32 = -149;
     shared_methods!();
 
     fn read(words: &[Word<'b>]) -> Self {
@@ -103,6 +110,8 @@ impl<'b> Real<'b> for Float<'b> {
 
 impl<'b> Real<'b> for Double<'b> {
     const SLOTS: usize = 2;
+    const DIGITS: u32 = f64::MANTISSA_DIGITS;
+    const LEAST_EXPONENT: i32 = -1074;
     shared_methods!();
 
     fn read(words: &[Word<'b>]) -> Self {
@@ -138,38 +147,43 @@ impl<'b> Real<'b> for Double<'b> {
     }
 }
 
-/// How the products inside a formula reach its sums.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Products {
-    Fused,
-    Rounded,
-}
+impl Rounding {
+    fn sum<'b, R: Real<'b>>(self, a: R, b: R) -> R {
+        if self == Rounding::TowardZero { rounding::truncated_sum(a, b) } else { a + b }
+    }
 
-impl Products {
+    fn difference<'b, R: Real<'b>>(self, a: R, b: R) -> R {
+        if self == Rounding::TowardZero { rounding::truncated_sum(a, b * b.like(-1.0)) } else { a - b }
+    }
+
+    fn product<'b, R: Real<'b>>(self, a: R, b: R) -> R {
+        if self == Rounding::TowardZero { rounding::truncated_product(a, b) } else { a * b }
+    }
+
     /// `term + a * b`
     fn add<'b, R: Real<'b>>(self, term: R, a: R, b: R) -> R {
-        if self == Products::Fused { a.fused_plus(b, term) } else { a * b + term }
+        if self == Rounding::Fused { a.fused_plus(b, term) } else { self.sum(self.product(a, b), term) }
     }
 
     /// `term - a * b`
     fn subtract<'b, R: Real<'b>>(self, term: R, a: R, b: R) -> R {
-        if self == Products::Fused { a.fused_from(b, term) } else { term - a * b }
+        if self == Rounding::Fused { a.fused_from(b, term) } else { self.difference(term, self.product(a, b)) }
     }
 
     /// Both have at least one number.
-    pub fn dot<'b, R: Real<'b>>(self, left: &[R], right: &[R]) -> R {
+    pub(super) fn dot<'b, R: Real<'b>>(self, left: &[R], right: &[R]) -> R {
         let later = left.iter().zip(right).skip(1);
-        later.fold(left[0] * right[0], |sum, (&a, &b)| self.add(sum, a, b))
+        later.fold(self.product(left[0], right[0]), |sum, (&a, &b)| self.add(sum, a, b))
     }
 
     /// Matrices are column after column. `inner` is the columns of the left one, and the rows of the right.
-    pub fn matrix_product<'b, R: Real<'b>>(self, left: &[R], right: &[R], inner: usize) -> Vec<R> {
+    pub(super) fn matrix_product<'b, R: Real<'b>>(self, left: &[R], right: &[R], inner: usize) -> Vec<R> {
         let height = left.len() / inner;
         let rows: Vec<Vec<R>> = (0..height).map(|row| left[row..].iter().step_by(height).copied().collect()).collect();
         right.chunks(inner).flat_map(|column| rows.iter().map(move |row| self.dot(row, column))).collect()
     }
 
-    pub fn refract<'b, R: Real<'b>>(self, incident: &[R], normal: &[R], ratio: R) -> Vec<R> {
+    pub(super) fn refract<'b, R: Real<'b>>(self, incident: &[R], normal: &[R], ratio: R) -> Vec<R> {
         let cosine = self.dot(incident, normal);
         let (zero, one) = (ratio.like(0.0), ratio.like(1.0));
         let discriminant = self.subtract(one, ratio * ratio, self.subtract(one, cosine, cosine));
@@ -184,17 +198,21 @@ impl Products {
 /// One component of an op, or None unless it is one that both types have.
 pub(super) fn component<'b, R: Real<'b>>(
     op: Math,
-    products: Products,
+    rounding: Rounding,
     operands: &[&[Word<'b>]],
 ) -> Option<Vec<Word<'b>>> {
     let (a, b, c) = (R::read(operands[0]), || R::read(operands[1]), || R::read(operands[2]));
     let result = match op {
-        Math::Add => a + b(),
-        Math::Sub => a - b(),
-        Math::Mul => a * b(),
+        Math::Add => rounding.sum(a, b()),
+        Math::Sub => rounding.difference(a, b()),
+        Math::Mul => rounding.product(a, b()),
+        Math::Fma if R::SLOTS == 1 && rounding != Rounding::TowardZero => a.fused_plus(b(), c()),
+        Math::Fma => rounding::fused_multiply_add([a, b(), c()], rounding),
+        Math::Flush => rounding::flushed(a, R::LEAST_EXPONENT + R::DIGITS as i32 - 1),
+        Math::Ldexp if rounding == Rounding::TowardZero => rounding::truncated_scaling(a, operands[1][0]),
         Math::Div => a / b(),
-        Math::Mod => products.subtract(a, b(), (a / b()).floor()),
-        Math::Rem => products.subtract(a, b(), (a / b()).trunc()),
+        Math::Mod => rounding.subtract(a, b(), (a / b()).floor()),
+        Math::Rem => rounding.subtract(a, b(), (a / b()).trunc()),
         Math::Min => a.min(b()),
         Math::Max => a.max(b()),
         Math::NMin => a.min(b()).unless(b().ne(b()), a),
@@ -206,12 +224,12 @@ pub(super) fn component<'b, R: Real<'b>>(
         Math::Mix => {
             let (weight, from, to) = (a, b(), c());
             // This form is exact at both ends.
-            products.add(products.subtract(from, weight, from), weight, to)
+            rounding.add(rounding.subtract(from, weight, from), weight, to)
         }
         Math::Smoothstep => {
             let (low, high, x) = (a, b(), c());
             let t = ((x - low) / (high - low)).max(x.like(0.0)).min(x.like(1.0));
-            t * t * products.add(x.like(3.0), t, x.like(-2.0))
+            t * t * rounding.add(x.like(3.0), t, x.like(-2.0))
         }
         Math::Floor => a.floor(),
         Math::Ceil => a.ceil(),

@@ -21,10 +21,12 @@ pub(super) struct Seat<'b> {
     pub subgroup: Word<'b>,
     /// Which of the workgroups in the group this is.
     pub sharer: Word<'b>,
+    /// The place in the group of its vector's first lane, if subgroups are in their places.
+    pub first_in_group: Word<'b>,
 }
 
 impl<'b> Seat<'b> {
-    pub fn new(b: &'b Builder, seating: Seating) -> Self {
+    pub fn new(b: &'b Builder, seating: Seating, subgroup_size: u32) -> Self {
         let (get, get_first) = (|row| b.emit(Op::Get(row), &[]), |row| b.emit(Op::GetFirst(row), &[]));
         let (count, zero) = (seating.invocations(), b.word(0));
         let has_whole_vectors = !seating.is_shared() || seating.stride.is_multiple_of(VECTOR);
@@ -36,7 +38,8 @@ impl<'b> Seat<'b> {
         } else {
             ([get_first(row::X) + workgroups_passed, get_first(row::Y), get_first(row::Z)], zero)
         };
-        let first = part + of_vector(row::INDEX);
+        let in_part = of_vector(row::INDEX);
+        let (first, first_in_group) = (part + in_part, sharer * seating.stride + in_part);
         let (further, last_first) =
             if has_whole_vectors { (b.lane(), (count - 1) / VECTOR * VECTOR) } else { (zero, count - 1) };
         let in_use = match seating.is_full {
@@ -48,7 +51,11 @@ impl<'b> Seat<'b> {
         let index = (first + further).umin(count - 1);
 
         let [width, height, _] = seating.size;
-        let (rows, x) = if has_whole_vectors && width.is_multiple_of(VECTOR) {
+        let subgroup = if subgroup_size < VECTOR { index } else { first } >> subgroup_size.ilog2();
+        let (rows, x) = if seating.is_in_squares {
+            let (pairs_of_rows, quad) = quotient_and_rest(index >> 2, width / 2);
+            (pairs_of_rows * 2 + ((index >> 1) & 1), quad * 2 + (index & 1))
+        } else if has_whole_vectors && width.is_multiple_of(VECTOR) {
             let (rows, x) = quotient_and_rest(first, width);
             (rows, x.umin(width - VECTOR) + further)
         } else {
@@ -56,7 +63,8 @@ impl<'b> Seat<'b> {
         };
         let (z, y) = quotient_and_rest(rows, height);
         let index_by_rows = (z * height + y) * width + x;
-        Self { in_use, workgroup, local: [x, y, z], index, index_by_rows, subgroup: first >> VECTOR.ilog2(), sharer }
+        let index = if seating.is_in_squares { index_by_rows } else { index };
+        Self { in_use, workgroup, local: [x, y, z], index, index_by_rows, subgroup, sharer, first_in_group }
     }
 }
 
@@ -83,6 +91,7 @@ impl<'b> Lift<'_, 'b> {
                 index_by_rows: zero,
                 subgroup: zero,
                 sharer: zero,
+                first_in_group: self.get_row(row::LANE).shuffle(zero),
             }
         })
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::group::Group;
 use super::launch::Launch;
 use super::queue::{Halt, Ticket};
-use super::tile::{QUAD_SIDE, SUBGROUP_SIZE, Tile};
+use super::tile::{QUAD_SIDE, Tile};
 use crate::execute::abi::{TILE_SWEEP, mask_word, row};
 use crate::execute::kernel::SWEPT_TILES;
 
@@ -47,15 +47,16 @@ pub(crate) fn run(launch: &Launch, size: [u32; 2], region: Region, out: &mut [u8
     let ([left, top], [width, height]) = (region.origin, region.size);
     let (end, pixels) = ([left + width, top + height], width as usize * height as usize);
     let (mut first, mut last) = (region.origin, end.map(|end| end - 1));
+    let subgroup_lanes = launch.lifted.needs.subgroups.lanes();
     if launch.lifted.needs.neighbours {
+        let subgroup = Tile::size_of(subgroup_lanes);
         // Quads and subgroups keep their places in the whole picture, so that a region has the same bits.
         for axis in [X, Y] {
-            first[axis] -= first[axis] % SUBGROUP_SIZE[axis];
-            last[axis] =
-                end[axis].next_multiple_of(SUBGROUP_SIZE[axis]).min(size[axis].next_multiple_of(QUAD_SIDE)) - 1;
+            first[axis] -= first[axis] % subgroup[axis];
+            last[axis] = end[axis].next_multiple_of(subgroup[axis]).min(size[axis].next_multiple_of(QUAD_SIDE)) - 1;
         }
     }
-    let (tile, pixel_bytes) = (Tile::new(launch.executable.lanes()), out.len() / pixels);
+    let (tile, pixel_bytes) = (Tile::new(launch.executable.lanes(), subgroup_lanes), out.len() / pixels);
     let tile_height = tile.size[Y];
     let drawing = Drawing { launch, tile, size, drawn: [left..end[X], top..end[Y]], last, pixel_bytes };
 
@@ -68,7 +69,8 @@ pub(crate) fn run(launch: &Launch, size: [u32; 2], region: Region, out: &mut [u8
         (y, Band { rows, bytes })
     });
     launch.spread(bands, |queue| {
-        let mut group = launch.group(launch.memories.clone());
+        let crossing_words = launch.crossing_words();
+        let mut group = launch.numbered_group(&crossing_words);
         queue.drain(|(band_top, mut band), ticket| {
             for y in (band_top..(band_top + band_rows).min(last[Y] + 1)).step_by(tile_height as usize) {
                 drawing.row_of_tiles(&mut group, ticket, [first[X], y], &mut band)?;

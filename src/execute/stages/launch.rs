@@ -1,7 +1,7 @@
 //! One run of a kernel: it starts groups of lanes, and serves their requests.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Mutex, OnceLock};
 
 use super::budget::FUEL;
@@ -59,6 +59,27 @@ impl<'a> Launch<'a> {
 
     pub(super) fn group(&self, memories: Vec<Memory<'a>>) -> Group<'a> {
         Group::new(self.executable, &self.job_values, memories, self.budget)
+    }
+
+    /// One thread's words for [`Subgroups::crossing`](crate::execute::abi::Subgroups::crossing).
+    pub(super) fn crossing_words(&self) -> Vec<AtomicU32> {
+        let words = if self.lifted.needs.subgroups.crossing.is_some() { self.executable.lanes() } else { 0 };
+        std::iter::repeat_with(AtomicU32::default).take(words).collect()
+    }
+
+    pub(super) fn memories_with(&self, crossing_words: &'a [AtomicU32]) -> Vec<Memory<'a>> {
+        let mut memories = self.memories.clone();
+        if let Some(id) = self.lifted.needs.subgroups.crossing {
+            memories[usize::from(id.index)] = Memory::Shared(crossing_words);
+        }
+        memories
+    }
+
+    /// A group for pixels or vertices.
+    pub(super) fn numbered_group(&self, crossing_words: &'a [AtomicU32]) -> Group<'a> {
+        let mut group = self.group(self.memories_with(crossing_words));
+        group.fill(row::LANE, |lane| lane as u32);
+        group
     }
 
     /// Runs a group from its start.

@@ -1,17 +1,17 @@
 //! Where the lanes of a group lie in the picture, and how their pixels get back in order.
 
 use crate::execute::kernel::{VECTOR_LANES, Vector};
-use crate::listing::{QUAD_LANES, SUBGROUP_LANES};
+use crate::listing::QUAD_LANES;
 
-/// The pixels across and down of one subgroup, which is two quads side by side.
-pub(super) const SUBGROUP_SIZE: [u32; 2] = [2 * QUAD_SIDE, QUAD_SIDE];
+/// The pixels across and down of one vector, which is two quads side by side.
+const VECTOR_SIZE: [u32; 2] = [2 * QUAD_SIDE, QUAD_SIDE];
 pub(super) const QUAD_SIDE: u32 = QUAD_LANES.isqrt();
-const WIDTH: usize = SUBGROUP_SIZE[0] as usize;
+const WIDTH: usize = VECTOR_SIZE[0] as usize;
+const VECTOR: u32 = VECTOR_LANES as u32;
 
-const _: () = assert!(SUBGROUP_LANES == 2 * QUAD_LANES, "a subgroup is laid out as two quads");
-const _: () = assert!(VECTOR_LANES == SUBGROUP_LANES as usize, "a tile is laid out a vector at a time");
+const _: () = assert!(VECTOR == 2 * QUAD_LANES, "a vector is laid out as two quads");
 
-/// The pixels of one group of lanes: rows of subgroups.
+/// The pixels of one group of lanes: rows of vectors.
 pub(super) struct Tile {
     pub size: [u32; 2],
     /// Each lane's x, and each lane's y.
@@ -19,19 +19,25 @@ pub(super) struct Tile {
 }
 
 impl Tile {
-    /// As square as it can be, so that its lanes tend to branch alike.
-    pub fn new(lanes: usize) -> Self {
-        let (subgroups, [width, height]) = (lanes as u32 / SUBGROUP_LANES, SUBGROUP_SIZE);
-        let across = 1 << (subgroups.ilog2() / 2);
+    /// The pixels across and down of so many lanes: as square as can be, so that they tend to branch alike.
+    pub fn size_of(lanes: u32) -> [u32; 2] {
+        let (vectors, [width, height]) = (lanes / VECTOR, VECTOR_SIZE);
+        let across = 1 << (vectors.ilog2() / 2);
+        [width * across, height * vectors / across]
+    }
+
+    /// Subgroups of several vectors lie in one column, so that each has the same pixels in a group of any size.
+    pub fn new(lanes: usize, subgroup_lanes: u32) -> Self {
+        let (lanes, [width, height]) = (lanes as u32, VECTOR_SIZE);
+        let across = Self::size_of(if subgroup_lanes > VECTOR { subgroup_lanes } else { lanes })[0] / width;
         let pixel = |lane: u32| {
-            let (subgroup, quad, in_quad) =
-                (lane / SUBGROUP_LANES, lane % SUBGROUP_LANES / QUAD_LANES, lane % QUAD_LANES);
-            let x = subgroup % across * width + quad * QUAD_SIDE + in_quad % QUAD_SIDE;
-            let y = subgroup / across * height + in_quad / QUAD_SIDE;
+            let (vector, quad, in_quad) = (lane / VECTOR, lane % VECTOR / QUAD_LANES, lane % QUAD_LANES);
+            let x = vector % across * width + quad * QUAD_SIDE + in_quad % QUAD_SIDE;
+            let y = vector / across * height + in_quad / QUAD_SIDE;
             (x, y)
         };
-        let (xs, ys) = (0..lanes as u32).map(pixel).unzip();
-        Self { size: [width * across, height * subgroups / across], offsets: [xs, ys] }
+        let (xs, ys) = (0..lanes).map(pixel).unzip();
+        Self { size: [width * across, height * lanes / VECTOR / across], offsets: [xs, ys] }
     }
 
     pub fn lanes(&self) -> usize {
@@ -83,7 +89,9 @@ mod tests {
 
     #[test]
     fn lines_come_out_in_order_from_any_column() {
-        for tile in [8, 16, 32, 128].map(Tile::new) {
+        for tile in [(8, 8), (16, 8), (32, 8), (128, 8), (32, 16), (256, 64)]
+            .map(|(lanes, subgroup)| Tile::new(lanes, subgroup))
+        {
             let ([width, height], [xs, ys]) = (tile.size, &tile.offsets);
             let words_of = |number: u32| xs.iter().zip(ys).map(move |(x, y)| number * width + x + 1000 * y);
             let words: Vec<u32> = (0..3).flat_map(words_of).collect();

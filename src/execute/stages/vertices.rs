@@ -10,7 +10,8 @@ const VERTICES_PER_TASK: usize = 1024;
 pub(crate) fn run(launch: &Launch, count: u32, out: &mut [u8]) -> Result<(), Halt> {
     let (lanes, bytes) = (launch.executable.lanes(), out.len() / count as usize);
     launch.spread(out.chunks_mut(VERTICES_PER_TASK * bytes).enumerate(), |queue| {
-        let mut group = launch.group(launch.memories.clone());
+        let crossing_words = launch.crossing_words();
+        let mut group = launch.numbered_group(&crossing_words);
         queue.drain(|(task, out), ticket| {
             for (first, out) in (task * VERTICES_PER_TASK..).step_by(lanes).zip(out.chunks_mut(lanes * bytes)) {
                 let vertex = |lane: usize| (first + lane).min(count as usize - 1);

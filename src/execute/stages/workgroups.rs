@@ -51,7 +51,8 @@ pub(crate) fn run(launch: &Launch, grid: [u32; 3], seating: Seating, shared: &[(
     launch.spread(0..count.div_ceil(per_task) as usize, |queue| {
         let zeroed = |words: usize| std::iter::repeat_with(AtomicU32::default).take(words.max(1) * sharers).collect();
         let variables: Vec<Vec<AtomicU32>> = shared.iter().map(|&(_, words)| zeroed(words)).collect();
-        let mut memories = launch.memories.clone();
+        let crossing_words = launch.crossing_words();
+        let mut memories = launch.memories_with(&crossing_words);
         for ((id, _), words) in shared.iter().zip(&variables) {
             memories[usize::from(id.index)] = Memory::Shared(words);
         }
@@ -156,7 +157,8 @@ impl<'a> Dispatch<'a> {
         let invocation = |part: usize| {
             move |lane: usize| {
                 let seat = part * self.lanes + lane;
-                (first + (seat / stride) as u64) * u64::from(self.seating.invocations()) + (seat % stride) as u64
+                let index = self.seating.index_in((seat % stride) as u32);
+                (first + (seat / stride) as u64) * u64::from(self.seating.invocations()) + u64::from(index)
             }
         };
         let takes_turns = groups.len() < self.parts;

@@ -27,7 +27,8 @@ fn refusal(built_in: BuiltIn) -> Option<&'static str> {
     match built_in {
         FragCoord | FrontFacing | PointCoord | SamplePosition | SampleId | SampleMask | PrimitiveId | Layer => None,
         ViewportIndex | ViewIndex | DeviceIndex | ClipDistance | CullDistance => None,
-        VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex => None,
+        VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex | VertexId | InstanceId => None,
+        ShadingRateKHR | FragSizeEXT | FragInvocationCountEXT => None,
         NumWorkgroups | WorkgroupId | LocalInvocationId | GlobalInvocationId | LocalInvocationIndex => {
             Some("it follows from the job's `workgroups` and the shader's workgroup size")
         }
@@ -41,7 +42,7 @@ fn refusal(built_in: BuiltIn) -> Option<&'static str> {
         | SubgroupLeMask
         | SubgroupLtMask => Some("the run decides how invocations form subgroups"),
         HelperInvocation => Some("the run decides which invocations are helpers"),
-        Position | PointSize | FragDepth | FragStencilRefEXT => Some("it is an output"),
+        Position | PointSize | FragDepth | FragStencilRefEXT | PrimitiveShadingRateKHR => Some("it is an output"),
     }
 }
 
@@ -111,7 +112,7 @@ impl Listing {
         }
         let masks_samples = self.outputs.iter().any(|port| port.key == PortKey::BuiltIn(BuiltIn::SampleMask));
         let decides_another = match built_in {
-            BuiltIn::BaseVertex => input(BuiltIn::VertexIndex).is_some(),
+            BuiltIn::BaseVertex => input(BuiltIn::VertexIndex).or(input(BuiltIn::VertexId)).is_some(),
             BuiltIn::BaseInstance => input(BuiltIn::InstanceIndex).is_some(),
             BuiltIn::SampleId => masks_samples || input(BuiltIn::SampleMask).is_some(),
             BuiltIn::SampleMask => masks_samples,

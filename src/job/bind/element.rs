@@ -13,7 +13,7 @@ use crate::job::data::filled::FilledBuffer;
 use crate::job::data::value::Value;
 use crate::job::data::{Bytes, Given, PushConstants, Texels, elements, from_array};
 use crate::limits;
-use crate::listing::{Count, DataShape, Listing, Resource};
+use crate::listing::{Cell, Count, DataShape, Listing, Resource};
 use crate::resource::npy::Array;
 use crate::resource::{Format, Image, ImageLayout, ImageType, Sampler};
 
@@ -49,6 +49,17 @@ impl<'a> Source<'a> {
             (PushConstants::Array(array), Some(block)) => Source::Array(array, block.clone()),
             (PushConstants::Array(_), None) => Source::Read(Cow::Borrowed(&[])),
         }
+    }
+
+    pub fn of_initial_values(uniform: &Resource) -> Self {
+        let mut bytes = vec![0; uniform.shape().map_or(0, DataShape::fixed_bytes) as usize];
+        let mut slot = 0;
+        while let Some(Cell { scalar, byte_offset }) = uniform.shape().and_then(|shape| shape.cell(slot)) {
+            let (bits, size) = (scalar.bits_in(&uniform.initial[slot as usize..]), scalar.bytes() as usize);
+            bytes[byte_offset as usize..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+            slot += scalar.slots();
+        }
+        Source::Read(Cow::Owned(bytes))
     }
 
     fn of_array(array: &'a mut Array, block: &DataShape, may_take: bool) -> Self {

@@ -81,7 +81,7 @@ impl Feeder<'_> {
         spread.require_room(if component.is_some() { 1 } else { components as usize })?;
         let count = spread.most_numbers();
         ensure!(count > 0, "it has no numbers");
-        if let (BuiltIn::VertexIndex, Input::Constant(first)) = (built_in, input) {
+        if let (BuiltIn::VertexIndex | BuiltIn::VertexId, Input::Constant(first)) = (built_in, input) {
             spread = self.spread(&Input::Linear { origin: first.clone(), per_x: 1.into(), per_y: 0.into() })?;
         }
         let mut numbers = 0..count;
@@ -119,7 +119,7 @@ impl Feeder<'_> {
     fn append(&mut self, spread: &Spread, numbers: Range<usize>, mut scalar: Scalar) -> Result<Feed> {
         let feed = (spread.feed_from)(self.parameters.len() as u32);
         // The steps of a half are summed as floats, and only the sum is rounded.
-        if matches!(feed, Feed::Linear(_)) && scalar == Scalar::Float(16) {
+        if matches!(feed, Feed::Linear(_)) && matches!(scalar, Scalar::Float(16) | Scalar::BFloat) {
             scalar = Scalar::Float(32);
         }
         for value in &spread.values {

@@ -19,7 +19,9 @@ use super::data::{Data, Input};
 use super::extent::Dimensions;
 use super::provenance::{Origin, Provenance, Subject};
 use crate::error::Result;
-use crate::execute::abi::{BuiltInFeed, Choices, FIRST_LENGTH, Feed, PARAMETERS};
+use crate::execute::abi::{BuiltInFeed, Choices, FIRST_LENGTH, Feed, PARAMETERS, Subgroups};
+use crate::execute::kernel::VECTOR_LANES;
+use crate::listing::{Listing, Stage};
 use allocate::Allocator;
 use element::{Elements, Patch, Source};
 use inputs::Feeder;
@@ -34,6 +36,7 @@ pub(super) struct Bindings<'a> {
     /// For each input port.
     pub feeds: Vec<Feed>,
     pub built_ins: Vec<BuiltInFeed>,
+    pub subgroups: Subgroups,
 }
 
 pub(super) fn bind<'a>(
@@ -48,6 +51,9 @@ pub(super) fn bind<'a>(
     let mut elements = Elements::new();
     elements.entry((Owner::PushConstants, 0)).or_default().bytes =
         Some(Source::of_push_constants(listing, &data.push_constants));
+    for (index, resource) in listing.resources.iter().enumerate().filter(|(_, it)| !it.initial.is_empty()) {
+        elements.entry((owner(listing, index), 0)).or_default().bytes = Some(Source::of_initial_values(resource));
+    }
     let mut filled_bytes = 0;
     for (key, given) in &mut data.resources {
         let Some(place) = names.resource(key)? else { continue };
@@ -74,8 +80,10 @@ pub(super) fn bind<'a>(
     let mut allocator = Allocator::new(listing);
     allocator.name_buffers(&mut data.buffers, &mut elements, access)?;
     let (mut stores, bound) = allocator.finish(elements)?;
+    let subgroups = subgroups(listing, dimensions.subgroup_size, &mut stores)?;
 
-    let mut parameters = dimensions.workgroups.to_vec();
+    let is_picture = listing.stage == Stage::Fragment;
+    let mut parameters = if is_picture { dimensions.picture.to_vec() } else { dimensions.workgroups.to_vec() };
     parameters.resize(FIRST_LENGTH as usize, 0);
     parameters.extend(stores.all.iter().map(|store| store.len() as u32));
     let feeds = vec![Feed::Zero; listing.inputs.len()];
@@ -85,5 +93,17 @@ pub(super) fn bind<'a>(
         fed.map_err(|error| error.within(format!("input `{key}`")))?;
     }
     stores.all[usize::from(PARAMETERS.index)] = Store::of_words(feeder.parameters);
-    Ok(Bindings { stores, bound, feeds: feeder.feeds, built_ins: feeder.built_ins })
+    Ok(Bindings { stores, bound, feeds: feeder.feeds, built_ins: feeder.built_ins, subgroups })
+}
+
+fn subgroups(listing: &Listing, wanted_size: Option<u32>, stores: &mut Stores) -> Result<Subgroups> {
+    let size = listing.subgroup_size(wanted_size)?;
+    // A workgroup may count on a subgroup running in step, with no op that shows it.
+    if !matches!(listing.stage, Stage::Compute { .. }) && !listing.sees_subgroups() {
+        return Ok(Subgroups::default());
+    }
+    // The drivers replace this store.
+    let crossing =
+        (size as usize > VECTOR_LANES).then(|| stores.add(Store::Borrowed(&[0]), false, true)).transpose()?;
+    Ok(Subgroups { size, crossing })
 }

@@ -114,6 +114,7 @@ pub(crate) fn dtype_of(scalar: Scalar) -> Dtype {
         Scalar::Int(_) => Kind::Int,
         Scalar::Bool | Scalar::Uint(_) | Scalar::Address => Kind::Uint,
         Scalar::Float(_) => Kind::Float,
+        Scalar::BFloat => Kind::BFloat,
     };
     Dtype::new(kind, scalar.bytes() as usize)
 }

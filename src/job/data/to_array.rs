@@ -13,7 +13,7 @@ pub(crate) fn item_of(shape: &DataShape, len: usize) -> Item {
     match shape.form() {
         Form::Numbers(numbers) => {
             let axes = [numbers.columns as usize, numbers.rows as usize].into_iter().filter(|&axis| axis > 1);
-            Item::numbers(axes.collect(), dtype_of(numbers.scalar))
+            Item::numbers(axes.collect(), dtype_of(numbers.scalar).in_files())
         }
         Form::Array { element, .. } => {
             let mut item = item_of(element, 0);
@@ -36,13 +36,15 @@ pub(crate) fn item_of(shape: &DataShape, len: usize) -> Item {
 /// Writes the numbers of [`item_of`]. `bytes` hold at least the fixed part of the shape.
 pub(crate) fn write_numbers(shape: &DataShape, bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
     match shape.form() {
-        Form::Numbers(_) => {
-            visit_numbers(shape, 0, &mut |dtype, offset| out.write_all(&bytes[offset..][..dtype.bytes]))
-        }
+        Form::Numbers(_) => visit_numbers(shape, 0, &mut |dtype, offset| {
+            // A bfloat is written as the float that it is the upper half of.
+            out.write_all(&[0; 2][..dtype.in_files().bytes - dtype.bytes])?;
+            out.write_all(&bytes[offset..][..dtype.bytes])
+        }),
         Form::Array { element, .. } => {
             let elements = Elements::of(shape, 0);
             let count = elements.count_in(bytes.len());
-            if elements.packed_type().is_some() {
+            if elements.packed_type().is_some_and(|dtype| dtype == dtype.in_files()) {
                 return out.write_all(&bytes[..count * elements.stride]);
             }
             (0..count).try_for_each(|index| write_numbers(element, &bytes[elements.offset(index)..], out))

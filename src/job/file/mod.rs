@@ -37,6 +37,7 @@ struct JobFile {
     size: Option<[Whole<u32>; 2]>,
     vertices: Option<Whole<u32>>,
     workgroups: Option<[Whole<u32>; 3]>,
+    subgroup_size: Option<Whole<u32>>,
     #[serde(default)]
     inputs: Object<Value>,
     #[serde(default)]
@@ -165,6 +166,7 @@ impl Job<'_> {
         if let Some(sides) = file.workgroups {
             job.dimensions.workgroups = sides.map(Whole::get);
         }
+        job.dimensions.subgroup_size = file.subgroup_size.map(Whole::get);
         if let Some(rounds) = file.max_iterations {
             job.control.max_iterations = rounds.get();
         }

@@ -233,14 +233,15 @@ impl Shader {
     /// Gives the kernel for the bindings, and their memory.
     fn compile<'a>(&self, bindings: Bindings<'a>, goal: Goal, extent: Extent) -> Result<(Arc<Compiled>, Stores<'a>)> {
         let Goal { target, watch, .. } = goal;
-        let Bindings { stores, bound, feeds, built_ins } = bindings;
+        let Bindings { stores, bound, feeds, built_ins, subgroups } = bindings;
         let seating = match extent {
             Extent::Workgroups { size, .. } => {
-                Some(Seating::new(&self.listing, size, extent.count(), self.backend.compute_lanes()))
+                Some(Seating::new(&self.listing, size, extent.count(), self.backend.compute_lanes(), subgroups))
             }
             Extent::Pixels { .. } | Extent::Vertices(_) => None,
         };
-        let setup = Setup { bound, inputs: feeds, built_ins, target, watch, optimizes: self.optimizes, seating };
+        let setup =
+            Setup { bound, inputs: feeds, built_ins, target, watch, optimizes: self.optimizes, seating, subgroups };
         let compiled =
             self.kernels().find_or_compile(&self.listing, self.backend, setup, extent.count(), goal.runs_once)?;
         Ok((compiled, stores))

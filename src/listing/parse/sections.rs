@@ -28,7 +28,8 @@ const SECTIONS: [(Section, &str); 7] = [
     (Section::Variables, "variables"),
     (Section::Immutables, "immutable slots"),
 ];
-const SHADER_KEYS: [&str; 4] = ["format", "stage", "entry", "workgroup"];
+const SHADER_KEYS: [&str; 8] =
+    ["format", "stage", "entry", "workgroup", "subgroup", "derivatives", "origin", "pixel_center"];
 const PORT_KEYS: [&str; 2] = ["location", "builtin"];
 const RESOURCE_KINDS: [&str; 12] = {
     let [a, b, c, d, e, f, g] = BufferKind::NAMES;
@@ -67,6 +68,7 @@ impl<'a> Header<'a> {
             path: None,
             dialect: Dialect::Skia,
             stage: Stage::Fragment,
+            modes: Modes::default(),
             entry: "main".into(),
             constants: Vec::new(),
             inputs: Vec::new(),
@@ -187,6 +189,14 @@ impl<'a> Header<'a> {
                 self.listing.stage = cursor.named("a stage", &stages.map(|stage| (stage, stage.name())))?;
             }
             "entry" => self.listing.entry = cursor.quoted()?,
+            "subgroup" => {
+                self.listing.modes.subgroup_size = if cursor.eat("any") { None } else { Some(cursor.number()?) }
+            }
+            "derivatives" => self.listing.modes.quads = Some(cursor.named("`linear` or `quads`", &Modes::QUADS)?),
+            "origin" => self.listing.modes.counts_from_bottom = cursor.named("a corner", &Modes::ORIGINS)?,
+            "pixel_center" => {
+                self.listing.modes.has_whole_centres = cursor.named("`half` or `integer`", &Modes::CENTRES)?
+            }
             _ => {
                 self.stage_at = at;
                 for (size, separator) in self.workgroup.iter_mut().zip(["", ",", ","]) {
@@ -243,7 +253,11 @@ impl<'a> Header<'a> {
                 ResourceKind::Image { ty, combined, writable }
             }
         };
-        self.listing.resources.push(Resource { name, type_name: None, binding, count, kind });
+        let mut initial = Vec::new();
+        while cursor.eat(if initial.is_empty() { "=" } else { "," }) {
+            initial.push(operand::immediate(cursor, Decimal::Unknown)?);
+        }
+        self.listing.resources.push(Resource { binding, count, initial, ..Resource::unbound(name, kind) });
         Ok(())
     }
 

@@ -302,7 +302,7 @@ pub struct ImageType {
     pub is_storage: bool,
     /// Whether it brings its own sampler.
     pub has_sampler: bool,
-    /// The kind of number that the shader gets from it: `F32`, `I32` or `U32`.
+    /// The kind of number that the shader gets from it: `F32`, `I32` or `U32`, or with a 64-bit format `I64` or `U64`.
     pub texel: Scalar,
     /// None if any will do.
     pub format: Option<Format>,
@@ -320,6 +320,8 @@ impl ImageType {
         };
         let texel = match ty.texel {
             Texel::Float => Scalar::F32,
+            Texel::Int if ty.format.is_some_and(Format::is_64_bit) => Scalar::I64,
+            Texel::Uint if ty.format.is_some_and(Format::is_64_bit) => Scalar::U64,
             Texel::Int => Scalar::I32,
             Texel::Uint => Scalar::U32,
         };

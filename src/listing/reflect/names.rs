@@ -26,7 +26,8 @@ mirror! {
         NumWorkgroups, WorkgroupId, LocalInvocationId, GlobalInvocationId, LocalInvocationIndex,
         NumSubgroups, SubgroupId, SubgroupSize, SubgroupLocalInvocationId,
         SubgroupEqMask, SubgroupGeMask, SubgroupGtMask, SubgroupLeMask, SubgroupLtMask,
-        Position, PointSize, FragDepth, FragStencilRefEXT, SampleMask, ClipDistance, CullDistance, Layer, ViewportIndex
+        Position, PointSize, FragDepth, FragStencilRefEXT, SampleMask, ClipDistance, CullDistance, Layer, ViewportIndex,
+        ShadingRateKHR, PrimitiveShadingRateKHR, FragSizeEXT, FragInvocationCountEXT, VertexId, InstanceId
     }
 }
 
@@ -40,6 +41,6 @@ mirror! {
     OptionName of Key {
         Element, Bytes, Expected, Values,
         Sampler, SamplerElement, Bias, Lod, Dx, Dy, MinLod, Offset, Offsets, Reference, Component, Sample,
-        Address
+        Address, Partition
     }
 }

@@ -24,6 +24,8 @@ pub enum Scalar {
     F64,
     /// A pointer, of 64 bits.
     Address,
+    /// The upper 16 bits of an `F32`.
+    BF16,
 }
 
 impl Scalar {
@@ -34,6 +36,7 @@ impl Scalar {
         };
         match scalar {
             listing::Scalar::Bool => Self::Bool,
+            listing::Scalar::BFloat => Self::BF16,
             listing::Scalar::Address => Self::Address,
             listing::Scalar::Int(bits) => by_width(bits, &[Self::I8, Self::I16, Self::I32, Self::I64]),
             listing::Scalar::Uint(bits) => by_width(bits, &[Self::U8, Self::U16, Self::U32, Self::U64]),
@@ -45,7 +48,7 @@ impl Scalar {
     pub fn size(self) -> u32 {
         match self {
             Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 | Self::F16 => 2,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 2,
             Self::Bool | Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 | Self::Address => 8,
         }

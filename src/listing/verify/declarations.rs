@@ -11,7 +11,7 @@ use crate::resource::{Dim, ImageType};
 
 impl Listing {
     pub(in crate::listing) fn check_declarations(&self) -> Checked {
-        Site::Whole.blame(stage(self.stage))?;
+        Site::Whole.blame(stage(self.stage).and_then(|()| self.modes.check(self.stage)))?;
         let immutables = self.immutables.last_key_value().map_or(0, |(&last, _)| u64::from(last) + 1);
         Site::Whole.blame(within(immutables, limits::LISTING_SLOTS, "immutable slots"))?;
         for (index, SpecConstant { scalar, bits, .. }) in self.constants.iter().enumerate() {
@@ -79,7 +79,16 @@ fn stage(stage: Stage) -> Result<()> {
 
 fn resource(listing: &Listing, resource: &Resource) -> Result<()> {
     let kind = resource.kind_name();
+    let is_loose = resource.binding.is_none() && matches!(resource.buffer(), Some((BufferKind::Uniform, _)));
+    if !resource.initial.is_empty() {
+        let slots = resource.shape().filter(|shape| is_loose && !shape.has_unsized_array()).map(DataShape::slots);
+        ensure!(
+            slots == Some(resource.initial.len() as u32),
+            "only a uniform without a binding has first values, one for each slot"
+        );
+    }
     let is_bound = listing.dialect == Dialect::Declared
+        && !is_loose
         && resource.is_set_by_jobs()
         && !matches!(resource.buffer(), Some((BufferKind::PushConstant, _)));
     ensure!(!is_bound || resource.binding.is_some(), "`{kind}` needs a set and a binding, such as `0:1`");

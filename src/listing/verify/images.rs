@@ -21,7 +21,10 @@ impl OpCheck<'_> {
                 self.require(resource.is_writable() && ty.dim != Dim::Subpass, image, "this image is read-only")?;
                 self.require_len(coordinates, texel_coordinates(ty))?;
                 if op == ImageOp::Atomic {
-                    self.require(ty.texel != Texel::Float, image, "an atomic needs an image of integers")?;
+                    let is_wide = ty.format.is_some_and(|format| format.is_64_bit());
+                    let own = self.instruction.ty;
+                    let fits = own.is_float() == (ty.texel == Texel::Float) && (own.slots() == 2) == is_wide;
+                    self.require(fits, image, "an atomic needs an image of the kind and size that its name says")?;
                     self.atomic()?;
                 }
                 Ok(())
@@ -60,7 +63,7 @@ impl OpCheck<'_> {
         if op == ImageOp::Gather {
             self.require(matches!(ty.dim, Dim::D2 | Dim::Cube), 1, "only a 2d or cube image can be gathered from")?;
         } else if !has(Key::Lod) && !has(Key::Dx) {
-            self.require_fragment()?;
+            self.require_quads()?;
         }
         let results = match op {
             ImageOp::QueryLod => 2,

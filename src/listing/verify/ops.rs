@@ -96,6 +96,11 @@ impl OpCheck<'_> {
         self.require(self.listing.stage == Stage::Fragment, None, "only a fragment shader can do this")
     }
 
+    pub fn require_quads(&self) -> Checked {
+        let has_quads = self.listing.modes.has_quads(self.listing.stage);
+        self.require(has_quads, None, "only a fragment shader, or a compute shader with `derivatives`, can do this")
+    }
+
     /// `key` picks one from an array of resources, and is there only then.
     pub fn require_element(&self, resource: Option<&Resource>, key: Key) -> Checked {
         let (is_array, name) = (resource.is_some_and(|it| it.count != Count::Single), name_in(&Key::NAMES, key));
@@ -111,6 +116,10 @@ impl OpCheck<'_> {
     /// The old value that an atomic compares with has its size, and it has no way to multiply.
     pub fn atomic(&self) -> Checked {
         self.require(*self.arg(1) != Arg::Combine(Combine::Mul), 1, "there is no atomic `mul`")?;
+        let is_of_floats =
+            matches!(self.arg(1), Arg::Combine(Combine::Add | Combine::Min | Combine::Max | Combine::Exchange));
+        let fits = !self.instruction.ty.is_float() || is_of_floats && self.option(Key::Expected).is_none();
+        self.require(fits, 1, "an atomic on floats can only `add`, `min`, `max` and `exchange`, and compares nothing")?;
         self.require_len(self.option(Key::Expected), self.instruction.ty.slots())
     }
 
@@ -199,6 +208,7 @@ impl OpCheck<'_> {
                 self.require(span <= OUTSIDE.into(), 3, "the count times the stride is more than 2^30")
             }
             Op::Memory(MemoryOp::Barrier | MemoryOp::MemoryBarrier) => Ok(()),
+            Op::Memory(MemoryOp::BeginInterlock | MemoryOp::EndInterlock) => self.require_fragment(),
             Op::Memory(op) => self.memory(op),
             Op::Image(op) => self.image(op),
             Op::Lanes(op) => self.lanes(op),
@@ -293,8 +303,10 @@ impl OpCheck<'_> {
                 self.require(first.is_in_unsized_array, field, "this is not in an array without a length")
             }
             MemoryOp::Atomic => {
-                let fits = first.scalar.is_integer() && first.scalar.bits() == 32 * ty.slots();
-                self.require(fits, field, "an atomic needs an integer of the size that its name says")?;
+                let is_half = (first.scalar, *ty) == (Scalar::Float(16), Type::Float);
+                let is_of_kind = if ty.is_float() { first.scalar.is_float() } else { first.scalar.is_integer() };
+                let fits = is_half || is_of_kind && first.scalar.bits() == 32 * ty.slots();
+                self.require(fits, field, "an atomic needs a number of the kind and size that its name says")?;
                 self.atomic()
             }
             _ => Ok(()),
@@ -304,16 +316,19 @@ impl OpCheck<'_> {
     fn lanes(&self, op: LaneOp) -> Checked {
         use LaneOp::*;
         match op {
-            DxFine | DyFine | DxCoarse | DyCoarse | QuadFill | IsHelper => self.require_fragment(),
-            Index | Ballot | Shuffle => Ok(()),
+            DxFine | DyFine | DxCoarse | DyCoarse | QuadFill => self.require_quads(),
+            IsHelper => self.require_fragment(),
+            Index | Size | First | Any | Partition | Shuffle => Ok(()),
+            Ballot => self.require(self.slots(0).len <= 2, 0, "a ballot has one slot or two"),
             Reduce | InclusiveScan | ExclusiveScan => {
+                self.require_len(self.option(Key::Partition), 2)?;
                 let is_bitwise = matches!(self.arg(1), Arg::Combine(Combine::And | Combine::Or | Combine::Xor));
                 self.require(*self.arg(1) != Arg::Combine(Combine::Exchange), 1, "only an atomic can exchange")?;
                 self.require(!is_bitwise || !self.instruction.ty.is_float(), 1, "this combines only integers")?;
                 self.require(
-                    op != Reduce || self.number(3).is_power_of_two() && self.number(3) <= SUBGROUP_LANES,
+                    op != Reduce || self.number(3).is_power_of_two() && self.number(3) <= LARGEST_SUBGROUP,
                     3,
-                    "a cluster has 1, 2, 4 or 8 lanes",
+                    "a cluster has 1, 2, 4, 8, 16, 32 or 64 lanes",
                 )
             }
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use half::f16;
+use half::{bf16, f16};
 
 use crate::error::{Result, bail, ensure};
 
@@ -12,6 +12,8 @@ pub(crate) enum Kind {
     /// Also NumPy's `bool`, which is a byte of 0 or 1.
     Uint,
     Float,
+    /// NumPy lacks it, so no file has it.
+    BFloat,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +29,11 @@ impl Dtype {
         Self { kind, bytes, is_big_endian: false }
     }
 
+    /// The narrowest type that a file can have for these numbers.
+    pub fn in_files(self) -> Self {
+        if self.kind == Kind::BFloat { Self::new(Kind::Float, 4) } else { self }
+    }
+
     /// Writes the number at the start of `source` as a little-endian `target` at the start of `out`.
     ///
     /// A float is rounded to a narrower one. Any other change of value is an error, and so is any float for an
@@ -35,15 +42,15 @@ impl Dtype {
         let bits = self.bits(source);
         let converted = match (self.kind, target.kind) {
             _ if (self.kind, self.bytes) == (target.kind, target.bytes) => bits,
-            (Kind::Float, Kind::Float) => {
+            (Kind::Float | Kind::BFloat, Kind::Float | Kind::BFloat) => {
                 let real = self.real(bits);
                 let rounded = target.round(real);
                 let overflows = real.is_finite() && target.real(rounded).is_infinite();
                 ensure!(!overflows, "the {self} {real:e} is too large for {target}");
                 rounded
             }
-            (Kind::Float, Kind::Int | Kind::Uint) => bail!("{self} is not converted to {target}"),
-            (Kind::Int | Kind::Uint, Kind::Float) => {
+            (Kind::Float | Kind::BFloat, Kind::Int | Kind::Uint) => bail!("{self} is not converted to {target}"),
+            (Kind::Int | Kind::Uint, Kind::Float | Kind::BFloat) => {
                 let integer = self.integer(bits);
                 let rounded = target.round(integer as f64);
                 ensure!(target.real(rounded) as i128 == integer, "the {self} {integer} is not exact as {target}");
@@ -79,6 +86,7 @@ impl Dtype {
 
     fn real(self, bits: u64) -> f64 {
         match self.bytes {
+            2 if self.kind == Kind::BFloat => bf16::from_bits(bits as u16).to_f64(),
             2 => f16::from_bits(bits as u16).to_f64(),
             4 => f32::from_bits(bits as u32).into(),
             _ => f64::from_bits(bits),
@@ -88,6 +96,8 @@ impl Dtype {
     /// CPUs differ in what they make of a NaN, and in how they round to a half, so neither is left to them.
     fn round(self, real: f64) -> u64 {
         match (self.bytes, real.is_nan()) {
+            (2, true) if self.kind == Kind::BFloat => 0x7FC0,
+            (2, false) if self.kind == Kind::BFloat => bf16::from_f64(real).to_bits().into(),
             (2, true) => 0x7E00,
             (2, false) => f16::from_f64_const(real).to_bits().into(),
             (4, true) => 0x7FC0_0000,
@@ -104,6 +114,7 @@ impl fmt::Display for Dtype {
             Kind::Int => "int",
             Kind::Uint => "uint",
             Kind::Float => "float",
+            Kind::BFloat => "bfloat",
         };
         write!(f, "{kind}{}", 8 * self.bytes)
     }

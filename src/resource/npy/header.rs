@@ -117,7 +117,7 @@ fn descriptor_of(entry: &Entry) -> DType {
             let letter = match kind {
                 Kind::Int => 'i',
                 Kind::Uint => 'u',
-                Kind::Float => 'f',
+                Kind::Float | Kind::BFloat => 'f',
             };
             DType::Plain(format!("{order}{letter}{bytes}").parse().expect("NumPy has every `Dtype`"))
         }

@@ -46,7 +46,7 @@ fn format_of(Dtype { kind, bytes, .. }: Dtype, channels: usize) -> Format {
         (Kind::Int, 4) => Numeric::Sint,
         (Kind::Uint, _) => Numeric::Unorm,
         (Kind::Int, _) => Numeric::Snorm,
-        (Kind::Float, _) => Numeric::Float,
+        (Kind::Float | Kind::BFloat, _) => Numeric::Float,
     };
     Format::plain(numeric, 8 * bytes as u32, channels).expect("each of these has formats of 1 to 4 channels")
 }

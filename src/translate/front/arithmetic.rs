@@ -118,6 +118,7 @@ impl Translator<'_, '_> {
                     magnitude(value, ty).binary(Math::Equal, ty, infinity)
                 }
             }
+            Op::FmaKHR => self.fused_multiply_add(inst)?,
             Op::FNegate => {
                 let result = self.result_numbers(inst, Class::Float)?;
                 negated(self.like(inst.id(0)?, Class::Float, result)?, Class::Float.ty(result.scalar))
@@ -137,6 +138,18 @@ impl Translator<'_, '_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    fn fused_multiply_add(&mut self, inst: Inst) -> Result<Expr> {
+        let result = self.result_numbers(inst, Class::Float)?;
+        let operands = self.all_like::<3>(inst, Class::Float, result)?;
+        if result.scalar.bits() > 16 {
+            return Ok(Expr::math(Math::Fma, Class::Float.ty(result.scalar), operands));
+        }
+        // Rounding to a float and then to a half would be rounding twice. A double loses nothing that a half can tell.
+        let [a, b, c] = operands.map(|it| it.unary(Math::ToDouble, Type::Float));
+        let sum = a.binary(Math::Mul, Type::Double, b).binary(Math::Add, Type::Double, c);
+        Ok(narrowed(self.rounded_to_odd(sum), result.scalar))
     }
 
     fn compared<const N: usize>(&mut self, inst: Inst, class: Class) -> Result<([Expr; N], Type)> {

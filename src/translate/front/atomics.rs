@@ -5,8 +5,8 @@ use spirv::Op;
 use super::Translator;
 use super::operands::Class;
 use super::pointer::Root;
-use crate::error::{Error, Result};
-use crate::listing::{Arg, Combine, ImageOp, Key, Math, MemoryOp};
+use crate::error::{Error, Result, ensure};
+use crate::listing::{Arg, Combine, ImageOp, Key, Math, MemoryOp, Scalar};
 use crate::translate::ir::Expr;
 use crate::translate::spirv::instruction::Inst;
 use crate::translate::spirv::types::same_numbers;
@@ -25,24 +25,33 @@ impl Translator<'_, '_> {
             return self.store(&pointer, value);
         }
         let shape = self.types.shape(ty)?;
-        let fits = pointer.shape.as_ref().map_or(shape.slots() == 1, |pointee| same_numbers(pointee, &shape));
-        let numbers =
-            shape.numbers().filter(|it| fits && it.count() == 1 && it.scalar.is_integer() && it.scalar.bits() >= 32);
-        let numbers = numbers.ok_or_else(|| {
-            Error::unsupported("atomics are supported on 32 and 64-bit integers of the pointer's type")
-        })?;
-        let class = if matches!(inst.op, Op::AtomicSMin | Op::AtomicSMax) { Class::Signed } else { Class::Unsigned };
+        let fits = pointer.shape.as_ref().is_none_or(|pointee| same_numbers(pointee, &shape));
+        ensure!(fits, "the pointer doesn't point at {shape}");
+        let Some(numbers) = shape.numbers().filter(|it| it.count() == 1 && is_atomic(it.scalar, &pointer.root)) else {
+            return Err(Error::unsupported(format!("an atomic on {shape} is not supported here")));
+        };
+        let class = match inst.op {
+            Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => Class::Float,
+            Op::Load | Op::AtomicLoad | Op::AtomicStore | Op::AtomicExchange if numbers.scalar.is_float() => {
+                Class::Float
+            }
+            Op::AtomicSMin | Op::AtomicSMax => Class::Signed,
+            _ => Class::Unsigned,
+        };
+        ensure!(class.holds(numbers.scalar), "this atomic doesn't take {shape}");
         let ty = class.ty(numbers.scalar);
         let constant = |bits: i64| Expr::integers(ty, bits as u64, 1);
         let mut operand = |at: usize| self.like(inst.id(at)?, class, numbers);
         let (combine, value) = match inst.op {
+            // The least of a float and a NaN is that float, to the bit.
+            Op::Load | Op::AtomicLoad if class == Class::Float => (Combine::Min, Expr::integers(ty, u64::MAX, 1)),
             Op::Load | Op::AtomicLoad => (Combine::Or, constant(0)),
             Op::AtomicIIncrement => (Combine::Add, constant(1)),
             Op::AtomicIDecrement => (Combine::Add, constant(-1)),
-            Op::AtomicIAdd => (Combine::Add, operand(VALUE)?),
+            Op::AtomicIAdd | Op::AtomicFAddEXT => (Combine::Add, operand(VALUE)?),
             Op::AtomicISub => (Combine::Add, constant(0).binary(Math::Sub, ty, operand(VALUE)?)),
-            Op::AtomicSMin | Op::AtomicUMin => (Combine::Min, operand(VALUE)?),
-            Op::AtomicSMax | Op::AtomicUMax => (Combine::Max, operand(VALUE)?),
+            Op::AtomicSMin | Op::AtomicUMin | Op::AtomicFMinEXT => (Combine::Min, operand(VALUE)?),
+            Op::AtomicSMax | Op::AtomicUMax | Op::AtomicFMaxEXT => (Combine::Max, operand(VALUE)?),
             Op::AtomicAnd => (Combine::And, operand(VALUE)?),
             Op::AtomicOr => (Combine::Or, operand(VALUE)?),
             Op::AtomicXor => (Combine::Xor, operand(VALUE)?),
@@ -52,12 +61,21 @@ impl Translator<'_, '_> {
         };
         let expected = (inst.op == Op::AtomicCompareExchange).then(|| operand(COMPARATOR)).transpose()?;
         let mut apply = match &pointer.root {
-            Root::Texel { image, coordinates, sample } => {
-                self.image_op(ImageOp::Atomic, 1, image)?.value(coordinates.clone()).option(Key::Sample, sample.clone())
-            }
+            Root::Texel { image, coordinates, sample } => self
+                .image_op(ImageOp::Atomic, ty.slots(), image)?
+                .value(coordinates.clone())
+                .option(Key::Sample, sample.clone()),
             _ => self.access(MemoryOp::Atomic, ty.slots(), &pointer, ty.slots())?,
         };
         apply.fixed.insert(0, (None, Arg::Combine(combine)));
         self.define(inst, apply.typed(ty, 1).value(value).option(Key::Expected, expected).done())
+    }
+}
+
+fn is_atomic(scalar: Scalar, root: &Root) -> bool {
+    match scalar {
+        Scalar::Int(bits) | Scalar::Uint(bits) => bits >= 32,
+        Scalar::Float(bits) => bits == 32 || !matches!(root, Root::Texel { .. }),
+        Scalar::Bool | Scalar::BFloat | Scalar::Address => false,
     }
 }

@@ -32,6 +32,10 @@ impl Translator<'_, '_> {
         self.order_if(ACQUIRING | RELEASING, inst.id(0)?, inst.id(1)?)
     }
 
+    pub(super) fn interlock(&mut self, op: MemoryOp) -> Result<()> {
+        self.only_in_fragments().map(|()| self.emit_barrier(op))
+    }
+
     /// Translates an atomic with `access`, between the barriers that its semantics ask for.
     pub(super) fn in_order(&mut self, atomic: Inst, access: fn(&mut Self, Inst) -> Result<()>) -> Result<()> {
         // The second semantics of a compare-exchange is never stronger than this one.

@@ -35,6 +35,13 @@ impl Translator<'_, '_> {
                 self.of_shape(inst.id(0)?, &self.result_shape(inst)?)?
             }
             Op::CompositeConstruct => self.construct_composite(inst)?,
+            Op::CompositeConstructReplicateEXT => {
+                let shape = self.result_shape(inst)?;
+                let mut parts = (0..).map_while(|index| child(&shape, index));
+                let Some((first, _)) = parts.next() else { bail!("{shape} has no parts") };
+                ensure!(parts.all(|(part, _)| same_numbers(&part, &first)), "the parts of {shape} are not all alike");
+                self.of_shape(inst.id(0)?, &first)?.repeated(shape.slots() / first.slots().max(1))
+            }
             Op::CompositeExtract => {
                 let whole = self.data(inst.id(0)?)?;
                 let (shape, first) = descend(&whole.shape, inst.skip(1))?;

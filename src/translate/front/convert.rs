@@ -1,11 +1,11 @@
 //! Conversions between number types, and casts of their bits.
 
-use spirv::{Decoration, Op};
+use spirv::Op;
 
 use super::Translator;
 use super::arithmetic::magnitude;
 use super::operands::{Class, Typed, low_words, narrowed};
-use crate::error::{Error, Result, bail, ensure};
+use crate::error::{Result, bail, ensure};
 use crate::listing::{Math, Numbers, Scalar, Type};
 use crate::translate::ir::Expr;
 use crate::translate::spirv::instruction::Inst;
@@ -58,17 +58,15 @@ impl Translator<'_, '_> {
         let Typed { expr, ty, numbers } = self.typed(inst.id(0)?, from)?;
         let result = self.result_numbers(inst, to)?;
         ensure!(numbers.count() == result.count(), "the result needs as many components as the operand has");
-        let rounding = self.module.decoration((inst.result(), None), Decoration::FPRoundingMode);
-        if rounding.is_some_and(|mode| mode.operands != [spirv::FPRoundingMode::RTE.into()]) {
-            return Err(Error::unsupported("only the rounding mode RTE is supported"));
-        }
-        let converted = match (ty, to.ty(result.scalar)) {
+        let (to, toward_zero) = (to.ty(result.scalar), self.converts_toward_zero(inst)?);
+        let converted = match (ty, to) {
             (Type::Float, Type::Float) if inst.op == Op::QuantizeToF16 => self.quantized(expr),
             (Type::Float, Type::Float) | (Type::Double, Type::Double) => expr,
-            (Type::Double, Type::Float) if result.scalar.bits() == 16 => self.rounded_to_odd(expr),
-            (_, Type::Float) => expr.unary(Math::ToFloat, ty),
+            (_, Type::Float) if result.scalar == Scalar::BFloat => self.converted_to_odd(expr, ty),
+            (Type::Double, Type::Float) if result.scalar.bits() == 16 && !toward_zero => self.rounded_to_odd(expr),
+            (_, Type::Float) => expr.rounded(Math::ToFloat, ty, toward_zero),
             (Type::Int | Type::Uint, Type::Double) => expr.unary(Math::ToLong, ty).unary(Math::ToDouble, Type::Long),
-            (_, Type::Double) => expr.unary(Math::ToDouble, ty),
+            (_, Type::Double) => expr.rounded(Math::ToDouble, ty, toward_zero),
             (Type::Float, Type::Int) => expr.unary(Math::ToInt, ty),
             (Type::Float, Type::Uint) => expr.unary(Math::ToUint, ty),
             (Type::Float | Type::Double, _) => {
@@ -76,7 +74,24 @@ impl Translator<'_, '_> {
             }
             _ => return Ok(Some(resized(expr, ty, result.scalar))),
         };
-        Ok(Some(narrowed(converted, result.scalar)))
+        Ok(Some(match result.scalar {
+            Scalar::Float(16) => converted.rounded(Math::RoundToHalf, Type::Float, toward_zero),
+            Scalar::BFloat => converted.rounded(Math::RoundToBFloat, Type::Float, toward_zero),
+            other => narrowed(converted, other),
+        }))
+    }
+
+    /// As [`Self::rounded_to_odd`], from any wider type and also among the denormal floats, which a bfloat reaches.
+    fn converted_to_odd(&mut self, value: Expr, ty: Type) -> Expr {
+        let truncated = self.kept(value.clone().rounded(Math::ToFloat, ty, true));
+        let is_inexact = match ty {
+            Type::Double => truncated.clone().unary(Math::ToDouble, Type::Float).binary(Math::NotEqual, ty, value),
+            _ => {
+                let whole = resized(value, ty, Scalar::Int(64));
+                truncated.clone().unary(Math::ToLong, Type::Float).binary(Math::NotEqual, Type::Long, whole)
+            }
+        };
+        truncated.binary(Math::Or, Type::Int, is_inexact.with_word(Math::And, Type::Int, 1))
     }
 
     /// What is too small for a normal half becomes a zero of its sign.
@@ -88,7 +103,7 @@ impl Translator<'_, '_> {
     }
 
     /// Doubles as floats whose last bit says whether any bits were lost, so that rounding again is rounding once.
-    fn rounded_to_odd(&mut self, doubles: Expr) -> Expr {
+    pub(super) fn rounded_to_odd(&mut self, doubles: Expr) -> Expr {
         const LOST: u64 = (1 << 29) - 1;
         let constant = |bits: u64| Expr::integers(Type::Ulong, bits, doubles.len() / 2);
         let lost = doubles.clone().binary(Math::And, Type::Ulong, constant(LOST));
@@ -111,12 +126,19 @@ impl Translator<'_, '_> {
             }
             _ => bail!("the bits of {} cannot be cast to {result}", operand.shape),
         };
-        let mut bits =
-            if from == Scalar::Float(16) { operand.expr.unary(Math::PackHalf, Type::Float) } else { operand.expr };
+        let mut bits = match from {
+            Scalar::Float(16) => operand.expr.unary(Math::PackHalf, Type::Float),
+            Scalar::BFloat => operand.expr.with_word(Math::Shr, Type::Uint, 16),
+            _ => operand.expr,
+        };
         if from.bits().min(32) != to.bits().min(32) {
             bits = if from.bits() < 32 { self.join_fields(bits, from.bits()) } else { bits };
             bits = if to.bits() < 32 { split_words(bits, to.bits()).part(0, result.slots()) } else { bits };
         }
-        Ok(if to == Scalar::Float(16) { bits.unary(Math::UnpackHalf, Type::Int) } else { bits })
+        Ok(match to {
+            Scalar::Float(16) => bits.unary(Math::UnpackHalf, Type::Int),
+            Scalar::BFloat => bits.with_word(Math::Shl, Type::Int, 16),
+            _ => bits,
+        })
     }
 }

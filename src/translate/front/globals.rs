@@ -74,6 +74,9 @@ impl Translator<'_, '_> {
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => self.scalar_constant(inst, 1, given)?,
             (Op::ConstantFalse | Op::SpecConstantFalse, _) => self.scalar_constant(inst, 0, given)?,
             (Op::ConstantComposite | Op::SpecConstantComposite, _) => self.fold(inst, Op::CompositeConstruct)?,
+            (Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT, _) => {
+                self.fold(inst, Op::CompositeConstructReplicateEXT)?
+            }
             (Op::ConstantNull | Op::Undef, _) => self.fold(inst, Op::Undef)?,
             (Op::SpecConstantOp, Some(Operand::LiteralSpecConstantOpInteger(op))) => self.fold(inst.skip(1), *op)?,
             (Op::Variable | Op::UntypedVariableKHR, _) => {
@@ -95,7 +98,7 @@ impl Translator<'_, '_> {
         let is_constant = |id| matches!(self.frame.values.get(&id), Some(Meaning::Data(_)));
         ensure!(inst.ids().all(is_constant), "every operand must be a constant that is defined before this");
         if op == Op::Undef && self.types.shape(inst.result_type()).is_err() {
-            return Ok(());
+            return self.handle(inst).map(drop);
         }
         self.weight += self.result_shape(inst)?.slots() as usize / 8;
         if self.weight > 2 * limits::INLINED_INSTRUCTIONS {

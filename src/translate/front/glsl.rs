@@ -1,4 +1,4 @@
-//! Extended instructions: GLSL.std.450, in Skia's ops where those can say it, and `debugPrintfEXT`.
+//! Extended instructions: GLSL.std.450, in Skia's ops where those can say it.
 
 use spirv::GlslStd450Op as Glsl;
 
@@ -10,7 +10,7 @@ use super::operands::{Class, Typed, narrowed};
 use super::subgroup::derivative;
 use super::{Data, Translator};
 use crate::error::{Error, Result, bail, ensure};
-use crate::listing::{Arg, DataShape, Key, LaneOp, Math, Numbers, Op, Row, Scalar, Type, printf};
+use crate::listing::{DataShape, LaneOp, Math, Numbers, Op, Row, Type};
 use crate::translate::ir::{Apply, Expr, Run};
 use crate::translate::spirv::instruction::Inst;
 
@@ -249,28 +249,5 @@ impl Translator<'_, '_> {
             value = value.binary(Math::Add, Type::Float, step);
         }
         Ok(narrowed(value, result.scalar))
-    }
-
-    fn printf(&mut self, inst: Inst) -> Result<Expr> {
-        let Some(format) = self.module.definition(inst.id(0)?).filter(|it| it.op == spirv::Op::String) else {
-            bail!("the format must be an OpString");
-        };
-        let pieces = printf::parse(format.string(0))?;
-        let mut values = Vec::new();
-        for (field, at) in printf::fields(&pieces).zip(1..) {
-            let id = inst.id(at).map_err(|_| Error::invalid("the format has more fields than there are values"))?;
-            let class = self.data(id)?.shape.numbers().map_or(Class::Float, |numbers| Class::of(numbers.scalar));
-            let Typed { expr, numbers, ty } = self.typed(id, class)?;
-            ensure!(numbers.count() == field.components, "value {at} doesn't have as many components as its field");
-            let integer = Scalar::Uint(if field.long { 64 } else { 32 });
-            values.push(match (ty, field.long) {
-                (Type::Double, false) => expr.unary(Math::ToFloat, ty),
-                (Type::Float, true) => expr.unary(Math::ToDouble, ty),
-                _ if class == Class::Bool => resized(expr.with_word(Math::And, ty, 1), ty, integer),
-                _ => resized(expr, ty, integer),
-            });
-        }
-        let values = Some(Expr::concat(values)).filter(|values| values.len() > 0);
-        Ok(Apply::new(Op::Printf, 0).arg(Arg::Text(format.string(0).into())).option(Key::Values, values).done())
     }
 }

@@ -11,10 +11,57 @@ use crate::error::{Error, Result, bail, ensure};
 use crate::listing::{
     self, Arg, Count, ImageOp, Key, Math, ResourceKind, Type, size_components, spatial_coordinates, texel_coordinates,
 };
-use crate::resource::{Dim, ImageType, Texel};
+use crate::resource::{Dim, Format, ImageType, Texel};
 use crate::translate::ir::{Apply, Expr};
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::types;
+
+fn image_op_of(op: Op) -> Option<ImageOp> {
+    use Op::*;
+    Some(match op {
+        ImageSampleImplicitLod
+        | ImageSampleExplicitLod
+        | ImageSampleDrefImplicitLod
+        | ImageSampleDrefExplicitLod
+        | ImageSampleProjImplicitLod
+        | ImageSampleProjExplicitLod
+        | ImageSampleProjDrefImplicitLod
+        | ImageSampleProjDrefExplicitLod => ImageOp::Sample,
+        ImageGather | ImageDrefGather => ImageOp::Gather,
+        ImageFetch | ImageRead => ImageOp::Fetch,
+        ImageWrite => ImageOp::Write,
+        ImageQueryLod => ImageOp::QueryLod,
+        ImageQuerySize | ImageQuerySizeLod => ImageOp::Size,
+        ImageQueryLevels => ImageOp::Levels,
+        ImageQuerySamples => ImageOp::Samples,
+        _ => return None,
+    })
+}
+
+/// The instruction that gives the same texel as a sparse one.
+fn without_residency(op: Op) -> Option<Op> {
+    use Op::*;
+    Some(match op {
+        ImageSparseSampleImplicitLod => ImageSampleImplicitLod,
+        ImageSparseSampleExplicitLod => ImageSampleExplicitLod,
+        ImageSparseSampleDrefImplicitLod => ImageSampleDrefImplicitLod,
+        ImageSparseSampleDrefExplicitLod => ImageSampleDrefExplicitLod,
+        ImageSparseGather => ImageGather,
+        ImageSparseDrefGather => ImageDrefGather,
+        ImageSparseFetch => ImageFetch,
+        ImageSparseRead => ImageRead,
+        _ => return None,
+    })
+}
+
+/// The first components of a 64-bit texel, whose one channel an op gives as its first two slots.
+fn wide_texel(op: ImageOp, apply: Apply, components: u32) -> Result<Expr> {
+    if op == ImageOp::Gather {
+        return Err(Error::unsupported("gathering from a 64-bit image (SPV_EXT_shader_image_int64) is not supported"));
+    }
+    let others = [Expr::integers(Type::Ulong, 0, 2), Expr::integers(Type::Ulong, 1, 1)];
+    Ok(Expr::concat([apply.done().part(0, 2)].into_iter().chain(others)).part(0, 2 * components))
+}
 
 impl Translator<'_, '_> {
     pub(super) fn handle_of(&self, index: u32, element: Option<Expr>) -> Result<Handle> {
@@ -51,9 +98,10 @@ impl Translator<'_, '_> {
                 let Some((index, None)) = array.resource() else { return Ok(false) };
                 Meaning::Handle(self.handle_of(index, Some(Expr::word(inst.literal(1)?)))?)
             }
-            Op::SampledImage => Meaning::Handle(Handle {
-                image: self.handle_at(inst.id(0)?)?.image,
-                sampler: self.handle_at(inst.id(1)?)?.sampler,
+            Op::Undef if self.types.shape(inst.result_type()).is_err() => Meaning::Handle(Handle::UNDEFINED),
+            Op::SampledImage => Meaning::Handle(match (self.handle_at(inst.id(0)?)?, self.handle_at(inst.id(1)?)?) {
+                (image, sampler) if image.is_undefined() || sampler.is_undefined() => Handle::UNDEFINED,
+                (Handle { image, .. }, Handle { sampler, .. }) => Handle { image, sampler },
             }),
             Op::Image => Meaning::Handle(Handle { sampler: None, ..self.handle_at(inst.id(0)?)? }),
             Op::ImageTexelPointer => {
@@ -97,34 +145,26 @@ impl Translator<'_, '_> {
         Ok(apply)
     }
 
-    pub(super) fn image(&mut self, inst: Inst) -> Result<Option<Expr>> {
-        use Op::*;
-        let op = match inst.op {
-            ImageSampleImplicitLod
-            | ImageSampleExplicitLod
-            | ImageSampleDrefImplicitLod
-            | ImageSampleDrefExplicitLod
-            | ImageSampleProjImplicitLod
-            | ImageSampleProjExplicitLod
-            | ImageSampleProjDrefImplicitLod
-            | ImageSampleProjDrefExplicitLod => ImageOp::Sample,
-            ImageGather | ImageDrefGather => ImageOp::Gather,
-            ImageFetch | ImageRead => ImageOp::Fetch,
-            ImageWrite => ImageOp::Write,
-            ImageQueryLod => ImageOp::QueryLod,
-            ImageQuerySize | ImageQuerySizeLod => ImageOp::Size,
-            ImageQueryLevels => ImageOp::Levels,
-            ImageQuerySamples => ImageOp::Samples,
-            _ => return Ok(None),
-        };
+    pub(super) fn image(&mut self, mut inst: Inst) -> Result<Option<Expr>> {
+        // Every texel is resident, and the code that says so is 0.
+        if inst.op == Op::ImageSparseTexelsResident {
+            return Ok(Some(Expr::word(u32::MAX)));
+        }
+        let resident = without_residency(inst.op);
+        inst.op = resident.unwrap_or(inst.op);
+        let Some(op) = image_op_of(inst.op) else { return Ok(None) };
         let handle = self.handle_at(inst.id(0)?)?;
+        if handle.is_undefined() {
+            let slots = if op == ImageOp::Write { 0 } else { self.result_shape(inst)?.slots() };
+            return Ok(Some(Expr::splat(0, slots)));
+        }
         let ty = handle.image_type()?;
         let texel = if ty.texel == Texel::Float { Class::Float } else { Class::Unsigned };
         let (apply, class) = match op {
             ImageOp::Sample | ImageOp::Gather => (self.sample(op, inst, &handle)?, texel),
             ImageOp::Fetch | ImageOp::Write => (self.texel_access(op, inst, &handle, texel)?, texel),
             ImageOp::QueryLod => {
-                self.only_in_fragments()?;
+                self.only_with_quads()?;
                 (
                     self.image_op(op, 2, &handle)?.value(self.floats(inst.id(1)?, spatial_coordinates(&ty))?),
                     Class::Float,
@@ -140,14 +180,23 @@ impl Translator<'_, '_> {
         if op == ImageOp::Write {
             return Ok(Some(apply.done()));
         }
-        let result = self.result_numbers(inst, class)?;
-        ensure!(result.count() <= apply.len, "the result has more components than this gives");
-        let value = apply.done().part(0, result.count());
-        Ok(Some(if class == Class::Float {
-            narrowed(value, result.scalar)
-        } else {
-            resized(value, Type::Uint, result.scalar)
-        }))
+        let mut shape = self.result_shape(inst)?;
+        if resident.is_some() {
+            shape = shape
+                .part(1)
+                .map(|texel| texel.shape.clone())
+                .ok_or_else(|| Error::invalid("the result has no texel"))?;
+        }
+        let Some(result) = shape.numbers().filter(|it| class.holds(it.scalar) && it.count() <= apply.len) else {
+            bail!("{shape} is not what this gives");
+        };
+        let is_texel = matches!(op, ImageOp::Sample | ImageOp::Gather | ImageOp::Fetch);
+        let value = match class {
+            Class::Float => narrowed(apply.done().part(0, result.count()), result.scalar),
+            _ if is_texel && ty.format.is_some_and(Format::is_64_bit) => wide_texel(op, apply, result.count())?,
+            _ => resized(apply.done().part(0, result.count()), Type::Uint, result.scalar),
+        };
+        Ok(Some(if resident.is_some() { Expr::concat([Expr::word(0), value]) } else { value }))
     }
 
     fn sample(&mut self, op: ImageOp, inst: Inst, handle: &Handle) -> Result<Apply> {
@@ -183,7 +232,7 @@ impl Translator<'_, '_> {
         );
         ensure!(!has(Key::Offset) || !has(Key::Offsets), "there are two kinds of offset");
         if name.contains("Implicit") {
-            self.only_in_fragments()?;
+            self.only_with_quads()?;
         }
         Ok(apply)
     }
@@ -200,9 +249,15 @@ impl Translator<'_, '_> {
         let mut apply = self.image_op(op, if op == ImageOp::Write { 0 } else { 4 }, handle)?.value(coordinates);
         if op == ImageOp::Write {
             let class = if class == Class::Unsigned && ty.texel == Texel::Int { Class::Signed } else { class };
-            let Typed { expr, numbers, ty } = self.typed(inst.id(2)?, class)?;
-            ensure!(numbers.columns == 1 && ty.slots() == 1, "a texel is a vector of up to 32-bit numbers");
-            apply = apply.value(Expr::concat([expr, Expr::splat(0, 4 - numbers.rows)]));
+            let Typed { expr, numbers, .. } = self.typed(inst.id(2)?, class)?;
+            let is_wide = ty.format.is_some_and(Format::is_64_bit);
+            ensure!(
+                numbers.columns == 1 && (numbers.scalar.bits() == 64) == is_wide,
+                "the texel doesn't fit the image"
+            );
+            let texel = if is_wide { expr.part(0, 2) } else { expr };
+            let padding = Expr::splat(0, 4 - texel.len());
+            apply = apply.value(Expr::concat([texel, padding]));
         }
         apply.values.extend(options.into_iter().map(|(key, value)| (Some(key), value)));
         Ok(apply)

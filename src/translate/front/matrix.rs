@@ -5,7 +5,7 @@ use spirv::Op;
 use super::Translator;
 use super::operands::{Class, Typed, narrowed};
 use crate::error::{Result, ensure};
-use crate::listing::{self, Math, Numbers, Type};
+use crate::listing::{self, Math, Numbers, Scalar, Type};
 use crate::translate::ir::{Apply, Expr};
 use crate::translate::spirv::instruction::Inst;
 
@@ -49,7 +49,8 @@ impl Translator<'_, '_> {
         }
         let result = self.result_numbers(inst, Class::Float)?;
         let Typed { expr: a, numbers: left, ty } = self.typed(inst.id(0)?, Class::Float)?;
-        ensure!(result.scalar == left.scalar, "the result and the operands must have the same kind of float");
+        let widens = inst.op == Dot && (left.scalar, result.scalar) == (Scalar::BFloat, Scalar::Float(32));
+        ensure!(result.scalar == left.scalar || widens, "the result and the operands must have the same kind of float");
         let mut second = |rows, columns| self.like(inst.id(1)?, Class::Float, Numbers { rows, columns, ..left });
         let value = match inst.op {
             Transpose => {

@@ -42,7 +42,12 @@ impl Translator<'_, '_> {
             }
             Op::ControlBarrier => self.control_barrier(inst)?,
             Op::MemoryBarrier => self.memory_barrier(inst)?,
+            Op::BeginInvocationInterlockEXT => self.interlock(MemoryOp::BeginInterlock)?,
+            Op::EndInvocationInterlockEXT => self.interlock(MemoryOp::EndInterlock)?,
             Op::AtomicStore
+            | Op::AtomicFAddEXT
+            | Op::AtomicFMinEXT
+            | Op::AtomicFMaxEXT
             | Op::AtomicExchange
             | Op::AtomicCompareExchange
             | Op::AtomicIIncrement

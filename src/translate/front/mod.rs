@@ -9,6 +9,7 @@ mod chains;
 mod composite;
 mod control;
 mod convert;
+mod float_controls;
 mod fusion;
 mod globals;
 mod glsl;
@@ -22,6 +23,7 @@ mod operands;
 mod packing;
 mod pointer;
 mod ports;
+mod printf;
 mod resources;
 mod subgroup;
 
@@ -32,7 +34,7 @@ use spirv::Op;
 
 use crate::error::{Error, Result, ensure};
 use crate::limits;
-use crate::listing::{BufferKind, DataShape, Number, Scalar, SourcePlace, Stage, UniqueNames};
+use crate::listing::{BufferKind, DataShape, Modes, Number, Scalar, SourcePlace, Stage, UniqueNames};
 use crate::translate::cfg::{graph, structure};
 use crate::translate::ir::{Apply, Expr, Kind, Label, Program, Role, Run, Statement, Variable, VariableId};
 use crate::translate::spirv::instruction::{Id, Inst};
@@ -67,6 +69,7 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
         lines: lines::Lines::new(module),
         program: Program {
             stage,
+            modes: Modes { subgroup_size: None, ..Modes::default() },
             entry: entry.name.clone(),
             constants: Vec::new(),
             inputs: Vec::new(),
@@ -78,6 +81,7 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
         },
         users: fusion::Users::new(module, &called),
         contracting_types: None,
+        float_controls: float_controls::FloatControls::of(module, entry_point)?,
         tests_early: false,
         invariant_outputs: Vec::new(),
         flat_inputs: Vec::new(),
@@ -110,6 +114,7 @@ struct Translator<'a, 'm> {
     users: fusion::Users,
     /// If the entry point has defaults for fast math: the types whose defaults allow fusing.
     contracting_types: Option<Vec<Scalar>>,
+    float_controls: float_controls::FloatControls,
     /// Whether it has the mode `EarlyFragmentTests`.
     tests_early: bool,
     invariant_outputs: Vec<VariableId>,
@@ -152,10 +157,27 @@ struct Data {
 
 impl Translator<'_, '_> {
     fn instruction(&mut self, inst: Inst) -> Result<()> {
-        type Family<'a, 'm> = fn(&mut Translator<'a, 'm>, Inst) -> Result<Option<Expr>>;
         if self.lines.follow(self.module, inst) || self.handle(inst)? || self.chain(inst)? || self.memory(inst)? {
             return Ok(());
         }
+        if let Some(mut expr) = self.under_float_controls(inst, Self::value_of)? {
+            if matches!(expr, Expr::Apply(_) | Expr::Pick(..)) && self.is_precise(inst) {
+                expr.for_each_op_mut(&mut Apply::make_precise);
+            }
+            return self.define(inst, expr);
+        }
+        match inst.op {
+            Op::FunctionCall => self.call(inst),
+            Op::Phi => self.phi(inst),
+            Op::DemoteToHelperInvocation => self.demote(),
+            Op::Nop | Op::AssumeTrueKHR => Ok(()),
+            _ => Err(self.module.unsupported(inst)),
+        }
+    }
+
+    /// None unless it is an instruction of one of the families that make an expression.
+    fn value_of(&mut self, inst: Inst) -> Result<Option<Expr>> {
+        type Family<'a, 'm> = fn(&mut Translator<'a, 'm>, Inst) -> Result<Option<Expr>>;
         let families: [Family; 9] = [
             Self::composite,
             Self::arithmetic,
@@ -167,27 +189,15 @@ impl Translator<'_, '_> {
             Self::across_lanes,
             Self::address_operation,
         ];
-        for family in families {
-            if let Some(mut expr) = family(self, inst)? {
-                if matches!(expr, Expr::Apply(_) | Expr::Pick(..)) && self.is_precise(inst) {
-                    expr.for_each_op_mut(&mut Apply::make_precise);
-                }
-                return self.define(inst, expr);
-            }
-        }
-        match inst.op {
-            Op::FunctionCall => self.call(inst),
-            Op::Phi => self.phi(inst),
-            Op::DemoteToHelperInvocation => self.demote(),
-            Op::Nop => Ok(()),
-            _ => Err(self.module.unsupported(inst)),
-        }
+        families.into_iter().find_map(|family| family(self, inst).transpose()).transpose()
     }
 
     /// Makes `expr` the instruction's result, or just runs it if that has none.
     fn define(&mut self, inst: Inst, expr: Expr) -> Result<()> {
         if inst.result() == 0 || expr.len() == 0 && expr.has_effect() {
-            self.emit(Kind::Effect(expr));
+            if expr.has_effect() {
+                self.emit(Kind::Effect(expr));
+            }
             return Ok(());
         }
         let shape = self.result_shape(inst)?;

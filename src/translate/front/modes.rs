@@ -1,13 +1,13 @@
 //! The entry point's execution modes, and its stage.
 
 use rspirv::dr::Operand;
-use spirv::{BuiltIn, Capability, ExecutionMode, FPFastMathMode, Op};
+use spirv::{BuiltIn, ExecutionMode, FPFastMathMode, Op};
 
 use super::fusion::allows_contraction;
 use super::{Meaning, Translator};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::listing::{SUBGROUP_LANES, Stage};
+use crate::listing::{Quads, Stage};
 use crate::translate::spirv::instruction::Inst;
 use crate::translate::spirv::support::{self, Support};
 
@@ -34,12 +34,12 @@ impl<'m> Translator<'_, 'm> {
             size = Some(sides.map_err(located)?);
             source = inst;
         }
-        self.workgroup_size(size, source)
+        self.workgroup_size(size, source)?;
+        self.program.modes.check(self.program.stage).map_err(|error| module.stream.locate(error, entry.index))
     }
 
     fn execution_mode(&mut self, mode: ExecutionMode, operands: Inst) -> Result<()> {
-        let refusal =
-            |detail: &str| Error::unsupported(format!("the execution mode {mode:?} is not supported{detail}"));
+        let modes = &mut self.program.modes;
         match mode {
             ExecutionMode::EarlyFragmentTests => self.tests_early = true,
             ExecutionMode::ContractionOff => self.contracting_types = Some(Vec::new()),
@@ -48,14 +48,14 @@ impl<'m> Translator<'_, 'm> {
                 let flags = FPFastMathMode::from_bits_truncate(self.constant_word(operands.id(1)?)?);
                 self.contracting_types.get_or_insert_default().extend(scalar.filter(|_| allows_contraction(flags)));
             }
-            ExecutionMode::SubgroupSize if operands.literal(0)? != SUBGROUP_LANES => {
-                return Err(refusal(&format!(" for another size than {SUBGROUP_LANES}")));
+            ExecutionMode::SubgroupSize => modes.subgroup_size = Some(operands.literal(0)?),
+            ExecutionMode::DerivativeGroupLinearKHR => modes.quads = Some(Quads::Linear),
+            ExecutionMode::DerivativeGroupQuadsKHR => modes.quads = Some(Quads::Squares),
+            ExecutionMode::OriginLowerLeft => modes.counts_from_bottom = true,
+            ExecutionMode::PixelCenterInteger => modes.has_whole_centres = true,
+            _ if support::of_execution_mode(mode) == Support::Refused => {
+                return Err(self.module.refusal("the execution mode", &mode.into()));
             }
-            // It changes which invocations make a quad. Derivatives are refused by themselves.
-            ExecutionMode::DerivativeGroupQuadsKHR if self.module.declares(Capability::GroupNonUniformQuad) => {
-                return Err(refusal(" together with quad operations"));
-            }
-            _ if support::of_execution_mode(mode) == Support::Refused => return Err(refusal("")),
             _ => {}
         }
         Ok(())
@@ -89,6 +89,15 @@ impl<'m> Translator<'_, 'm> {
         }
         self.program.stage = Stage::Compute { workgroup };
         Ok(())
+    }
+
+    pub(super) fn only_with_quads(&self) -> Result<()> {
+        match self.program.stage {
+            stage if self.program.modes.has_quads(stage) => Ok(()),
+            Stage::Compute { .. } => Err(Error::unsupported("this needs quads, and the compute shader declares none")
+                .with_help("it needs the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR")),
+            Stage::Fragment | Stage::Vertex => self.only_in_fragments(),
+        }
     }
 
     pub(super) fn only_in_fragments(&self) -> Result<()> {

@@ -23,7 +23,7 @@ impl Class {
             Scalar::Bool => Class::Bool,
             Scalar::Int(_) => Class::Signed,
             Scalar::Uint(_) | Scalar::Address => Class::Unsigned,
-            Scalar::Float(_) => Class::Float,
+            Scalar::Float(_) | Scalar::BFloat => Class::Float,
         }
     }
 
@@ -179,6 +179,7 @@ pub(super) fn sign_extended(value: Expr, scalar: Scalar) -> Expr {
 pub(super) fn narrowed(value: Expr, scalar: Scalar) -> Expr {
     match scalar {
         Scalar::Float(16) => value.unary(Math::RoundToHalf, Type::Float),
+        Scalar::BFloat => value.unary(Math::RoundToBFloat, Type::Float),
         Scalar::Int(bits @ ..32) | Scalar::Uint(bits @ ..32) => value.with_word(Math::And, Type::Int, (1 << bits) - 1),
         _ => value,
     }

@@ -101,6 +101,13 @@ pub(super) struct Handle {
 }
 
 impl Handle {
+    /// From `OpUndef`. It reads as zero, and takes no writes.
+    pub const UNDEFINED: Self = Self { image: None, sampler: None };
+
+    pub fn is_undefined(&self) -> bool {
+        self.image.is_none() && self.sampler.is_none()
+    }
+
     pub fn image(&self) -> Result<&(Descriptor, ImageType)> {
         self.image.as_ref().ok_or_else(|| Error::invalid("this is a sampler, where an image is needed"))
     }

@@ -140,8 +140,7 @@ impl Translator<'_, '_> {
         }
         if let Some(built_in) = module.built_in(target) {
             let known = BuiltIn::from_name(&format!("{built_in:?}"));
-            let known =
-                known.ok_or_else(|| Error::unsupported(format!("the built-in {built_in:?} is not supported")))?;
+            let known = known.ok_or_else(|| module.refusal("the built-in", &built_in.into()))?;
             let is_word = |slot| {
                 shape.cell(slot).is_some_and(|cell| {
                     cell.scalar.slots() == 1 && Some(cell.scalar) == shape.cell(0).map(|it| it.scalar)

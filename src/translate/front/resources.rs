@@ -2,12 +2,14 @@
 
 use spirv::{Decoration, Op, StorageClass};
 
+use super::interface::initializer_of;
 use super::pointer::{Pointer, Root};
-use super::{Meaning, Translator};
+use super::{Meaning, Translator, check_size};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
 use crate::listing::{
-    Binding, BufferKind, Count, DataShape, Form, Member, Resource, ResourceKind, Stage, UniqueNames, without_subscript,
+    Binding, BufferKind, Count, DataShape, Form, Member, Resource, ResourceKind, Stage, UniqueNames, WRAPPER,
+    without_subscript,
 };
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::types::{Type, packed_layout};
@@ -52,7 +54,11 @@ impl Translator<'_, '_> {
             resource.name = self.names.claim(name.as_deref().unwrap_or(resource.kind_name()));
         }
         let root = Root::Resource { index: self.program.resources.len() as u32, element: None };
-        self.globals.insert(variable.result(), Meaning::Pointer(Pointer::to(root, resource.shape().cloned())));
+        let shape = match self.pointee(variable)?.0 {
+            StorageClass::AtomicCounter => resource.shape().and_then(DataShape::wrapped).map(|counter| counter.shape),
+            _ => resource.shape(),
+        };
+        self.globals.insert(variable.result(), Meaning::Pointer(Pointer::to(root, shape.cloned())));
         self.program.resources.push(resource);
         Ok(())
     }
@@ -109,6 +115,11 @@ impl Translator<'_, '_> {
         if class == StorageClass::Workgroup {
             return Ok(Resource::unbound(name.unwrap_or_default(), self.workgroup_memory(variable, id)?));
         }
+        if matches!(class, StorageClass::UniformConstant | StorageClass::AtomicCounter)
+            && let Type::Data(plain) = self.types.get(id)?.clone()
+        {
+            return self.outside_blocks(variable, class, &plain);
+        }
         let mut count = Count::Single;
         if let Some(array) = module.definition(id).filter(|it| matches!(it.op, Op::TypeArray | Op::TypeRuntimeArray)) {
             count = array.id(1).map_or(Ok(Count::Unbounded), |length| self.constant_word(length).map(Count::Array))?;
@@ -147,14 +158,34 @@ impl Translator<'_, '_> {
                 name = name.or_else(|| Some(wrapper?.rsplit_once("_block")?.0.to_owned()));
                 ResourceKind::Buffer(kind, shape)
             }
-            _ => return Err(Error::unsupported(format!("this type of {class:?} variable is not supported"))),
+            _ => return Err(module.refusal("a variable of this type in the storage class", &class.into())),
         };
-        let binding =
-            match (module.number(target, Decoration::DescriptorSet), module.number(target, Decoration::Binding)) {
-                _ if class == StorageClass::PushConstant => None,
-                (set, Some(binding)) => Some(Binding { set: set.unwrap_or(0), binding }),
-                (_, None) => bail!("this resource has no Binding"),
-            };
-        Ok(Resource { name: name.unwrap_or_default(), type_name: None, binding, count, kind })
+        let binding = if class == StorageClass::PushConstant { None } else { Some(self.binding_of(variable)?) };
+        Ok(Resource { binding, count, ..Resource::unbound(name.unwrap_or_default(), kind) })
+    }
+
+    fn binding_of(&self, variable: Inst) -> Result<Binding> {
+        let number = |decoration| self.module.number((variable.result(), None), decoration);
+        let Some(binding) = number(Decoration::Binding) else { bail!("this resource has no Binding") };
+        Ok(Binding { set: number(Decoration::DescriptorSet).unwrap_or(0), binding })
+    }
+
+    /// OpenGL's loose uniforms and atomic counters.
+    fn outside_blocks(&mut self, variable: Inst, class: StorageClass, plain: &DataShape) -> Result<Resource> {
+        check_size(plain)?;
+        let number = |decoration| self.module.number((variable.result(), None), decoration);
+        let (shape, name) = (packed_layout(plain)?, self.module.name((variable.result(), None)));
+        if class == StorageClass::AtomicCounter {
+            let offset = number(Decoration::Offset).unwrap_or(0);
+            ensure!(offset.is_multiple_of(4), "an atomic counter's Offset must be a multiple of 4");
+            let block = DataShape::new(Form::Struct(vec![Member { name: WRAPPER.into(), shape, offset }]))?;
+            let counter =
+                Resource::unbound(name.unwrap_or("counter".into()), ResourceKind::Buffer(BufferKind::Storage, block));
+            return Ok(Resource { binding: Some(self.binding_of(variable)?), ..counter });
+        }
+        let name = name.unwrap_or_else(|| format!("uniform_{}", number(Decoration::Location).unwrap_or(0)));
+        let value = self.initial_value(initializer_of(variable), plain)?;
+        let initial = value.words().filter(|words| words.iter().any(|&word| word != 0)).unwrap_or_default().to_vec();
+        Ok(Resource { initial, ..Resource::unbound(name, ResourceKind::Buffer(BufferKind::Uniform, shape)) })
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Run, VariableId};
-use crate::listing::{Arg, ImageOp, Key, Math, MemoryOp, Op, Operand, Row, Slots, Type};
+use crate::listing::{Arg, ImageOp, Key, Math, MemoryOp, Op, Operand, Rounding, Row, Slots, Type};
 
 /// A value of some number of slots.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +53,18 @@ pub(crate) enum Fusion {
     Fused,
     /// Every product is rounded.
     Precise,
+    /// Every product is rounded, and all rounding is toward zero.
+    TowardZero,
+}
+
+impl Fusion {
+    pub fn rounding(self) -> Rounding {
+        match self {
+            Fusion::Plain | Fusion::Fused => Rounding::Fused,
+            Fusion::Precise => Rounding::Precise,
+            Fusion::TowardZero => Rounding::TowardZero,
+        }
+    }
 }
 
 impl Apply {
@@ -86,7 +98,7 @@ impl Apply {
 
     /// Whether that row of its op is the form that takes every operand from the stack.
     pub fn is_written_as(&self, row: &Row) -> bool {
-        !row.takes_immediate() && row.is_precise == (self.fusion == Fusion::Precise)
+        !row.takes_immediate() && row.rounding == self.fusion.rounding()
     }
 
     pub fn is_on_floats(&self, op: Math) -> bool {
@@ -97,15 +109,27 @@ impl Apply {
     pub fn make_precise(&mut self) {
         let is_fused = |apply: &Apply| apply.fusion == Fusion::Fused;
         let is_fma = is_fused(self) || self.values.iter().any(|(_, it)| matches!(it, Expr::Apply(it) if is_fused(it)));
-        if !is_fma && Row::all(self.op, self.ty).any(|row| row.is_precise) {
+        if !is_fma && self.fusion == Fusion::Plain && self.can_round(Rounding::Precise) {
             self.fusion = Fusion::Precise;
         }
+    }
+
+    /// Gives it the form that rounds toward zero, if it has one.
+    pub fn make_truncating(&mut self) {
+        if self.can_round(Rounding::TowardZero) {
+            self.fusion = Fusion::TowardZero;
+        }
+    }
+
+    fn can_round(&self, rounding: Rounding) -> bool {
+        Row::all(self.op, self.ty).any(|row| row.rounding == rounding)
     }
 
     pub fn has_effect(&self) -> bool {
         use ImageOp::{Fetch, Gather, Levels, QueryLod, Sample, Samples, Size};
         match self.op {
             Op::Memory(MemoryOp::Store | MemoryOp::Atomic | MemoryOp::Barrier | MemoryOp::MemoryBarrier) => true,
+            Op::Memory(MemoryOp::BeginInterlock | MemoryOp::EndInterlock) => true,
             Op::Image(ImageOp::Write | ImageOp::Atomic) => true,
             Op::Mask(_) | Op::Printf | Op::Branch(_) | Op::Move(_) | Op::Label | Op::Nothing | Op::Invoke => true,
             Op::Memory(MemoryOp::Load | MemoryOp::Length | MemoryOp::AddressOf) => false,
@@ -136,13 +160,26 @@ impl Expr {
 
     /// An op whose width and result follow from its first operand. It takes the plainest type that has the same bits.
     pub fn math(op: Math, ty: Type, operands: impl IntoIterator<Item = Expr>) -> Self {
+        Self::unfolded(op, ty, operands).done()
+    }
+
+    /// The same of one operand, rounded toward zero if that is wanted.
+    pub fn rounded(self, op: Math, ty: Type, toward_zero: bool) -> Self {
+        let mut apply = Self::unfolded(op, ty, [self]);
+        if toward_zero {
+            apply.make_truncating();
+        }
+        apply.done()
+    }
+
+    fn unfolded(op: Math, ty: Type, operands: impl IntoIterator<Item = Expr>) -> Apply {
         let values: Vec<_> = operands.into_iter().map(|operand| (None, operand)).collect();
         let signed = if ty == Type::Ulong { Type::Long } else { Type::Int };
         let found = [ty, signed, Type::Int].into_iter().find_map(|ty| Some((ty, Row::all(Op::Math(op), ty).next()?)));
         let (ty, row) = found.expect("the table has the op");
         let width = values[0].1.len() / ty.slots();
         let len = row.operands.first().copied().and_then(Operand::size).and_then(|size| size.slots(ty, width));
-        Apply { values, ..Apply::new(Op::Math(op), len.unwrap_or(0)).typed(ty, width) }.done()
+        Apply { values, ..Apply::new(Op::Math(op), len.unwrap_or(0)).typed(ty, width) }
     }
 
     pub fn unary(self, op: Math, ty: Type) -> Self {

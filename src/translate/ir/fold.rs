@@ -51,7 +51,7 @@ fn with_constant_operand(op: Math, ty: Type, fusion: Fusion, left: &mut Expr, ri
         (And, _, ALL) | (Mul | Div, Type::Int | Type::Uint, 1) => take(left),
         (And | Mul, Type::Int, 0) | (Or, _, ALL) => take(right),
         (Sub, Type::Int, _) => take(left).with_word(Add, ty, bits.wrapping_neg()),
-        (Sub, Type::Float, _) if fusion != Fusion::Precise => take(left).with_word(Add, ty, bits ^ SIGN),
+        (Sub, Type::Float, _) if fusion == Fusion::Plain => take(left).with_word(Add, ty, bits ^ SIGN),
         (NMin, Type::Float, _) if !is_nan => take(left).binary(Min, ty, take(right)),
         (NMax, Type::Float, _) if !is_nan => take(left).binary(Max, ty, take(right)),
         (Xor, _, ALL) => complement(left)?,
@@ -104,7 +104,11 @@ fn evaluate(op: Math, apply: &Apply) -> Option<Vec<u32>> {
             let chunk = operands.get(at).and_then(|words| words.chunks(words.len() / width).nth(component));
             chunk.unwrap_or(&[]).iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
         };
-        let compute = if apply.ty.is_float() { real } else { integer };
+        let compute = match (apply.fusion, apply.ty.is_float()) {
+            (Fusion::TowardZero, _) => truncated,
+            (_, true) => real,
+            (_, false) => integer,
+        };
         let bits = compute(op, apply.ty, [operand(0), operand(1), operand(2)])?;
         words.extend([bits as u32, (bits >> 32) as u32].iter().take(apply.len as usize / width));
     }
@@ -170,6 +174,10 @@ fn real(op: Math, ty: Type, [a, b, _]: [u64; 3]) -> Option<u64> {
         Math::Trunc => (x.trunc(), ty),
         Math::Sqrt => (x.sqrt(), ty),
         Math::RoundToHalf => (half::f16::from_f32(x as f32).to_f64(), ty),
+        Math::RoundToBFloat => (half::bf16::from_f32(x as f32).to_f64(), ty),
+        Math::Flush if ty == Type::Double => (flushed(x, f64::MIN_POSITIVE), ty),
+        Math::Flush => (flushed(x, f32::MIN_POSITIVE.into()), ty),
+        Math::FlushHalf => (flushed(x, half::f16::MIN_POSITIVE.to_f64()), ty),
         Math::ToFloat => (x, Type::Float),
         Math::ToDouble => (x, Type::Double),
         Math::Less => return Some(truth(x < y)),
@@ -181,4 +189,25 @@ fn real(op: Math, ty: Type, [a, b, _]: [u64; 3]) -> Option<u64> {
     };
     // The bits of a computed NaN differ between machines, and the listing must not.
     (!number.is_nan()).then(|| if ty == Type::Double { number.to_bits() } else { (number as f32).to_bits().into() })
+}
+
+fn flushed(x: f64, least_normal: f64) -> f64 {
+    if x.abs() < least_normal { 0f64.copysign(x) } else { x }
+}
+
+/// Only the conversions between floats, which a specialization constant may be made with.
+fn truncated(op: Math, ty: Type, operands: [u64; 3]) -> Option<u64> {
+    let exact = match (op, ty) {
+        (Math::ToFloat, Type::Double) => f64::from_bits(operands[0]),
+        (Math::RoundToHalf | Math::RoundToBFloat, _) => f32::from_bits(operands[0] as u32).into(),
+        _ => return None,
+    };
+    let nearest = f32::from_bits(real(op, ty, operands)? as u32);
+    let bits = match op {
+        _ if f64::from(nearest).abs() <= exact.abs() => nearest.to_bits(),
+        Math::RoundToHalf => half::f16::from_bits(half::f16::from_f32(nearest).to_bits() - 1).to_f32().to_bits(),
+        Math::RoundToBFloat => nearest.to_bits() - (1 << 16),
+        _ => nearest.to_bits() - 1,
+    };
+    Some(bits.into())
 }

@@ -19,10 +19,11 @@ use std::sync::Arc;
 pub(crate) use dependence::Dependence;
 pub(crate) use expr::{Apply, Expr, Fusion};
 
-use crate::listing::{DataShape, PortKey, Resource, SourcePlace, SpecConstant, Stage};
+use crate::listing::{DataShape, Modes, PortKey, Resource, SourcePlace, SpecConstant, Stage};
 
 pub(crate) struct Program {
     pub stage: Stage,
+    pub modes: Modes,
     pub entry: String,
     pub constants: Vec<SpecConstant>,
     pub inputs: Vec<(PortKey, Run)>,

@@ -34,9 +34,11 @@ pub(crate) fn unverified(text: &str) -> Program {
         binding: None,
         count: Count::Single,
         kind: ResourceKind::Buffer(kind, DataShape::words(4)),
+        initial: Vec::new(),
     };
     let program = Program {
         stage: Stage::Fragment,
+        modes: Default::default(),
         entry: "main".into(),
         constants: Vec::new(),
         inputs: Vec::new(),

@@ -35,7 +35,7 @@ struct Verifier<'a> {
     is_label_used: Vec<bool>,
     /// For each open switch or block, the same for the exits from it so far.
     unwritten_at_exits: Vec<Option<SlotSet>>,
-    rows: FxHashMap<(Op, Type, bool), Option<&'static Row>>,
+    rows: FxHashMap<(Op, Type, crate::listing::Rounding), Option<&'static Row>>,
 }
 
 impl Verifier<'_> {
@@ -202,7 +202,7 @@ impl Verifier<'_> {
     /// Holds an op against its row in the listing's table.
     fn apply(&mut self, apply: &Apply) -> Result<()> {
         ensure!(apply.fusion != Fusion::Fused || apply.is_on_floats(Math::Mul), "only a product of floats is fused");
-        let key = (apply.op, apply.ty, apply.fusion == Fusion::Precise);
+        let key = (apply.op, apply.ty, apply.fusion.rounding());
         let find = || Row::all(apply.op, apply.ty).find(|row| apply.is_written_as(row));
         let Some(row) = *self.rows.entry(key).or_insert_with(find) else { bail!("the table has no such op") };
         let keys = apply.values.iter().map(|(key, _)| key).chain(apply.fixed.iter().map(|(key, _)| key));

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::listing::{Arg, Dialect, Instruction, Key, Listing, MaskOp, Op, Port, Row, Slots, SourcePlace, Type};
+use crate::listing::{Arg, Dialect, Instruction, Key, Listing, MaskOp, Modes, Op, Port, Row, Slots, SourcePlace, Type};
 use crate::translate::ir::{Program, Run};
 use crate::translate::opt::Divergence;
 
@@ -40,10 +40,11 @@ pub(crate) fn lower(program: Program, divergence: &Divergence) -> Result<Listing
         return Err(slots::too_many());
     }
     let port = |&(key, run): &(_, Run)| Port { key, slots: lowering.slots_of(run) };
-    Ok(Listing {
+    let mut listing = Listing {
         path: None,
         dialect: Dialect::Declared,
         stage: program.stage,
+        modes: program.modes,
         entry: program.entry,
         constants: program.constants,
         inputs: program.inputs.iter().map(port).collect(),
@@ -52,7 +53,12 @@ pub(crate) fn lower(program: Program, divergence: &Divergence) -> Result<Listing
         variables,
         immutables: lowering.immutables.into_slots(),
         instructions: control::number_labels(lowering.instructions),
-    })
+    };
+    // Its text says nothing of subgroups unless they matter.
+    if listing.modes.subgroup_size.is_none() && !listing.sees_subgroups() {
+        listing.modes.subgroup_size = Modes::default().subgroup_size;
+    }
+    Ok(listing)
 }
 
 struct Lowering<'a> {

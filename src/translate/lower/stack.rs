@@ -1,8 +1,8 @@
 //! Expressions and assignments, as ops on the temporary stack.
 
 use super::Lowering;
-use crate::listing::{Arg, Math, MoveOp, Op, Operand, Row, Slots, Space, Type};
-use crate::translate::ir::{Apply, Expr, Fusion, Run};
+use crate::listing::{Arg, Math, MoveOp, Op, Operand, Rounding, Row, Slots, Space, Type};
+use crate::translate::ir::{Apply, Expr, Run};
 
 /// Copies up to this long go four slots at a time, as in Skia. Longer ones take one op.
 const LONGEST_SPLIT_COPY: u32 = 16;
@@ -157,7 +157,7 @@ impl Lowering<'_> {
 
     fn immediate_form(&mut self, apply: &Apply) -> Option<(&'static Row, u32)> {
         let [_, (None, second)] = &apply.values[..] else { return None };
-        let bits = second.as_splat().filter(|_| apply.fusion != Fusion::Precise)?;
+        let bits = second.as_splat().filter(|_| apply.fusion.rounding() == Rounding::Fused)?;
         // Skia has few wide forms; two or three narrow ops would be no shorter than a splat and a wide op.
         let row = self.row_for(apply.op, apply.ty, |row| row.takes_immediate() && apply.width <= row.widths.most())?;
         Some((row, bits))

@@ -96,6 +96,7 @@ impl Pass<'_> {
                 Op::Math(_) | Op::Memory(MemoryOp::Length | MemoryOp::AddressOf) => false,
                 Op::Memory(MemoryOp::Load) => !is_uniform_block(&apply.fixed[0].1),
                 Op::Memory(MemoryOp::Store | MemoryOp::Atomic | MemoryOp::Barrier | MemoryOp::MemoryBarrier) => true,
+                Op::Memory(MemoryOp::BeginInterlock | MemoryOp::EndInterlock) => true,
                 Op::Image(_) | Op::Lanes(_) | Op::Mask(_) | Op::Printf => true,
                 Op::Branch(_) | Op::Move(_) | Op::Label | Op::Nothing | Op::Invoke => true,
             },

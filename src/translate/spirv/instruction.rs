@@ -66,4 +66,9 @@ impl<'m> Inst<'m> {
     pub fn capabilities(self) -> &'m [Capability] {
         self.raw.class.capabilities
     }
+
+    /// The extensions that bring it, where the grammar names them here and not with its capability.
+    pub fn extensions(self) -> &'m [&'static str] {
+        self.raw.class.extensions
+    }
 }

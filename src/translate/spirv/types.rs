@@ -2,7 +2,7 @@
 
 use rspirv::dr::Operand;
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, ImageFormat, Op, StorageClass};
+use spirv::{Capability, Decoration, FPEncoding, Op, StorageClass};
 
 use super::instruction::{Id, Inst};
 use super::module::{ModuleIndex, Target};
@@ -97,10 +97,18 @@ impl<'a, 'm> Types<'a, 'm> {
                 scalar(if is_signed { Scalar::Int(*bits as u8) } else { Scalar::Uint(*bits as u8) })
             }
             (Op::TypeFloat, [Operand::LiteralBit32(bits @ (16 | 32 | 64))]) => scalar(Scalar::Float(*bits as u8)),
+            (Op::TypeFloat, [Operand::LiteralBit32(16), Operand::FPEncoding(FPEncoding::BFloat16KHR)]) => {
+                scalar(Scalar::BFloat)
+            }
+            (Op::TypeFloat, [_, encoding]) => return Err(self.module.refusal("the kind of float", encoding)),
             (Op::TypeInt | Op::TypeFloat, _) => return Err(Error::unsupported("this kind of number is not supported")),
             (Op::TypeVector, _) => {
                 let component = self.numbers(inst.id(0)?)?;
                 let rows = inst.literal(1)?;
+                if !(2..=4).contains(&rows) && self.module.declares(Capability::LongVectorEXT) {
+                    let note = self.module.capability_note(&[Capability::LongVectorEXT]);
+                    return Err(Error::unsupported(format!("a vector of {rows} scalars{note} is not supported")));
+                }
                 ensure!(component.count() == 1 && (2..=4).contains(&rows), "a vector has 2 to 4 scalars");
                 Type::Data(DataShape::vector(component.scalar, rows))
             }
@@ -154,12 +162,13 @@ impl<'a, 'm> Types<'a, 'm> {
             spirv::Dim::DimCube => Dim::Cube,
             spirv::Dim::DimBuffer => Dim::Buffer,
             spirv::Dim::DimSubpassData => Dim::Subpass,
-            other => return Err(Error::unsupported(format!("images of {other:?} are not supported"))),
+            other => return Err(self.module.refusal("the kind of image", &other.into())),
         };
-        let texel = match self.numbers(inst.id(0)?)?.scalar {
+        let scalar = self.numbers(inst.id(0)?)?.scalar;
+        let texel = match scalar {
             Scalar::Float(16 | 32) => Texel::Float,
-            Scalar::Int(32) => Texel::Int,
-            Scalar::Uint(32) => Texel::Uint,
+            Scalar::Int(32 | 64) => Texel::Int,
+            Scalar::Uint(32 | 64) => Texel::Uint,
             other => return Err(Error::unsupported(format!("images of {} are not supported", other.name()))),
         };
         let arrayed = inst.literal(3)? != 0;
@@ -169,7 +178,13 @@ impl<'a, 'm> Types<'a, 'm> {
             (is_flat || !multisampled) && (!arrayed || matches!(dim, Dim::D1 | Dim::D2 | Dim::Cube)),
             "Vulkan has no such image"
         );
-        let format = if format == ImageFormat::Unknown { None } else { Format::from_spirv(format) };
+        // Only the format tells a listing that texels have 64 bits.
+        let format = match (Format::from_spirv(format), scalar) {
+            (declared, _) if declared.is_some_and(Format::is_64_bit) => declared,
+            (_, Scalar::Int(64)) => Some(Format::R64Sint),
+            (_, Scalar::Uint(64)) => Some(Format::R64Uint),
+            (declared, _) => declared,
+        };
         Ok(ImageType {
             dim,
             arrayed,

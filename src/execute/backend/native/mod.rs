@@ -37,12 +37,15 @@ use aarch64::Neon;
 use allocate::allocation::Allocation;
 use allocate::liveness::Liveness;
 use frame::Frame;
-use mir::{MOST_VECTORS, Program};
+use mir::Program;
 use run::Native;
 use target::{Encodable, MachineCode, Target};
 use x64::{Avx2, Avx512};
 
 use crate::execute::kernel::{Kernel, Op, Place, Spread, VECTOR_LANES};
+
+/// The most vectors that a group gains by. Only a subgroup that is wider makes it take more.
+const MOST_VECTORS: usize = 4;
 
 /// The targets, for choosing one at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,7 +88,7 @@ impl InstructionSet {
         }
     }
 
-    /// The sizes that a group may have, which are the powers of two in this range.
+    /// The sizes that a group has by choice, which are the powers of two in this range.
     pub fn group_lanes(self) -> RangeInclusive<usize> {
         self.register_lanes().max(VECTOR_LANES)..=self.register_lanes() * MOST_VECTORS
     }
@@ -97,7 +100,7 @@ impl InstructionSet {
         self.compile_for_lanes(kernel, self.best_lanes(kernel, wanted_lanes))
     }
 
-    /// `lanes` is one of [`Self::group_lanes`].
+    /// `lanes` is one of [`Self::group_lanes`], or a larger power of two.
     pub fn compile_for_lanes(self, kernel: &Kernel, lanes: usize) -> Option<Native> {
         let (code, frame) = self.generate(kernel, lanes, false)?;
         Native::new(&code, frame)
@@ -115,7 +118,7 @@ impl InstructionSet {
 
     fn best_lanes(self, kernel: &Kernel, wanted_lanes: usize) -> usize {
         let best = (best_vectors(kernel) * self.register_lanes()).min(most_lanes(kernel));
-        best.min(wanted_lanes.next_power_of_two()).max(*self.group_lanes().start())
+        best.min(wanted_lanes.next_power_of_two()).max(*self.group_lanes().start()).max(kernel.fewest_lanes)
     }
 
     fn generate(self, kernel: &Kernel, lanes: usize, with_text: bool) -> Option<(MachineCode, Frame)> {

@@ -30,7 +30,7 @@ pub(crate) struct Plan {
 impl Plan {
     /// `wanted_lanes` is the most that the job can use in one group.
     pub fn new(kernel: &Kernel, wanted_lanes: usize) -> Self {
-        let code = &kernel.code;
+        let (code, wanted_lanes) = (&kernel.code, wanted_lanes.max(kernel.fewest_lanes));
         let most_chunks = if kernel.has_loops() { MOST_CHUNKS / 2 } else { MOST_CHUNKS };
         let chunks = wanted_lanes.div_ceil(CHUNK_LANES).next_power_of_two().min(most_chunks);
         let homes = Homes::new(kernel, chunks as u32);

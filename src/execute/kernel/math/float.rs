@@ -82,3 +82,9 @@ pub(crate) fn round_to_half(x: Float<'_>) -> Float<'_> {
     // The first product overflows where a half does. A zero has lost its sign, and every other number has it already.
     with_sign(rounded * two_to(112) * two_to(-112), x.bits())
 }
+
+/// The nearest bfloat, as a float. A NaN stays as it is.
+pub(crate) fn round_to_bfloat(x: Float<'_>) -> Float<'_> {
+    let tie_to_even = ((x.bits() >> 16) & 1) + 0x7FFF;
+    x.ne(x).pick(x, ((x.bits() + tie_to_even) & 0xFFFF_0000).float())
+}

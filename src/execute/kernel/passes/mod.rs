@@ -17,7 +17,7 @@ pub(super) mod uniformity;
 
 pub(crate) use sweep::{SWEPT_TILES, Sweep};
 
-use super::{Builder, Code, Kernel, Op};
+use super::{Builder, Code, Kernel, Op, VECTOR_LANES};
 use motion::Schedule;
 
 impl Kernel {
@@ -63,6 +63,7 @@ impl Kernel {
     fn scheduled(code: &Code, Schedule { order, job_len }: Schedule, local_words: u32) -> Self {
         let code = compact::in_order(code, &order);
         let same_in_all_lanes = uniformity::same_in_all_lanes(&code);
-        Self { code, job_len, same_in_all_lanes, local_words }.verified_after("code motion")
+        Self { code, job_len, same_in_all_lanes, local_words, fewest_lanes: VECTOR_LANES }
+            .verified_after("code motion")
     }
 }

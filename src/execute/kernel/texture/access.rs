@@ -26,12 +26,17 @@ impl Texture<'_> {
         words.map(|(word, bits)| WordWrite { index: index + word, bits, inside }).collect()
     }
 
-    /// The word that an atomic works on, and the mask of the lanes where it is inside the image.
+    /// The first word that an atomic works on, and the mask of the lanes where it is inside the image.
     pub fn texel_word<'b>(&self, at: &TexelAt<'b>) -> Result<(Word<'b>, Word<'b>)> {
         let format = self.layout.format();
         match format.channels()[0] {
-            Some(channel) if channel.bits == 32 && format.texel_words() == 1 => Ok(self.locate(at)),
-            _ => Err(Error::unsupported(format!("atomics need an image of one 32-bit channel, not {}", format.name()))),
+            Some(channel) if channel.bits == 32 && format.texel_words() == 1 || format.is_64_bit() => {
+                Ok(self.locate(at))
+            }
+            _ => Err(Error::unsupported(format!(
+                "atomics need an image of one channel of 32 or 64 bits, not {}",
+                format.name()
+            ))),
         }
     }
 

@@ -43,7 +43,8 @@ fn is_cleared(ops: &[&str]) -> bool {
         target: Target::Values,
         watch: Watch::Nothing,
         optimizes: true,
-        seating: Some(Seating::new(&listing, [16, 2, 1], 32, 32)),
+        seating: Some(Seating::new(&listing, [16, 2, 1], 32, 32, Default::default())),
+        subgroups: Default::default(),
     };
     lift(&listing, &setup).unwrap().overwritten != [memory]
 }

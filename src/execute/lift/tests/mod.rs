@@ -53,6 +53,7 @@ fn lifted_with(ops: &str, change: impl FnOnce(&mut Setup)) -> Lifted {
         watch: Watch::Nothing,
         optimizes: true,
         seating: None,
+        subgroups: Default::default(),
     };
     change(&mut setup);
     lift(&listing, &setup).unwrap()

@@ -4,7 +4,7 @@ use super::leaves::{Leaf, Leaves};
 use super::nesting::{self, Extents, share};
 use crate::listing::parse::cursor::{Misread, Parsed, shown};
 use crate::listing::parse::path::{PathStep, Walker};
-use crate::listing::{BufferKind, Count, DataShape, Resource, ResourceKind};
+use crate::listing::{BufferKind, DataShape, Resource, ResourceKind};
 
 /// The slots that a uniform gets if only the job knows where it ends.
 const ROOM: u32 = 4096;
@@ -24,7 +24,7 @@ pub(super) fn lay_out(leaves: &mut Leaves) -> Parsed<Option<Resource>> {
         (leaf.start, leaf.size) = (span.start, Some(span.len));
     }
     let kind = ResourceKind::Buffer(BufferKind::Uniform, block);
-    Ok(Some(Resource { name: String::new(), type_name: None, binding: None, count: Count::Single, kind }))
+    Ok(Some(Resource::unbound(String::new(), kind)))
 }
 
 struct Roomy<'l, 'a>(&'l [Leaf<'a>]);

@@ -85,6 +85,16 @@ fn split(word: u32) -> (usize, u32) {
     ((word >> 16) as usize, word & 0xffff)
 }
 
+/// What the `OpExtension`s of a module that could not be parsed name, as far as its lengths are sound.
+pub(super) fn extensions(words: &[u32]) -> impl Iterator<Item = String> {
+    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
+    let instructions = std::iter::from_fn(move || rest.split_off(..split(*rest.first()?).0.max(1)));
+    instructions.filter(|it| split(it[0]).1 == Op::Extension as u32).map(|instruction| {
+        let bytes = instruction[1..].iter().flat_map(|word| word.to_le_bytes());
+        bytes.take_while(|&byte| byte != 0).map(char::from).collect()
+    })
+}
+
 /// Names an instruction that could not be parsed. All before it have sound lengths.
 fn describe(words: &[u32], index: usize) -> String {
     let word_at = |offset: usize| words.get(offset).copied().unwrap_or(0);

@@ -13,6 +13,7 @@ use std::ops::Range;
 use rspirv::binary::Disassemble;
 use rspirv::dr::Instruction;
 
+use super::support::extensions;
 use crate::error::{Error, Result};
 
 /// The instructions of one module, and where in the user's file each came from.
@@ -45,16 +46,25 @@ struct Position {
 
 /// Reads a binary module whose words are in native order.
 pub(crate) fn from_words(words: &[u32]) -> Result<Stream> {
-    binary::parse(words, None)
+    binary::parse(words, None).map_err(|error| extensions::blame(error, binary::extensions(words)))
 }
 
 /// Reads assembly text, and gives one stream for each module in it: at least one.
 pub(crate) fn from_assembly(text: &str) -> Result<Vec<Stream>> {
-    let modules = assemble::modules(text)?;
-    modules.into_iter().map(|module| binary::parse(&module.words, Some(module.source))).collect()
+    let parse = |module: assemble::AssembledModule| binary::parse(&module.words, Some(module.source));
+    let streams = assemble::modules(text).and_then(|modules| modules.into_iter().map(parse).collect());
+    streams.map_err(|error| extensions::blame(error, assemble::extensions(text)))
 }
 
 impl Stream {
+    /// The names that its `OpExtension`s give.
+    pub fn extensions(&self) -> impl Iterator<Item = &str> {
+        self.instructions.iter().filter_map(|it| match (it.class.opcode, &it.operands[..]) {
+            (spirv::Op::Extension, [rspirv::dr::Operand::LiteralString(name)]) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
     /// Adds the place of instruction `index` to the error.
     pub fn locate(&self, error: Error, index: usize) -> Error {
         match (&self.source, self.instructions.get(index)) {

@@ -1,14 +1,17 @@
-//! What becomes of each decoration and execution mode, and the refusals that name what a module needs.
+//! What becomes of each capability, decoration and execution mode.
 //!
 //! What the tables don't list is refused, so nothing that a later grammar adds can be passed over in silence.
 
+pub(crate) mod extensions;
+mod refusals;
+
 use rspirv::dr::Operand;
-use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, Op};
+use spirv::{AddressingModel, Capability, Decoration, ExecutionMode};
 
 use super::instruction::Inst;
 use super::module::ModuleIndex;
 use super::reach::Reach;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Support {
@@ -51,12 +54,14 @@ pub(crate) fn of_execution_mode(mode: ExecutionMode) -> Support {
     use ExecutionMode::*;
     match mode {
         LocalSize | LocalSizeId | EarlyFragmentTests | ContractionOff | FPFastMathDefault | SubgroupSize
-        | DerivativeGroupQuadsKHR => Support::Honoured,
+        | DerivativeGroupQuadsKHR | DerivativeGroupLinearKHR | OriginLowerLeft | PixelCenterInteger
+        | DenormFlushToZero | RoundingModeRTZ => Support::Honoured,
         // Every shader is run like this.
         OriginUpperLeft | DepthReplacing | StencilRefReplacingEXT | EarlyAndLateFragmentTestsAMD
         | DenormPreserve | SignedZeroInfNanPreserve | RoundingModeRTE
         | SubgroupUniformControlFlowKHR | MaximallyReconvergesKHR | QuadDerivativesKHR | RequireFullQuadsKHR
-        | DerivativeGroupLinearKHR => Support::Honoured,
+        | PixelInterlockOrderedEXT | PixelInterlockUnorderedEXT | SampleInterlockOrderedEXT | SampleInterlockUnorderedEXT
+        | ShadingRateInterlockOrderedEXT | ShadingRateInterlockUnorderedEXT => Support::Honoured,
         // Promises and hints.
         DepthGreater | DepthLess | DepthUnchanged | StencilRefUnchangedFrontAMD | StencilRefGreaterFrontAMD
         | StencilRefLessFrontAMD | StencilRefUnchangedBackAMD | StencilRefGreaterBackAMD | StencilRefLessBackAMD
@@ -73,12 +78,12 @@ fn is_refused(capability: Capability) -> bool {
     use Capability::*;
     matches!(capability, GenericPointer | RayTracingKHR | RayTracingNV)
         || matches!(capability, RayQueryKHR | RayTracingProvisionalKHR | RayQueryProvisionalKHR)
-        || matches!(capability, Int64ImageEXT | FragmentShaderSampleInterlockEXT | FragmentShaderPixelInterlockEXT)
 }
 
 /// Refuses the capabilities, kinds of memory and decorations that an entry point needs and we lack.
 pub(crate) fn check(module: &ModuleIndex, reach: &Reach) -> Result<()> {
-    let refuse = |inst: Inst, message: String| Err(module.stream.locate(Error::unsupported(message), inst.index));
+    let refuse =
+        |inst: Inst, what: &str| Err(module.stream.locate(module.refusal(what, &inst.operands[0]), inst.index));
     // Capabilities belong to the module, so among several entry points only their uses tell who needs them.
     let is_shared = module.has_several_entry_points();
     for &inst in &module.globals {
@@ -87,50 +92,18 @@ pub(crate) fn check(module: &ModuleIndex, reach: &Reach) -> Result<()> {
                 if matches!(capability, Capability::Kernel | Capability::Addresses)
                     || is_refused(capability) && !is_shared =>
             {
-                return refuse(inst, format!("the capability {capability:?} is not supported"));
+                return refuse(inst, "the capability");
             }
             [Operand::AddressingModel(AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64), _] => {}
-            [Operand::AddressingModel(model), _] => {
-                return refuse(inst, format!("the addressing model {model:?} is not supported"));
-            }
+            [Operand::AddressingModel(_), _] => return refuse(inst, "the addressing model"),
             _ => {}
         }
     }
-    let refused = module.all_decorations().filter_map(|((id, _), inst)| match inst.operands.first() {
-        Some(&Operand::Decoration(it)) if of_decoration(it) == Support::Refused && reach.contains(id) => {
-            Some((inst, it))
-        }
-        _ => None,
+    let refused = module.all_decorations().filter(|&((id, _), inst)| match inst.operands.first() {
+        Some(&Operand::Decoration(it)) => of_decoration(it) == Support::Refused && reach.contains(id),
+        _ => false,
     });
-    match refused.min_by_key(|(inst, _)| inst.index) {
-        Some((inst, decoration)) => refuse(inst, format!("the decoration {decoration:?} is not supported")),
-        None => Ok(()),
-    }
-}
-
-impl ModuleIndex<'_> {
-    /// The refusal of an instruction, which names the capability that it belongs to.
-    pub(crate) fn unsupported(&self, inst: Inst) -> Error {
-        // Atomics on floats have a capability for each width.
-        let float = self.definition(inst.result_type()).filter(|ty| ty.op == Op::TypeFloat);
-        let width = float.and_then(|ty| ty.literal(0).ok()).map(|bits| format!("Float{bits}"));
-        let is_of_width = |it: &Capability| width.as_ref().is_some_and(|width| format!("{it:?}").contains(width));
-        let note = self.capability_note(&narrowed(inst.capabilities(), is_of_width));
-        Error::unsupported(format!("Op{:?}{note} is not supported here", inst.op))
-    }
-
-    /// ` (capability A)`, for those of the choices that the module declares, or else for all.
-    pub(crate) fn capability_note(&self, choices: &[Capability]) -> String {
-        let names: Vec<String> =
-            narrowed(choices, |&it| self.declares(it)).iter().map(|it| format!("{it:?}")).collect();
-        if names.is_empty() { String::new() } else { format!(" (capability {})", names.join(" or ")) }
-    }
-}
-
-/// The choices that fit, or all if none does.
-fn narrowed(choices: &[Capability], fits: impl Fn(&Capability) -> bool) -> Vec<Capability> {
-    let fitting: Vec<Capability> = choices.iter().copied().filter(fits).collect();
-    if fitting.is_empty() { choices.to_vec() } else { fitting }
+    refused.min_by_key(|(_, inst)| inst.index).map_or(Ok(()), |(_, inst)| refuse(inst, "the decoration"))
 }
 
 #[cfg(test)]

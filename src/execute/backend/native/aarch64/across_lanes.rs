@@ -5,8 +5,7 @@ use super::instruction::Opcode;
 use super::mnemonic::Mnemonic::*;
 use super::registers::LANES;
 use crate::execute::backend::native::mir::{Class, MachineOp, Pooled, Temp};
-use crate::execute::kernel::Prim;
-use crate::listing::SUBGROUP_LANES;
+use crate::execute::kernel::{Prim, VECTOR_LANES};
 
 /// A table lookup picks bytes. These are the indices of lane 0's, and what each further lane adds to them.
 const FIRST_BYTES: u32 = 0x0302_0100;
@@ -19,7 +18,7 @@ pub(super) fn select(program: &mut Program, op: MachineOp<Opcode>, operands: &[T
     match (op, operands, lane) {
         (MachineOp::Quad(from), &[value], _) => quad(program, value, from),
         (MachineOp::Shuffle, &[low, high, _], Some(lane)) => {
-            let source = if lane % SUBGROUP_LANES < LANES.into() { low } else { high };
+            let source = if lane as usize % VECTOR_LANES < LANES.into() { low } else { high };
             program.special(DupLane.with(lane % u32::from(LANES)), &[source])
         }
         (MachineOp::Shuffle, &[low, high, lanes], None) => shuffle(program, [low, high], lanes),
@@ -51,7 +50,7 @@ fn shuffle(program: &mut Program, [low, high]: [Temp; 2], lanes: Temp) -> Temp {
         let word = program.word(word);
         program.prim(prim, &[temp, word])
     };
-    let lanes = with_word(Prim::And, lanes, SUBGROUP_LANES - 1);
+    let lanes = with_word(Prim::And, lanes, VECTOR_LANES as u32 - 1);
     let steps = with_word(Prim::IMul, lanes, LANE_STEP);
     let bytes_of_low = with_word(Prim::Or, steps, FIRST_BYTES);
     let bytes_of_high = with_word(Prim::Xor, bytes_of_low, u32::from(LANES) * LANE_STEP);

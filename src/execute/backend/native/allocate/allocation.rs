@@ -3,14 +3,14 @@
 use std::fmt::Display;
 
 use crate::execute::backend::native::location::{Location, Move, Register};
-use crate::execute::backend::native::mir::{Control, MOST_VECTORS, Program};
+use crate::execute::backend::native::mir::{Control, MOST_OPERANDS, Program};
 use crate::execute::kernel::{EdgeId, LabelId};
 
 /// Where one instruction reads and writes.
 #[derive(Clone, Copy)]
 pub(in crate::execute::backend::native) struct Placement {
     /// Those past the instruction's operands mean nothing.
-    pub operands: [Location; MOST_VECTORS],
+    pub operands: [Location; MOST_OPERANDS],
     pub result: Option<Register>,
     /// Where its part of [`Allocation::moves`] ends.
     pub moves_end: u32,

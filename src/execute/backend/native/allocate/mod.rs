@@ -17,7 +17,7 @@ use state::State;
 
 use super::frame::{Frame, Header};
 use super::location::{Location, Register};
-use super::mir::{Action, Control, MOST_VECTORS, Program, Temp};
+use super::mir::{Action, Control, MOST_OPERANDS, Program, Temp};
 use super::target::{Constraints, Operands, ResultRule, Target};
 
 pub(super) fn allocate<T: Target>(program: &Program<T::Special>, liveness: Liveness, frame: &Frame) -> Allocation {
@@ -27,7 +27,7 @@ pub(super) fn allocate<T: Target>(program: &Program<T::Special>, liveness: Liven
     for inst in &program.insts {
         state.advance();
         let operands = inst.operands();
-        let mut locations = [Location::Frame(0); MOST_VECTORS];
+        let mut locations = [Location::Frame(0); MOST_OPERANDS];
         let mut result = None;
         match inst.action {
             Action::Op(op) => {

@@ -1,6 +1,6 @@
 //! Masks and vectors: which of them an instruction takes, and the conversions between them.
 
-use super::{Access, Action, Checked, Control, MOST_VECTORS, MachineInst, MachineOp, Program, Temp};
+use super::{Access, Action, Checked, Control, MOST_OPERANDS, MachineInst, MachineOp, Program, Temp};
 use crate::execute::kernel::Prim;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub(in crate::execute::backend::native) enum MaskForm {
 
 /// The classes that an instruction takes and gives.
 pub(super) struct Signature {
-    pub operands: [Class; MOST_VECTORS],
+    pub operands: [Class; MOST_OPERANDS],
     pub result: Class,
 }
 

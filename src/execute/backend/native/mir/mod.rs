@@ -16,8 +16,8 @@ pub(super) use classes::{Class, MaskForm};
 
 use crate::execute::kernel::{EdgeId, Half, LabelId, Prim, ValueId};
 
-/// The most vectors in a group of lanes, and the most operands of an instruction.
-pub(super) const MOST_VECTORS: usize = 4;
+/// The most operands of an instruction.
+pub(super) const MOST_OPERANDS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Temp(pub u32);
@@ -132,7 +132,7 @@ pub(super) enum MachineOp<S> {
     /// The count is from 1 to 31.
     ShiftBy(Shift, u8),
     Quad(u8),
-    /// Takes the vectors of a subgroup, and then the lanes to pick.
+    /// Takes the registers of a kernel's vector, and then the lanes to pick.
     Shuffle,
     /// Takes the masks of a subgroup.
     Ballot,
@@ -175,7 +175,7 @@ pub(super) struct MachineInst<S> {
     pub action: Action<S>,
     pub result: Option<Temp>,
     arity: u8,
-    args: [Temp; MOST_VECTORS],
+    args: [Temp; MOST_OPERANDS],
 }
 
 impl<S> MachineInst<S> {

@@ -9,13 +9,12 @@ use std::cell::OnceCell;
 
 use super::guard;
 use super::mir::{
-    Access, Action, Array, Checked, Class, Control, Dimensions, Edge, Fixed, MOST_VECTORS, MachineOp, MaskForm, Pooled,
-    Program, Temp,
+    Access, Action, Array, Checked, Class, Control, Dimensions, Edge, Fixed, MOST_OPERANDS, MachineOp, MaskForm,
+    Pooled, Program, Temp,
 };
 use super::select::select;
 use super::target::Target;
 use crate::execute::kernel::{EdgeId, Inst, Kernel, Op, Prim, Spread, VECTOR_LANES, ValueId};
-use crate::listing::SUBGROUP_LANES;
 
 struct Widener<'k, T: Target> {
     kernel: &'k Kernel,
@@ -23,18 +22,19 @@ struct Widener<'k, T: Target> {
     program: Program<T::Special>,
     /// Which values are kept as masks. It is empty if the target has no such class.
     masks: Vec<bool>,
-    /// Each value's temporary for each vector.
-    temps: Vec<[Temp; MOST_VECTORS]>,
+    /// A value's temporary for each vector, and then the next value's.
+    temps: Vec<Temp>,
     /// Only atomics ask for it.
     last_uses: OnceCell<Vec<u32>>,
 }
 
-pub(super) fn vectors_per_subgroup<T: Target>() -> usize {
-    (SUBGROUP_LANES as usize).div_ceil(T::LANES)
+/// Those that hold one of the kernel's vectors.
+fn registers_per_vector<T: Target>() -> usize {
+    VECTOR_LANES.div_ceil(T::LANES)
 }
 
 pub(super) fn widen<T: Target>(kernel: &Kernel, vectors: usize) -> Program<T::Special> {
-    assert!(vectors.is_power_of_two() && (vectors_per_subgroup::<T>()..=MOST_VECTORS).contains(&vectors));
+    assert!(vectors.is_power_of_two() && vectors >= registers_per_vector::<T>());
     let code = &kernel.code;
     let has_locals = code.insts.iter().any(|inst| matches!(inst.op, Op::LoadLocal | Op::StoreLocal));
     let local_rows = if has_locals { kernel.local_words.max(1) as usize } else { 0 };
@@ -43,7 +43,7 @@ pub(super) fn widen<T: Target>(kernel: &Kernel, vectors: usize) -> Program<T::Sp
     program.insts.reserve(code.insts.len() * vectors);
     program.edges.extend(code.edges.iter().map(|edge| Edge { target: edge.target, args: Vec::new() }));
 
-    let temps = vec![Default::default(); code.insts.len()];
+    let temps = vec![Temp::default(); code.insts.len() * vectors];
     let masks = if T::MASKS == MaskForm::Signs { Vec::new() } else { kernel.masks() };
     let mut widener = Widener::<T> { kernel, vectors, program, masks, temps, last_uses: OnceCell::new() };
     for value in code.values().take(kernel.job_len) {
@@ -82,18 +82,22 @@ impl<T: Target> Widener<'_, T> {
         if self.is_uniform(value) {
             1
         } else if value.index() < self.kernel.job_len {
-            VECTOR_LANES.div_ceil(T::LANES)
+            registers_per_vector::<T>()
         } else {
             self.vectors
         }
     }
 
+    fn temps_of(&self, value: ValueId) -> &[Temp] {
+        &self.temps[value.index() * self.vectors..][..self.vectors]
+    }
+
     fn distinct_temps(&self, value: ValueId) -> &[Temp] {
-        &self.temps[value.index()][..self.copies(value)]
+        &self.temps_of(value)[..self.copies(value)]
     }
 
     fn temp(&self, value: ValueId, vector: usize) -> Temp {
-        self.temps[value.index()][vector]
+        self.temps[value.index() * self.vectors + vector]
     }
 
     /// The signs of a value, in the form that the target takes masks in.
@@ -108,10 +112,10 @@ impl<T: Target> Widener<'_, T> {
         inst.args.map(|operand| self.temp(operand, vector))
     }
 
-    /// A value's temporaries for all the lanes that share a subgroup with a vector.
-    fn subgroup(&self, value: ValueId, vector: usize) -> Vec<Temp> {
-        let count = vectors_per_subgroup::<T>();
-        self.temps[value.index()][vector / count * count..][..count].to_vec()
+    /// A value's temporaries for all the lanes that a shuffle in this one can reach.
+    fn neighbours(&self, value: ValueId, vector: usize) -> Vec<Temp> {
+        let count = registers_per_vector::<T>();
+        self.temps_of(value)[vector / count * count..][..count].to_vec()
     }
 
     fn exchange(&self, row: u32, vector: usize) -> Fixed {
@@ -119,12 +123,11 @@ impl<T: Target> Widener<'_, T> {
     }
 
     fn define(&mut self, value: ValueId, mut make: impl FnMut(&mut Self, usize) -> Temp) {
-        let copies = self.copies(value);
-        let mut temps = [Temp::default(); MOST_VECTORS];
-        for vector in 0..MOST_VECTORS {
-            temps[vector] = if vector < copies { make(self, vector) } else { temps[vector - copies] };
+        let (copies, first) = (self.copies(value), value.index() * self.vectors);
+        for vector in 0..self.vectors {
+            self.temps[first + vector] =
+                if vector < copies { make(self, vector) } else { self.temp(value, vector - copies) };
         }
-        self.temps[value.index()] = temps;
     }
 
     fn read(&mut self, access: Access, array: Array, index: Temp) -> Temp {
@@ -150,14 +153,14 @@ impl<T: Target> Widener<'_, T> {
             }
             Op::Shuffle => {
                 self.across_lanes(value, MachineOp::Shuffle, self.kernel.code.constant(second), |this, vector| {
-                    [this.subgroup(first, vector), vec![this.temp(second, vector)]].concat()
+                    [this.neighbours(first, vector), vec![this.temp(second, vector)]].concat()
                 });
             }
             Op::Unzip(half) => self.define(value, |this, vector| {
                 this.program.compute(MachineOp::Unzip(half), &[this.temp(first, vector), this.temp(second, vector)])
             }),
             Op::Ballot => {
-                self.across_lanes(value, MachineOp::Ballot, None, |this, vector| this.subgroup(first, vector))
+                self.across_lanes(value, MachineOp::Ballot, None, |this, vector| this.neighbours(first, vector))
             }
             Op::Load(memory) => self.define(value, |this, vector| this.load(memory, first, vector)),
             Op::LoadPair(memory, half) => self.load_pair(value, memory, half),
@@ -212,8 +215,12 @@ impl<T: Target> Widener<'_, T> {
             }
             Op::Yield(request) => self.control(Control::Yield(request), &[]),
             Op::Tick(request) => {
-                let values = self.temps[first.index()];
-                self.control(Control::Tick(request), &values[..self.vectors]);
+                // A tick writes its operands only when it yields. What it has no room for is written every time.
+                for vector in MOST_OPERANDS..self.vectors {
+                    self.write(MachineOp::Write(self.exchange(0, vector)), &[self.temp(first, vector)]);
+                }
+                let values: Vec<Temp> = self.temps_of(first).iter().take(MOST_OPERANDS).copied().collect();
+                self.control(Control::Tick(request), &values);
             }
             Op::Label(label) => self.control(Control::Label(label), &[]),
             Op::Loop(label) => self.control(Control::Loop(label), &[]),
@@ -248,7 +255,7 @@ impl<T: Target> Widener<'_, T> {
         select::<T>(&mut self.program, prim, operands, self.kernel.code.constant(inst.args[1]))
     }
 
-    /// The vectors of a subgroup share the result where they have the same operands.
+    /// Neighbours share the result where they have the same operands.
     fn across_lanes(
         &mut self,
         value: ValueId,

@@ -159,6 +159,9 @@ impl<'t, 'a> Encoder<'t, 'a> {
         match (op, &self.words[self.start + 2..], result_type.map(|id| self.meaning(id))) {
             (Op::TypeInt, &[bits, sign], _) => Meaning::NumberType(NumberType::Integer { bits, signed: sign != 0 }),
             (Op::TypeFloat, &[bits], _) => Meaning::NumberType(NumberType::Float { bits }),
+            (Op::TypeFloat, &[16, encoding], _) if encoding == spirv::FPEncoding::BFloat16KHR as u32 => {
+                Meaning::NumberType(NumberType::BFloat)
+            }
             (Op::TypeFloat, _, _) => Meaning::NumberType(NumberType::EncodedFloat),
             (_, _, Some(Meaning::NumberType(number_type))) => Meaning::Number(number_type),
             _ => Meaning::Other,

@@ -41,6 +41,13 @@ pub(super) fn modules(text: &str) -> Result<Vec<AssembledModule>> {
     Ok(modules)
 }
 
+/// What the `OpExtension`s of a text that could not be assembled name.
+pub(super) fn extensions(text: &str) -> impl Iterator<Item = &str> {
+    let code = text.lines().filter(|line| !line.trim_start().starts_with(';'));
+    code.flat_map(|line| line.split("OpExtension").skip(1))
+        .filter_map(|rest| rest.trim_start().strip_prefix('"')?.split('"').next())
+}
+
 fn module(tokens: &mut Tokens, budget: &mut usize) -> Result<AssembledModule> {
     let version = version(tokens)?;
     let mut encoder = Encoder::new(tokens, version);

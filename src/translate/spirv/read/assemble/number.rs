@@ -13,7 +13,8 @@ pub(super) enum NumberType {
     Float {
         bits: u32,
     },
-    /// A float that is not IEEE 754, such as bfloat16.
+    BFloat,
+    /// Any other float that is not IEEE 754.
     EncodedFloat,
 }
 
@@ -30,12 +31,15 @@ impl NumberType {
         match self {
             Self::Integer { bits: bits @ (8 | 16 | 32 | 64), signed } => integer(text, bits, signed),
             Self::Float { bits: 16 } => Format { exponent_bits: 5, fraction_bits: 10 }.parse(text),
+            Self::BFloat => Format { exponent_bits: 8, fraction_bits: 7 }.parse(text),
             Self::Float { bits: 32 } => Format { exponent_bits: 8, fraction_bits: 23 }.parse(text),
             Self::Float { bits: 64 } => Format { exponent_bits: 11, fraction_bits: 52 }.parse(text),
             Self::Integer { bits, .. } | Self::Float { bits } => {
                 Err(Error::unsupported(format!("numbers of {bits} bits are not supported")))
             }
-            Self::EncodedFloat => Err(Error::unsupported("floats that are not IEEE 754 are not supported")),
+            Self::EncodedFloat => {
+                Err(Error::unsupported("floats that are neither IEEE 754 nor bfloat16 are not supported"))
+            }
         }
     }
 }
@@ -100,9 +104,10 @@ impl Format {
             Some(magnitude.parse::<f64>().map_err(|_| malformed())?.to_bits()).filter(|&value| value < infinity)
         } else {
             let single = magnitude.parse::<f32>().map_err(|_| malformed())?;
-            // A half is rounded to a single first, and then toward zero. The product is exact, and 0 below any half.
-            let half = || self.truncate((f64::from(single) * f64::from(1 << 24)) as u64, -24);
-            if bits == 32 { Some(single.to_bits().into()) } else { half() }.filter(|&value| value < infinity)
+            // A narrower float is rounded to a single first, and then toward zero.
+            let (biased, fraction) = (i64::from(single.to_bits() >> 23), u64::from(single.to_bits() & 0x7F_FFFF));
+            let narrow = || self.truncate(fraction | u64::from(biased > 0) << 23, biased.max(1) - 150);
+            if bits == 32 { Some(single.to_bits().into()) } else { narrow() }.filter(|&value| value < infinity)
         };
         let value =
             value.ok_or_else(|| Error::invalid(format!("{} does not fit in a {bits}-bit float", quoted(text))))?;
