@@ -66,48 +66,23 @@ fn refusal_of_neighbour(capability: &str, annotations: &str, declarations: &str,
 
 #[test]
 fn only_the_entry_point_that_needs_something_is_refused_for_it() {
-    let block = "OpDecorate %Block Block\nOpMemberDecorate %Block 0 Offset 0";
-    let cases = [
-        ("RayQueryKHR", "", "%thing = OpTypeRayQueryKHR\n%pointer = OpTypePointer Private %thing", "Private"),
-        (
-            "PhysicalStorageBufferAddresses",
-            block,
-            "OpTypeForwardPointer %link PhysicalStorageBuffer\n%Block = OpTypeStruct %link
-            %link = OpTypePointer PhysicalStorageBuffer %Block\n%pointer = OpTypePointer Private %link",
-            "Private",
-        ),
-        (
-            "WorkgroupMemoryExplicitLayoutKHR",
-            block,
-            "%Block = OpTypeStruct %uint\n%pointer = OpTypePointer Workgroup %Block",
-            "Workgroup",
-        ),
-    ];
-    for (capability, annotations, types, class) in cases {
-        let declarations = format!("{types}\n%used = OpVariable %pointer {class}");
-        let error = refusal_of_neighbour(capability, annotations, &declarations, "%copy = OpCopyObject %pointer %used");
+    let matrix = "%rows = OpConstant %uint 16\n%thing = OpTypeCooperativeMatrixKHR %float %i3 %rows %rows %i0";
+    let cases = [("RayQueryKHR", "%thing = OpTypeRayQueryKHR"), ("CooperativeMatrixKHR", matrix)];
+    for (capability, thing) in cases {
+        let declarations =
+            format!("{thing}\n%pointer = OpTypePointer Private %thing\n%used = OpVariable %pointer Private");
+        let error = refusal_of_neighbour(capability, "", &declarations, "%copy = OpCopyObject %pointer %used");
         assert!(error.message().contains(capability), "{error}");
     }
     let error =
         refusal_of_neighbour("Int8", "OpDecorate %small SaturatedConversion", "", "%small = OpConvertFToS %int %f1");
-    assert_eq!(error.message(), "the decoration SaturatedConversion is not supported");
+    assert_eq!(error.message(), "the decoration SaturatedConversion (capability Kernel) is not supported");
 }
 
 #[test]
 fn a_refusal_names_the_capability_that_the_module_needs() {
-    let text = compute(1, "%float", 4, "", "%old = OpAtomicFAddEXT %float %cell %i1 %i0 %f1");
-    let both = "OpCapability AtomicFloat16AddEXT\nOpCapability AtomicFloat32AddEXT\nOpMemoryModel";
-    for text in [text.replace("OpMemoryModel", both), text] {
-        let error = translate(&text).unwrap_err();
-        assert_eq!(error.message(), "OpAtomicFAddEXT (capability AtomicFloat32AddEXT) is not supported here");
-    }
-    let text = compute(
-        1,
-        "%uint",
-        4,
-        "",
-        "%same = OpIEqual %bool %id %id\n%either = OpSelect %storage_cell %same %cell %cell",
-    );
-    let text = text.replace("OpMemoryModel", "OpCapability VariablePointersStorageBuffer\nOpMemoryModel");
-    assert!(translate(&text).unwrap_err().message().contains("(capability VariablePointersStorageBuffer)"));
+    let text = compute(1, "%uint", 4, "", "%now = OpReadClockKHR %uint %i3");
+    let error = translate(&text).unwrap_err();
+    let expected = "OpReadClockKHR (capability ShaderClockKHR, extension SPV_KHR_shader_clock) is not supported here";
+    assert_eq!(error.message(), expected);
 }

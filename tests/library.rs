@@ -227,7 +227,7 @@ fn what_is_not_supported_is_refused_by_name() {
         ("OpEntryPoint Fragment", "OpEntryPoint MeshEXT", "MeshEXT"),
         ("OpCapability Shader", "OpCapability RayQueryKHR", "RayQueryKHR"),
         ("OpCapability Shader", "OpCapability Kernel", "Kernel"),
-        ("Logical", "PhysicalStorageBuffer64", "PhysicalStorageBuffer64"),
+        ("Logical", "Physical64", "Physical64"),
         ("OpReturn", "OpEmitVertex\nOpReturn", "OpEmitVertex (capability Geometry)"),
     ];
     for (old, new, named) in cases {

@@ -8,8 +8,10 @@ const DECLARATIONS: &str = "
     stage = fragment
     [resources]
     uniform 0:0 params: array<float, 8, stride 4> storage 0:1 words: array<int, stride 4> storage 0:2 longs: long
-    sampled_image 0:3 picture: 2d float
-    storage_image 0:4 counts: 2d uint r32_uint
+    storage 0:3 floats: float storage 0:4 doubles: double
+    sampled_image 0:5 picture: 2d float
+    storage_image 0:6 counts: 2d uint r32_uint storage_image 0:7 totals: 2d uint r64_uint
+    storage_image 0:8 sums: 2d float r32_float
     [variables]
     x: array<float, 64>
     [immutable slots]
@@ -26,6 +28,20 @@ fn free_size(row: &Row, index: usize, ty: Type, width: u32) -> u32 {
     }
 }
 
+/// The buffer that holds numbers of the type.
+fn buffer_of(ty: Type) -> u32 {
+    ty.slots() + if ty.is_float() { 2 } else { 0 }
+}
+
+fn image_for(op: Op, ty: Type) -> u32 {
+    match op {
+        Op::Image(ImageOp::Atomic) if ty.is_float() => 8,
+        Op::Image(ImageOp::Atomic) => 5 + ty.slots(),
+        Op::Image(ImageOp::Write) => 6,
+        _ => 5,
+    }
+}
+
 fn example(&Spelling { row, ty, width }: &Spelling) -> Instruction {
     let width = width.unwrap_or(if row.operands.contains(&Operand::Swizzle) { 3 } else { 6 });
     let arg = |(index, &operand): (usize, &Operand)| {
@@ -36,14 +52,13 @@ fn example(&Spelling { row, ty, width }: &Spelling) -> Instruction {
             Operand::Out(_) | Operand::In(_) | Operand::Table(_) => slots(Space::Variable, 1),
             Operand::Uniform(_) => slots(Space::Buffer(0), 1),
             Operand::Immutable(_) => slots(Space::Immutable, 0),
+            Operand::Field(_) if row.op == Op::Memory(MemoryOp::Atomic) => slots(Space::Buffer(buffer_of(ty)), 0),
             Operand::Field(_) => slots(Space::Buffer(ty.slots()), 0),
             Operand::Immediate => Arg::Immediate(0x4049_0FDB),
             Operand::Number => Arg::Number(4),
             Operand::Label => Arg::Label(if row.op == Op::Label { 8 } else { 7 }),
             Operand::Swizzle | Operand::Shuffle => Arg::Components((0..width).rev().collect()),
-            Operand::Image => {
-                Arg::Resource(3 + u32::from(matches!(row.op, Op::Image(ImageOp::Write | ImageOp::Atomic))))
-            }
+            Operand::Image => Arg::Resource(image_for(row.op, ty)),
             Operand::Combine => Arg::Combine(Combine::Max),
             Operand::Text if row.op == Op::Printf => Arg::Text("a; \"b\"\n".into()),
             Operand::Text => Arg::Text("Trace(x) when $0 is true".into()),

@@ -133,7 +133,7 @@ fn op_named(name: &str) -> Op {
         MemoryOp::Barrier,
         MemoryOp::MemoryBarrier,
     ];
-    let lanes = [LaneOp::DxFine, LaneOp::QuadFill, LaneOp::Index, LaneOp::Ballot];
+    let lanes = [LaneOp::DxFine, LaneOp::QuadFill, LaneOp::Index, LaneOp::Any];
     let others = [Op::Image(ImageOp::Sample), Op::Image(ImageOp::QueryLod), Op::Mask(MaskOp::Demote)];
     let all = [&math.map(Op::Math)[..], &memory.map(Op::Memory), &lanes.map(Op::Lanes), &others].concat();
     all.into_iter().find(|&op| op_name(op) == name).unwrap_or_else(|| panic!("add `{name}` to the ops that parse"))

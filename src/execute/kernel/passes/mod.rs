@@ -63,7 +63,6 @@ impl Kernel {
     fn scheduled(code: &Code, Schedule { order, job_len }: Schedule, local_words: u32) -> Self {
         let code = compact::in_order(code, &order);
         let same_in_all_lanes = uniformity::same_in_all_lanes(&code);
-        Self { code, job_len, same_in_all_lanes, local_words, fewest_lanes: VECTOR_LANES }
-            .verified_after("code motion")
+        Self { code, job_len, same_in_all_lanes, local_words, fewest_lanes: VECTOR_LANES }.verified_after("code motion")
     }
 }

@@ -39,7 +39,7 @@ fn a_value_does_not_move_into_a_construct() {
 fn only_math_moves_past_a_change_of_memory_or_of_lanes() {
     check_unchanged(run, "%t = load(@1[0..1]); store(@1[0..1], a); o = %t;");
     check_unchanged(run, "%t = abs(load(@1[0..1])); x = atomic(#add, @1[0..1], a); o = %t;");
-    check_unchanged(run, "%t = lanes_ballot(a); if c { discard; } o = %t;");
+    check_unchanged(run, "%t = lanes_any(a); if c { discard; } o = %t;");
     check(run, "%t = abs(a); barrier(); o = %t;", "barrier(); o = abs(a);");
     check(run, "barrier(); %t = load(@1[0..1]); x = a; o = %t;", "barrier(); x = a; o = load(@1[0..1]);");
 }

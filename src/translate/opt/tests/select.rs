@@ -20,7 +20,7 @@ fn other_shapes_of_if_stay() {
 
 #[test]
 fn what_a_shader_may_be_guarding_stays_in_its_arm() {
-    for value in ["div(a, b)", "abs(sqrt.float(a))", "lanes_ballot(a)", "load(@1[0..1])", "atomic(#add, @1[0..1], a)"] {
+    for value in ["div(a, b)", "abs(sqrt.float(a))", "lanes_any(a)", "load(@1[0..1])", "atomic(#add, @1[0..1], a)"] {
         check_unchanged(run, &format!("if c {{ o = {value}; }} else {{ o = b; }}"));
         check_unchanged(run, &format!("if c {{ o = b; }} else {{ o = {value}; }}"));
     }
