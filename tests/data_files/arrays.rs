@@ -5,7 +5,7 @@ use spv2rp::{ErrorKind, Format, Image, Job, Result};
 use crate::assembly;
 use crate::desk::Desk;
 use crate::shaders::{
-    assert_damage_is_survived, bytes_of, canvas, cells, npy, npy_with_header, particles, run, texels,
+    assert_damage_is_survived, bytes_of, canvas, cells, npy, npy_with_header, particles, run, split_npy, texels,
 };
 
 fn laid_out(text: &str, file: Vec<u8>) -> Result<Vec<u8>> {
@@ -14,6 +14,20 @@ fn laid_out(text: &str, file: Vec<u8>) -> Result<Vec<u8>> {
 
 fn bound(ty: &str, file: &[u8]) -> Result<Vec<u8>> {
     Ok(run(&canvas(ty), Job::new().image("canvas", Image::decode(file)?))?.bytes("canvas")?.to_vec())
+}
+
+#[test]
+fn bfloats_are_floats_in_files() {
+    let shader = cells("%bfloat", 2).replace("%vec3 =", "%bfloat = OpTypeFloat 16 BFloat16KHR\n%vec3 =");
+    let desk = Desk::empty();
+    desk.write("a.spvasm", &shader);
+    // The second is halfway between two bfloats, and goes to the even one.
+    desk.write("in.npy", npy("'<f4'", "(2,)", &[-1.5f32, 259.0]));
+    desk.out("run a.spvasm --buffer data=in.npy --save data=out.npy --save data=out.bin");
+    assert_eq!(desk.read("out.bin"), bytes_of(&[0xBFC0u16, 0x4382]));
+    let (header, numbers) = split_npy(&desk.read("out.npy"));
+    assert_eq!(header, "'<f4' (2)");
+    assert_eq!(numbers, bytes_of(&[-1.5f32, 260.0]));
 }
 
 #[test]

@@ -109,7 +109,7 @@ pub fn floats(output: &Output, name: &str) -> Vec<f32> {
 }
 
 /// None after saying that glslang is missing. `flags` pick the flavour.
-pub fn compiled(flags: &[&str], stage: &str, extensions: &[&str], source: &str) -> Option<Module> {
+pub fn compiled_bytes(flags: &[&str], stage: &str, extensions: &[&str], source: &str) -> Option<Vec<u8>> {
     installed::has_version("glslang", "").then_some(())?;
     let folder = tempfile::tempdir().unwrap();
     let (input, output) = (folder.path().join(format!("test.{stage}")), folder.path().join("test.spv"));
@@ -117,7 +117,11 @@ pub fn compiled(flags: &[&str], stage: &str, extensions: &[&str], source: &str) 
     std::fs::write(&input, format!("#version 460\n{required}{source}")).unwrap();
     let done = Command::new("glslang").args(flags).arg(&input).arg("-o").arg(&output).output().unwrap();
     assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stdout));
-    Some(Module::load(output).unwrap())
+    Some(std::fs::read(output).unwrap())
+}
+
+pub fn compiled(flags: &[&str], stage: &str, extensions: &[&str], source: &str) -> Option<Module> {
+    Some(Module::from_bytes(&compiled_bytes(flags, stage, extensions, source)?).unwrap())
 }
 
 pub fn glsl(stage: &str, extensions: &[&str], source: &str) -> Option<Module> {

@@ -131,8 +131,18 @@ fn sources_for_opengl_get_bindings_and_locations() {
         void main() { color = vec4(uv, time, 1); }";
     desk.write("a.fs", source);
     assert_eq!(first_output(&desk, "run a.fs --set uv=1,2 --set time=3"), json!([1.0, 2.0, 3.0, 1.0]));
-    desk.write("a.fs", source.replace("float time", "float time = 2.0"));
-    desk.fails("run a.fs", 1, "initializer for uniform\n  --> a.fs:4");
+}
+
+#[test]
+fn an_initializer_gives_a_default_and_changes_nothing_else() {
+    let Some(desk) = desk_with("glslang") else { return };
+    let source = "#version 330 core\nout vec4 color;\nuniform float time = 2.0;\nuniform sampler2D picture;
+        uniform Block { float gain; };
+        void main() { color = vec4(time, gl_FragCoord.y, texture(picture, vec2(0)).r, gain); }";
+    desk.write("a.fs", source);
+    let line = "run a.fs --size 1x4 --texture picture:=1x1,fill=7 --set gain=9";
+    assert_eq!(first_output(&desk, line), json!([2.0, 0.5, 7.0, 9.0]));
+    assert_eq!(first_output(&desk, &format!("{line} --set time=3")), json!([3.0, 0.5, 7.0, 9.0]));
 }
 
 #[test]

@@ -107,7 +107,7 @@ pub struct Running {
     #[arg(long)]
     pub mipmaps: bool,
     /// Binds a .npy file or the bytes of any other, by name or SET:BINDING. With no file: `NAME:=BYTES` or
-    /// `NAME:=count=ELEMENTS`, then perhaps `,fill=1.5`. A name that the shader lacks makes a buffer for its pointers
+    /// `NAME:=count=ELEMENTS`, then perhaps `,fill=1.5`. `--set 'p={"address_of":"NAME"}'` points into it
     #[arg(long, value_name = "NAME=FILE", value_parser = named_buffer)]
     pub buffer: Vec<(String, Contents<FilledBuffer>)>,
     /// The loop rounds after which a run stops with exit status 3 [default: 16777216]

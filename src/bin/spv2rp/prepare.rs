@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use spv2rp::reflect::{BufferKind, ResourceKind};
-use spv2rp::{Error, ErrorKind, Format, Image, InputKind, Job, Listing, Module, Result, Shader};
+use spv2rp::{Error, ErrorKind, Format, Image, InputKind, Job, Listing, Module, Result, Shader, Value};
 
 use crate::ignored;
 use crate::options::{self, Running, is_stdin, read};
@@ -76,8 +75,11 @@ impl Running {
             job = job.image(name, image.map_err(|error| error.within(format!("binding {name}")))?);
         }
         for (name, contents) in &self.buffer {
-            if is_for_pointers(name, listing) {
+            if self.set.iter().any(|(_, value)| points_into(value, name)) {
                 job = job.named_buffer(name, Vec::new());
+                if listing.is_same_resource(name, name) {
+                    job = job.bind_named(name, name);
+                }
             }
             job = match contents {
                 Contents::File(path) => {
@@ -110,11 +112,13 @@ impl Running {
     }
 }
 
-/// A name that is no resource's makes a buffer that pointers can lead into, if the shader has any.
-fn is_for_pointers(name: &str, listing: &Listing) -> bool {
-    let is_physical = |kind| matches!(kind, ResourceKind::Buffer { kind: BufferKind::PhysicalView, .. });
-    let has_pointers = listing.interface().resources().any(|resource| is_physical(resource.kind()));
-    has_pointers && !name.contains([':', '[']) && !listing.is_same_resource(name, name)
+fn points_into(value: &Value, buffer: &str) -> bool {
+    match value {
+        Value::Address(address) => address.buffer() == buffer,
+        Value::List(items) => items.iter().any(|item| points_into(item, buffer)),
+        Value::Struct(members) => members.iter().any(|(_, member)| points_into(member, buffer)),
+        _ => false,
+    }
 }
 
 /// For a size that was given as if it were a file.

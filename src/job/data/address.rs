@@ -18,6 +18,11 @@ pub struct Address {
 }
 
 impl Address {
+    /// The name of the buffer that it leads into.
+    pub fn buffer(&self) -> &str {
+        &self.buffer
+    }
+
     pub(crate) fn bits(&self) -> u64 {
         u64::from(self.number) << 32 | u64::from(self.offset)
     }

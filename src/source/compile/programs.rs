@@ -60,18 +60,21 @@ enum Allowance {
     NewerTarget,
     MissingBindings,
     LooseUniforms,
+    /// Only a module for OpenGL has a place for a uniform's initializer.
+    Initializers,
 }
 
 impl Allowance {
     /// The one that would get past this error.
     fn for_error(message: &str) -> Option<Self> {
-        const SIGNS: [(Allowance, &[&str]); 3] = [
+        const SIGNS: [(Allowance, &[&str]); 4] = [
             (
                 Allowance::NewerTarget,
                 &["SPIR-V version", "at least SPIR-V", "requires SPIR-V", "compile-time constant"],
             ),
             (Allowance::MissingBindings, &["requires location", "layout(binding="]),
             (Allowance::LooseUniforms, &["outside a block", "gl_VertexID", "gl_InstanceID"]),
+            (Allowance::Initializers, &["initializer for uniform"]),
         ];
         let has_sign = |signs: &[&str]| signs.iter().any(|sign| message.contains(sign));
         SIGNS.iter().find(|(_, signs)| has_sign(signs)).map(|&(allowance, _)| allowance)
@@ -140,6 +143,9 @@ impl<'a> Call<'a> {
             }
             tidy::files::rename(stream, |named| self.scratch.original(named));
             tidy::tidy(stream, self.compiler, self.language);
+            if self.allowances.contains(&Allowance::Initializers) {
+                tidy::as_for_vulkan(stream);
+            }
         }
         let overrides = self.request.overrides.iter().map(|given| given.constant.clone()).collect();
         Ok(Some(Compiled { streams, overrides, included: self.included }))
@@ -209,7 +215,9 @@ impl<'a> Call<'a> {
     }
 
     fn glslang_flags(&self) -> Vec<String> {
-        let mut flags = vec!["-V", "--target-env", self.target(), "-g", "-S", self.short_stage()];
+        let is_for_opengl = self.allowances.contains(&Allowance::Initializers);
+        let mut flags = if is_for_opengl { vec!["-G"] } else { vec!["-V", "--target-env", self.target()] };
+        flags.extend(["-g", "-S", self.short_stage()]);
         match self.language {
             Language::Hlsl => flags.extend(["-D", "-e", self.entry().0, "--hlsl-offsets"]),
             _ => flags.push("-P#extension GL_GOOGLE_include_directive : enable"),
@@ -217,7 +225,7 @@ impl<'a> Call<'a> {
         if self.numbers_the_interface() {
             flags.extend(["--auto-map-bindings", "--auto-map-locations"]);
         }
-        if self.allowances.contains(&Allowance::LooseUniforms) {
+        if self.allowances.contains(&Allowance::LooseUniforms) && !is_for_opengl {
             flags.push("-R");
         }
         flags.into_iter().map(String::from).collect()
@@ -240,7 +248,7 @@ impl<'a> Call<'a> {
     }
 
     fn slangc_flags(&self) -> Vec<String> {
-        // Any other -O needs a library that not every package has, and -g2 needs variable pointers.
+        // Any other -O needs a library that not every package has.
         let mut flags = vec!["-target", "spirv", "-O0", "-g1", "-fvk-use-entrypoint-name"];
         if let Some((name, stage)) = &self.request.entry {
             flags.extend(["-entry", name, "-stage", stage.name()]);

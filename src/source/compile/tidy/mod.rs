@@ -7,7 +7,7 @@ mod names;
 
 use rspirv::dr::{Instruction, Operand};
 use rustc_hash::FxHashMap;
-use spirv::Op;
+use spirv::{ExecutionMode, Op};
 
 use crate::source::language::{Compiler, Language};
 use crate::translate::spirv::instruction::{Id, Inst};
@@ -24,6 +24,15 @@ pub(super) fn tidy(stream: &mut Stream, compiler: Compiler, language: Language) 
         names::shorten_ports(stream);
         bindings::separate(stream);
     }
+}
+
+/// Gives a module for OpenGL the origin and the bindings that its source gets when it is compiled for Vulkan.
+pub(super) fn as_for_vulkan(stream: &mut Stream) {
+    let operands = stream.instructions.iter_mut().flat_map(|instruction| &mut instruction.operands);
+    for origin in operands.filter(|it| **it == Operand::ExecutionMode(ExecutionMode::OriginLowerLeft)) {
+        *origin = Operand::ExecutionMode(ExecutionMode::OriginUpperLeft);
+    }
+    bindings::separate(stream);
 }
 
 /// The instructions with this opcode.
