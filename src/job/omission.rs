@@ -11,6 +11,8 @@ use super::warning::used_resources;
 use crate::error::printable;
 use crate::listing::{BufferKind, Listing, Resource, ResourceKind};
 
+const POINTERS: &str = "through pointers to";
+
 /// A texture or block that a shader reads, and gets only zeros from. `Display` gives one line, free of control
 /// characters.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +32,10 @@ impl fmt::Display for Omission {
         if let Some(binding) = &self.binding {
             write!(f, " at {binding}")?;
         }
-        f.write_str(", which is not given and reads as zero")
+        match self.title {
+            POINTERS => f.write_str(", but the job names no `buffers` for an `address_of` to lead into"),
+            _ => f.write_str(", which is not given and reads as zero"),
+        }
     }
 }
 
@@ -60,6 +65,10 @@ impl Job<'_> {
                 let name = resource.root_names().first().copied().unwrap_or_default().to_owned();
                 omissions.push(Omission { name, binding: resource.binding.map(|it| it.to_string()), title });
             }
+        }
+        let is_physical = |it: &&Resource| matches!(it.buffer(), Some((BufferKind::PhysicalView, _)));
+        if let Some(view) = listing.resources.iter().find(is_physical).filter(|_| self.data.buffers.is_empty()) {
+            omissions.push(Omission { name: view.name.clone(), binding: None, title: POINTERS });
         }
         omissions
     }

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use half::{bf16, f16};
+use half::f16;
 
 use super::Scalar;
 use crate::error::{Result, bail};
 use crate::float_mode;
+use crate::resource::npy::{bfloat_bits, half_bits};
 
 /// A number or truth value that goes into a shader or comes out of one.
 ///
@@ -72,8 +73,8 @@ impl Scalar {
             _ => (real.fract() == 0.0).then_some(real as i128),
         };
         Ok(match (self, integer) {
-            (Scalar::Float(16), _) => f16::from_f64(real).to_bits().into(),
-            (Scalar::BFloat, _) => bf16::from_f64(real).to_bits().into(),
+            (Scalar::Float(16), _) => half_bits(real).into(),
+            (Scalar::BFloat, _) => bfloat_bits(real).into(),
             (Scalar::Float(32), _) => (real as f32).to_bits().into(),
             (Scalar::Float(_), _) => real.to_bits(),
             (Scalar::Bool, Some(truth @ (0 | 1))) => truth as u64,

@@ -2,6 +2,7 @@
 
 use half::f16;
 
+use super::npy::half_bits;
 use super::{Channel, Numeric, mipmap, srgb};
 
 impl Channel {
@@ -33,7 +34,7 @@ impl Channel {
             (Numeric::Snorm, _) => (value.clamp(-1.0, 1.0) * steps).round(),
             (Numeric::Srgb, _) => srgb::encode(value).into(),
             (Numeric::Float, 32) => (value as f32).into(),
-            (Numeric::Float, 16) => f16::from_f64(value).into(),
+            (Numeric::Float, 16) => f16::from_bits(half_bits(value)).into(),
             (Numeric::Float | Numeric::SharedExponent | Numeric::Uint | Numeric::Sint, _) => value,
         }
     }

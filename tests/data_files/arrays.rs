@@ -21,6 +21,8 @@ fn bfloats_are_floats_in_files() {
     let shader = cells("%bfloat", 2).replace("%vec3 =", "%bfloat = OpTypeFloat 16 BFloat16KHR\n%vec3 =");
     let desk = Desk::empty();
     desk.write("a.spvasm", &shader);
+    let just_above_a_tie = run(&shader, Job::new().set("cells", [16_842_753])).unwrap();
+    assert_eq!(just_above_a_tie.bytes("data").unwrap(), 0x4B81u16.to_le_bytes());
     // The second is halfway between two bfloats, and goes to the even one.
     desk.write("in.npy", npy("'<f4'", "(2,)", &[-1.5f32, 259.0]));
     desk.out("run a.spvasm --buffer data=in.npy --save data=out.npy --save data=out.bin");

@@ -143,3 +143,16 @@ fn mistakes_about_named_buffers_are_named() {
         assert!(found.contains(message), "{found}");
     }
 }
+
+#[test]
+fn a_named_buffer_hides_a_binding_of_its_name_but_both_are_in_the_result() {
+    let source = "layout(buffer_reference) buffer Word { uint word; };
+        layout(binding = 0) buffer Data { Word target; uint own; } data;
+        void main() { data.target.word = 22; data.own = 2; }";
+    let Some(module) = glsl("comp", &["EXT_buffer_reference"], source) else { return };
+    let output =
+        run_json(&module, json!({"buffers": {"data": {"size": 4}}, "uniforms": {"target": address("data", 0)}}));
+    assert_eq!(output.resources().collect::<Vec<_>>(), ["0:0", "data"]);
+    assert_eq!((words(&output, "data"), words(&output, "0:0")), (vec![22], vec![0, 1, 2]));
+    assert!(Job::new().omissions(&listing(&module))[0].to_string().contains("names no `buffers`"));
+}

@@ -58,3 +58,31 @@ fn many_given_elements_are_each_found() {
     }
     assert_eq!(words(&run_json(&module, json!({"bindings": bindings})), "0:0"), [1, 2, 0, 50]);
 }
+
+#[test]
+fn an_element_of_a_mixed_heap_is_what_the_job_gave() {
+    let source = "layout(set = 1, binding = 0, r32ui) uniform uimage2D images[];
+        layout(set = 1, binding = 0) buffer Wide { vec4 vectors[]; } wides[];
+        layout(set = 1, binding = 0) buffer Narrow { uint words[]; } narrows[];
+        void main() {
+            narrows[1].words[0] = narrows[1].words.length() + 10 * wides[1].vectors.length();
+            imageStore(images[0], ivec2(0), uvec4(9));
+        }";
+    let Some(module) = shader(source) else { return };
+    let bindings =
+        json!({"1:0[0]": image(json!([1, 1]), "r32_uint", 0), "narrows[1]": {"buffer": {"value": {"words": [5, 6]}}}});
+    let output = run_json(&module, json!({"bindings": bindings}));
+    assert_eq!((words(&output, "1:0[0]"), words(&output, "1:0[1]")), (vec![9], vec![2, 6]));
+    assert!(output.resources().all(|name| name != "images[1]" && name != "narrows[0]"));
+}
+
+#[test]
+fn a_sampler_that_is_left_out_of_an_endless_array_is_the_default_one() {
+    let source = "layout(set = 1, binding = 0) uniform texture2D picture;
+        layout(set = 1, binding = 1) uniform sampler samplers[];
+        void main() { PICK = uint(textureLod(sampler2D(picture, samplers[nonuniformEXT(PICK)]), vec2(0), 0).x); }";
+    let Some(module) = shader(source) else { return };
+    let picks = json!({"buffer": {"value": {"picks": [0, 1, 2, 5000]}}});
+    let bindings = json!({"0:0": picks, "picture": image(json!([1, 1]), "r32_float", 3)});
+    assert_eq!(words(&run_json(&module, json!({"bindings": bindings})), "0:0"), [3; 4]);
+}

@@ -15,6 +15,7 @@ fn a_buffer_that_a_value_points_into_needs_no_binding() {
     assert_eq!(desk.read("out.bin"), bytes(&[2.5, 0.0, 2.5, 0.0, 0.0f32]));
     desk.fails(&format!("run lists.spvasm --buffer node:=12 {pointers}"), 1, "no buffer called `out`");
     desk.fails("run lists.spvasm --buffer out:=20", 1, "`out`");
+    desk.fails(r#"run lists.spvasm --set result={"address_of":"out","ofset":4}"#, 2, "perhaps an `offset`");
 }
 
 #[test]

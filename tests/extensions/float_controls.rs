@@ -208,3 +208,10 @@ fn bfloats_are_constants_and_have_dot_products() {
     // 1.5 * 3 + 2^100 * 2^-100
     assert_eq!(computed("", types, ["bfloat", "float"], code, &[[0x3FC0, 0x7180, 0]]), [u64::from(5.5f32.to_bits())]);
 }
+
+#[test]
+fn glsl_fma_is_truncated_once() {
+    let row = [4097.0f32, 4097.0, -16_785_408.0].map(|it| u64::from(it.to_bits()));
+    let code = "%r = OpExtInst %float %glsl Fma %x0 %x1 %x2";
+    assert_eq!(computed(&mode("RoundingModeRTZ"), "", ["float"; 2], code, &[row]), [u64::from(1f32.to_bits())]);
+}

@@ -43,6 +43,9 @@ pub fn named_value(text: &str) -> Result<(String, Value), String> {
 
 /// JSON, or numbers as people type them: `.5`, `nan`, `0xff`, `1,0,0`.
 fn value(text: &str) -> Result<Value, String> {
+    if text.trim_start().starts_with('{') {
+        return serde_json::from_str(text).map_err(|cause| cause.to_string());
+    }
     let number = |part: &str| {
         let hex = part.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok()).map(Value::from);
         let parsed = serde_json::from_str(part).ok().or(hex).or_else(|| part.parse::<f64>().ok().map(Value::from));

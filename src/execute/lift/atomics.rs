@@ -1,7 +1,7 @@
 //! Atomics on buffers and images.
 
 use super::Lift;
-use super::lanes::Monoid;
+use super::monoid::Monoid;
 use super::operands::{combine, unverified};
 use super::subgroups::Subgroup;
 use crate::execute::abi::{Request, WideAtomic, row};

@@ -15,6 +15,7 @@ mod images;
 mod lanes;
 mod loops;
 mod masks;
+mod monoid;
 mod moves;
 mod operands;
 mod ports;

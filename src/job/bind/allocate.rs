@@ -69,6 +69,8 @@ impl<'l, 'a> Allocator<'l, 'a> {
         let count = match resource.count {
             Count::Single => 1,
             Count::Array(count) => count,
+            // Any sampler that is left out is the default one.
+            Count::Unbounded if resource.kind == ResourceKind::Sampler => limits::RESOURCE_ELEMENTS,
             Count::Unbounded => given.min(limits::RESOURCE_ELEMENTS),
         };
         ensure!(given <= count || sharers.len() > 1, "the job gives {given} elements, but there is room for {count}");

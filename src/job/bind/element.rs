@@ -115,8 +115,9 @@ impl Least {
         let smallest = blocks().map(|(_, fixed)| fixed).min().unwrap_or(0);
         let surely_used = blocks().filter(|(count, _)| *count == Count::Single && element == 0);
         let len = surely_used.map(|(_, fixed)| fixed).max().unwrap_or(smallest);
-        let mut arrays = sharers.iter().filter_map(|it| it.shape()).map(|block| elements::Elements::of(block, 0));
-        let array = arrays.find(|array| array.length.is_none()).map(|array| (array.start, array.stride));
+        let arrays = sharers.iter().filter_map(|it| it.shape()).map(|block| elements::Elements::of(block, 0));
+        let finest = arrays.filter(|array| array.length.is_none()).min_by_key(|array| array.stride);
+        let array = finest.map(|array| (array.start, array.stride));
         Self { len: if is_given { len } else { room }, room, array }
     }
 

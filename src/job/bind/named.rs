@@ -84,9 +84,11 @@ impl Listing {
         let of_view = views().find(|view| view.name == name).and_then(|view| view.shape().cloned());
         let Some(shape) = of_view.or_else(|| vectors().find(|vector| vector.to_string() == name)) else {
             let known = views().map(|view| view.name.clone()).chain(vectors().map(|vector| vector.to_string()));
-            return Err(Error::invalid(format!("the shader follows no pointer to a type `{name}`"))
-                .with_help("a `type` is such as `float` or `uint2`, or a `physical_view` that `spv2rp inspect` shows")
-                .suggesting(name, known));
+            return Err(Error::invalid(format!(
+                "`{name}` is neither a type of numbers nor one that a pointer leads to"
+            ))
+            .with_help("a `type` is such as `float` or `float4`, or a `physical_view` that `spv2rp inspect` shows")
+            .suggesting(name, known));
         };
         if shape.has_unsized_array() || numbers_in(&shape) == 0 { Ok(shape) } else { array_of(shape) }
     }
@@ -110,7 +112,7 @@ fn own_shape(bytes: &Bytes) -> Result<DataShape> {
     };
     let untyped = || {
         Error::invalid("the buffer needs a `type` for its numbers, since no binding gives it one")
-            .with_help(r#"add such as `"type": "float"`, or the name of a `physical_view` that `spv2rp inspect` shows"#)
+            .with_help(r#"give its size in bytes, or in a job's `buffers` add such as `"type": "float"`"#)
     };
     array_of(DataShape::vector(scalar.ok_or_else(untyped)?, 1))
 }

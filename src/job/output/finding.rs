@@ -63,7 +63,7 @@ impl fmt::Display for Finding {
             Fault::Infinity => "an infinity is made",
             Fault::IndexOutOfRange => "an index is out of range",
             Fault::DivisionByZero => "an integer is divided by zero",
-            Fault::WildPointer => "a wild pointer leads outside every buffer",
+            Fault::WildPointer => "a wild pointer is null, misaligned or outside its buffer",
         };
         let Site { number, op, function, source } = &self.site;
         write!(f, "{what} at {}", self.invocation)?;

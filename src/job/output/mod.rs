@@ -10,6 +10,7 @@ pub(super) mod view;
 pub(super) mod written;
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
@@ -120,25 +121,50 @@ impl Output {
     /// The names of the buffers and images that the shader can write, or `SET:BINDING` for those that have none; and
     /// then those of the job's other named buffers.
     pub fn resources(&self) -> impl Iterator<Item = String> {
-        let is_new = |(at, it): &(usize, &Written)| {
-            it.resource.binding.is_some()
-                || self.written[..*at].iter().all(|other| other.resource.name != it.resource.name)
-        };
-        self.written.iter().enumerate().filter(is_new).flat_map(|(_, Written { resource, elements })| {
-            let name = if resource.name.is_empty() { written::key_of(resource) } else { resource.name.clone() };
-            elements
-                .keys()
-                .map(move |at| if resource.count == Count::Single { name.clone() } else { format!("{name}[{at}]") })
+        self.written.iter().enumerate().flat_map(move |(at, Written { resource, elements })| {
+            let shown =
+                elements.iter().filter(move |(number, contents)| !self.is_shown_elsewhere(at, **number, contents));
+            shown.map(move |(number, contents)| {
+                let is_own = self.named(&resource.name).is_none_or(|named| Arc::ptr_eq(&named.elements[&0], contents));
+                let name = Some(resource.name.clone()).filter(|name| !name.is_empty() && is_own);
+                let name = name.unwrap_or_else(|| written::key_of(resource));
+                if resource.count == Count::Single { name } else { format!("{name}[{number}]") }
+            })
         })
     }
 
+    /// Whether it only stands in for what the job gave another variable, or is an earlier one under the same name.
+    fn is_shown_elsewhere(&self, at: usize, number: u32, contents: &Arc<Contents>) -> bool {
+        let resource = &self.written[at].resource;
+        let is_the_same = |other: &Written| {
+            other.resource.name == resource.name
+                && other.elements.get(&number).is_some_and(|it| Arc::ptr_eq(it, contents))
+        };
+        let is_replaced = contents.is_stand_in && written::given_at(&self.written, resource, number).is_some();
+        is_replaced || resource.binding.is_none() && self.written[..at].iter().any(is_the_same)
+    }
+
+    /// One of the job's own buffers, which hides a resource of the shader that has its name.
+    fn named(&self, name: &str) -> Option<&Written> {
+        self.written.iter().find(|it| it.resource.binding.is_none() && it.resource.name == name)
+    }
+
     pub(super) fn resource(&self, key: &str) -> Result<(&Resource, &Contents)> {
-        let found = Resource::find(self.written.iter().map(|it| &it.resource), key).ok().flatten();
-        let found = found.and_then(|place| {
-            let Written { resource, elements } = &self.written[place.resource];
-            Some((resource, &**elements.get(&place.element)?))
-        });
-        found.ok_or_else(|| {
+        let element = || {
+            let place = Resource::find(self.written.iter().map(|it| &it.resource), key).ok()??;
+            let own = &self.written[place.resource];
+            let given = written::given_at(&self.written, &own.resource, place.element).filter(|_| key.contains(':'));
+            let Written { resource, elements } = given.unwrap_or(own);
+            Some((resource, elements.get(&place.element)?))
+        };
+        let found = match (element(), self.named(key)) {
+            (Some((resource, contents)), Some(named)) if Arc::ptr_eq(contents, &named.elements[&0]) => {
+                Some((resource, contents))
+            }
+            (_, Some(named)) => Some((&named.resource, &named.elements[&0])),
+            (found, None) => found,
+        };
+        found.map(|(resource, contents)| (resource, &**contents)).ok_or_else(|| {
             Error::invalid(format!("`{key}` is not a buffer or image that the shader can write"))
                 .suggesting(key, self.resources())
         })

@@ -29,7 +29,7 @@ pub(crate) struct Contents {
     range: Range<usize>,
     /// None for a buffer.
     pub layout: Option<ImageLayout>,
-    is_stand_in: bool,
+    pub is_stand_in: bool,
 }
 
 impl Written {
@@ -87,6 +87,12 @@ impl Contents {
 
 pub(super) fn key_of(resource: &Resource) -> String {
     resource.binding.map_or_else(|| resource.name.clone(), |binding| binding.to_string())
+}
+
+/// The first variable at this one's binding whose element is what the job gave.
+pub(super) fn given_at<'a>(all: &'a [Written], of: &Resource, element: u32) -> Option<&'a Written> {
+    let mut sharers = all.iter().filter(|it| it.resource.binding.is_some() && it.resource.binding == of.binding);
+    sharers.find(|it| it.elements.get(&element).is_some_and(|contents| !contents.is_stand_in))
 }
 
 /// One for each binding. Where its variables have different memories, that which the job gave is the result.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::kernels::{Compiled, Kernels};
 use super::launch::Reported;
 use super::pass::Pass;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, ErrorKind, Result, ensure};
 use crate::execute::abi::{Seating, Setup, Target, Watch};
 use crate::execute::backend::Backend;
 use crate::execute::stages;
@@ -242,14 +242,24 @@ impl Shader {
         };
         let setup =
             Setup { bound, inputs: feeds, built_ins, target, watch, optimizes: self.optimizes, seating, subgroups };
+        let choices = setup.bound.iter().map(|it| it.listed.len()).max().unwrap_or(0);
         let compiled =
-            self.kernels().find_or_compile(&self.listing, self.backend, setup, extent.count(), goal.runs_once)?;
-        Ok((compiled, stores))
+            self.kernels().find_or_compile(&self.listing, self.backend, setup, extent.count(), goal.runs_once);
+        Ok((compiled.map_err(|error| blame_choices(error, choices))?, stores))
     }
 
     fn kernels(&self) -> MutexGuard<'_, Kernels> {
         self.kernels.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// A kernel has an access once for each of the buffers or images that it may be to.
+fn blame_choices(error: Error, choices: usize) -> Error {
+    const MANY: usize = 64;
+    if error.kind() != ErrorKind::Limit || choices < MANY {
+        return error;
+    }
+    error.with_help(format!("an access is compiled for each of {choices} buffers or images; join them in fewer"))
 }
 
 #[cfg(test)]

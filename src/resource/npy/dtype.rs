@@ -97,9 +97,9 @@ impl Dtype {
     fn round(self, real: f64) -> u64 {
         match (self.bytes, real.is_nan()) {
             (2, true) if self.kind == Kind::BFloat => 0x7FC0,
-            (2, false) if self.kind == Kind::BFloat => bf16::from_f64(real).to_bits().into(),
+            (2, false) if self.kind == Kind::BFloat => bfloat_bits(real).into(),
             (2, true) => 0x7E00,
-            (2, false) => f16::from_f64_const(real).to_bits().into(),
+            (2, false) => half_bits(real).into(),
             (4, true) => 0x7FC0_0000,
             (4, false) => (real as f32).to_bits().into(),
             (_, true) => 0x7FF8 << 48,
@@ -118,4 +118,20 @@ impl fmt::Display for Dtype {
         };
         write!(f, "{kind}{}", 8 * self.bytes)
     }
+}
+
+/// The nearest `bfloat`.
+pub(crate) fn bfloat_bits(real: f64) -> u16 {
+    bf16::from_f64_const(with_sticky_bit(real)).to_bits()
+}
+
+/// The nearest half.
+pub(crate) fn half_bits(real: f64) -> u16 {
+    f16::from_f64_const(with_sticky_bit(real)).to_bits()
+}
+
+/// The `half` crate drops the low word first, and would take what is just above a tie for one.
+fn with_sticky_bit(real: f64) -> f64 {
+    let has_low_bits = real.to_bits() as u32 != 0;
+    f64::from_bits(real.to_bits() | u64::from(has_low_bits) << 32)
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use super::write_atomically;
 use crate::error::{Result, ensure};
-pub(crate) use dtype::{Dtype, Kind};
+pub(crate) use dtype::{Dtype, Kind, bfloat_bits, half_bits};
 
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 

@@ -158,9 +158,7 @@ impl Translator<'_, '_> {
         if self.is_packed(class) {
             return packed_layout(&self.types.shape(ty)?);
         }
-        let shape = self.types.explicit_layout(ty, (NO_TYPE, None))?;
-        ensure!(shape.is_aligned(), "an offset or stride in this type is not a multiple of its numbers' size");
-        Ok(shape)
+        self.block_layout(ty)
     }
 
     fn address_of(&mut self, pointer: &Pointer, class: StorageClass) -> Result<Expr> {

@@ -11,6 +11,9 @@ use crate::translate::ir::Expr;
 use crate::translate::spirv::instruction::Inst;
 use crate::translate::spirv::types::same_numbers;
 
+/// In every width.
+const A_NAN: u64 = u64::MAX;
+
 impl Translator<'_, '_> {
     pub(super) fn atomic(&mut self, inst: Inst) -> Result<()> {
         // The pointer, a scope and memory semantics come first. A compare-exchange has a second semantics.
@@ -43,8 +46,8 @@ impl Translator<'_, '_> {
         let constant = |bits: i64| Expr::integers(ty, bits as u64, 1);
         let mut operand = |at: usize| self.like(inst.id(at)?, class, numbers);
         let (combine, value) = match inst.op {
-            // The least of a float and a NaN is that float, to the bit.
-            Op::Load | Op::AtomicLoad if class == Class::Float => (Combine::Min, Expr::integers(ty, u64::MAX, 1)),
+            // A plain load comes here through a texel pointer. The least of a float and a NaN is that float, to the bit.
+            Op::Load | Op::AtomicLoad if class == Class::Float => (Combine::Min, Expr::integers(ty, A_NAN, 1)),
             Op::Load | Op::AtomicLoad => (Combine::Or, constant(0)),
             Op::AtomicIIncrement => (Combine::Add, constant(1)),
             Op::AtomicIDecrement => (Combine::Add, constant(-1)),

@@ -46,7 +46,7 @@ impl FloatControls {
         }
     }
 
-    fn truncates(&self, shape: &DataShape) -> bool {
+    pub fn truncates(&self, shape: &DataShape) -> bool {
         shape.numbers().is_some_and(|numbers| self.truncated.contains(&numbers.scalar))
     }
 }
@@ -75,9 +75,9 @@ impl Translator<'_, '_> {
         let shape = self.result_shape(inst)?;
         // A conversion sees to its own rounding.
         let truncates = self.float_controls.truncates(&shape) && inst.op != Op::FConvert;
-        let hidden = self.replace_operands(inst, truncates);
+        let former_meanings = self.replace_operands(inst, truncates);
         let value = translate(self, inst);
-        for (id, meaning) in hidden.into_iter().rev() {
+        for (id, meaning) in former_meanings.into_iter().rev() {
             match meaning {
                 Some(meaning) => self.frame.values.insert(id, meaning),
                 None => self.frame.values.remove(&id),
@@ -99,7 +99,7 @@ impl Translator<'_, '_> {
     ///
     /// For an instruction that truncates, constants go into variables, or they would be folded to the nearest.
     fn replace_operands(&mut self, inst: Inst, truncates: bool) -> Vec<(Id, Option<Meaning>)> {
-        let mut hidden = Vec::new();
+        let mut former_meanings = Vec::new();
         for id in inst.ids() {
             let Some(Meaning::Data(Data { expr, shape })) =
                 self.frame.values.get(&id).or(self.globals.get(&id)).cloned()
@@ -110,9 +110,9 @@ impl Translator<'_, '_> {
             let is_folded =
                 truncates && flushed.words().is_some() && shape.numbers().is_some_and(|it| it.scalar.is_float());
             let expr = if is_folded { self.snapshot(flushed) } else { self.kept(flushed) };
-            hidden.push((id, self.frame.values.insert(id, Meaning::Data(Data { expr, shape }))));
+            former_meanings.push((id, self.frame.values.insert(id, Meaning::Data(Data { expr, shape }))));
         }
-        hidden
+        former_meanings
     }
 
     /// The others only move floats, and keep their bits.

@@ -126,6 +126,7 @@ impl Translator<'_, '_> {
         let all = |number: f64| Expr::reals(ty, number, count);
         let (mul, sub) = (|a: Expr, b| a.binary(Math::Mul, ty, b), |a: Expr, b| a.binary(Math::Sub, ty, b));
         let less = |a: Expr, b| a.binary(Math::Less, ty, b);
+        let truncates = self.float_controls.truncates(&self.result_shape(inst)?);
         let mut operand = |at: usize| self.like(inst.id(at)?, Class::Float, numbers);
         let length = |x: Expr| if count == 1 { magnitude(x, ty) } else { dot(ty, x, None).unary(Math::Sqrt, ty) };
         Ok(match op {
@@ -138,6 +139,7 @@ impl Translator<'_, '_> {
             Glsl::NClamp => clamped(ty, [Math::NMax, Math::NMin], [x, operand(1)?, operand(2)?]),
             Glsl::FMix => Expr::math(Math::Mix, ty, [operand(2)?, x, operand(1)?]),
             Glsl::Step => less(operand(1)?, x).select(all(0.0), all(1.0)),
+            Glsl::Fma if truncates => Expr::math(Math::Fma, ty, [x, operand(1)?, operand(2)?]),
             Glsl::Fma => fma(ty, [x, operand(1)?, operand(2)?]),
             Glsl::Ldexp => x.binary(Math::Ldexp, ty, self.words(inst.id(1)?, count)?),
             Glsl::Length => length(x),

@@ -101,9 +101,9 @@ impl Translator<'_, '_> {
         Ok(ResourceKind::Buffer(BufferKind::Workgroup, shape))
     }
 
-    fn block_layout(&mut self, ty: Id) -> Result<DataShape> {
+    pub(super) fn block_layout(&mut self, ty: Id) -> Result<DataShape> {
         let shape = self.types.explicit_layout(ty, (0, None))?;
-        ensure!(shape.is_aligned(), "an offset or stride in this block is not a multiple of its numbers' size");
+        ensure!(shape.is_aligned(), "an offset or stride in this type is not a multiple of its numbers' size");
         Ok(shape)
     }
 

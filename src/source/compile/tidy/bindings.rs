@@ -1,6 +1,7 @@
 //! Gives each resource a binding, where the source's language numbers each kind by itself.
 //!
-//! HLSL's registers `b0`, `t0` and `u0` all become binding 0, and variables that share a binding share their memory.
+//! HLSL's registers `b0`, `t0` and `u0` all become binding 0, as do OpenGL's first texture and first block. But
+//! variables that share a binding share their memory.
 
 use rspirv::dr::Operand;
 use rustc_hash::{FxHashMap, FxHashSet};
