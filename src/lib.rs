@@ -31,6 +31,7 @@
 //! | `wgsl` | naga | WGSL needs `tint` or `naga` on the PATH |
 //! | `config` | `spv2rp.toml`, and patterns that exclude fixtures | |
 //! | `npy` | NumPy's files | |
+//! | `mesh` | OBJ and glTF meshes | |
 //! | `compressed` | JPEG, and BC and Zstandard in KTX2 | |
 //! | `exr` | reading EXR files | those that are written have the same pixels, but are not compressed |
 //! | `diff` | the `similar` crate | a golden check's diff runs from the first change to the last |
@@ -59,6 +60,7 @@ pub use job::control::DEFAULT_MAX_ITERATIONS;
 pub use job::data::address::Address;
 pub use job::data::value::Value;
 pub use job::extent::Invocation;
+pub use job::mesh::Mesh;
 pub use job::omission::Omission;
 pub use job::output::Output;
 pub use job::output::component::{Component, Word};

@@ -12,6 +12,21 @@ pub(crate) const NPY_HEADER_BYTES: usize = 10_000;
 /// Brackets inside one another in that header, where each level of records takes two.
 #[cfg(feature = "npy")]
 pub(crate) const NPY_HEADER_NESTING: usize = 12;
+/// Vertices of a mesh, and triangles, with each use by a node counted. The vertices may have [`RESOURCE_BYTES`].
+#[cfg(feature = "mesh")]
+pub(crate) const MESH_ELEMENTS: u32 = 1 << 26;
+/// Corners of one face of an OBJ file.
+#[cfg(feature = "mesh")]
+pub(crate) const FACE_CORNERS: usize = 4_096;
+/// The square of the corners of a face, summed over the concave faces of an OBJ file.
+#[cfg(feature = "mesh")]
+pub(crate) const CONCAVE_WORK: u64 = 1 << 30;
+/// Values in the JSON of a glTF file.
+#[cfg(feature = "mesh")]
+pub(crate) const GLTF_VALUES: usize = 1 << 23;
+/// Numbers that are read from the accessors of a glTF file, with each use by a node counted.
+#[cfg(feature = "mesh")]
+pub(crate) const GLTF_NUMBERS: u64 = 1 << 28;
 /// The id bound of a module; this is SPIR-V's own universal limit.
 pub(crate) const ID_BOUND: u32 = 4_194_303;
 /// Instructions in a module.

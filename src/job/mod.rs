@@ -12,6 +12,8 @@ pub(crate) mod data;
 pub(crate) mod expect;
 pub(crate) mod extent;
 mod file;
+#[allow(dead_code)]
+pub(crate) mod mesh;
 pub(crate) mod omission;
 pub(crate) mod output;
 pub(crate) mod provenance;

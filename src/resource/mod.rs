@@ -44,7 +44,7 @@ pub(crate) use reader::ImageReader;
 pub use sampler::{AddressMode, Border, Compare, Filter, Sampler};
 pub(crate) use swizzle::{Pick, Swizzle};
 
-#[cfg(not(all(feature = "compressed", feature = "exr", feature = "npy")))]
-fn needs_feature(what: &str, feature: &str) -> crate::error::Error {
+#[cfg(not(all(feature = "compressed", feature = "exr", feature = "mesh", feature = "npy")))]
+pub(crate) fn needs_feature(what: &str, feature: &str) -> crate::error::Error {
     crate::error::Error::unsupported(format!("{what} needs the feature `{feature}`, which this build of spv2rp lacks"))
 }

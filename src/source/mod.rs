@@ -63,7 +63,7 @@ pub(crate) fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
 }
 
 /// For source code, where a stray byte is harmless in a comment and anywhere else the compiler refuses it.
-fn lossy_text(bytes: &[u8]) -> Cow<'_, str> {
+pub(crate) fn lossy_text(bytes: &[u8]) -> Cow<'_, str> {
     decode_lossily(bytes).0
 }
 
