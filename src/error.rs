@@ -226,6 +226,14 @@ impl Error {
         self
     }
 
+    /// Starts the message with the pass, if the job has several.
+    pub(crate) fn in_pass(mut self, label: Option<&str>) -> Self {
+        if let Some(label) = label {
+            self.0.message.insert_str(0, &format!("{label}: "));
+        }
+        self
+    }
+
     /// Adds a likely cause to the message, which makes it a refusal.
     pub(crate) fn unsupported_because(mut self, cause: &str) -> Self {
         self.0.kind = ErrorKind::Unsupported;

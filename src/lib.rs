@@ -20,6 +20,8 @@
 //! # Ok::<(), spv2rp::Error>(())
 //! ```
 //!
+//! A [`Sequence`] draws triangles, and runs several passes over the same buffers and images.
+//!
 //! [`reflect`] walks a listing's ops and interface, and [`golden`] checks a folder of shaders against stored results.
 //!
 //! All features are on by default. Every function is there without them, and what needs one fails with
@@ -55,9 +57,11 @@ pub use debug::trace::{Step, Trace};
 pub use error::{Error, ErrorKind, Result};
 pub use execute::abi::Fault;
 pub use execute::backend::Backend;
+pub use execute::pipeline;
 pub use job::builder::Job;
 pub use job::control::DEFAULT_MAX_ITERATIONS;
 pub use job::data::address::Address;
+pub use job::data::drawing::{Attribute, Indices, RenderTarget};
 pub use job::data::value::Value;
 pub use job::extent::Invocation;
 pub use job::mesh::Mesh;
@@ -69,6 +73,7 @@ pub use job::output::message::Message;
 pub use job::provenance::Subject;
 pub use job::run::pass::Pass;
 pub use job::run::shader::Shader;
+pub use job::sequence::{Frames, Sequence};
 pub use job::warning::Warning;
 pub use listing::{Description, Listing, Number, reflect};
 pub use remedy::{Remedy, Wording};

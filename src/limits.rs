@@ -61,8 +61,21 @@ pub(crate) const WORKGROUP_PRIVATE_BYTES: u64 = 256 << 20;
 pub(crate) const RESOURCES: u32 = 4_096;
 /// Elements in an array of resources. Only those that a job gives take memory or code.
 pub(crate) const RESOURCE_ELEMENTS: u32 = 1 << 24;
-/// Buffers that a job names.
+/// Buffers that a job names, and likewise images.
 pub(crate) const NAMED_BUFFERS: usize = 4_096;
+/// Passes of a job, and the times that one repeats.
+pub(crate) const PASSES: usize = 4_096;
+pub(crate) const REPEATS: u32 = 1 << 20;
+/// Colour targets of a draw.
+pub(crate) const TARGETS: usize = 16;
+/// Clip distances of a vertex, and likewise cull distances.
+pub(crate) const DISTANCES: usize = 8;
+/// Pixels across a point or a line.
+pub(crate) const POINT_SIZE: f32 = 1_024.0;
+/// The magnitude of each number of a viewport.
+pub(crate) const VIEWPORT: f32 = 1_048_576.0;
+/// Bytes from one vertex to the next in a buffer.
+pub(crate) const VERTEX_STRIDE: u32 = 1 << 16;
 /// Input or output locations.
 pub(crate) const LOCATIONS: u32 = 1_024;
 /// Pixels, vertices or compute invocations in one run.

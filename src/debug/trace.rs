@@ -15,6 +15,7 @@ use crate::job::extent::{Dimensions, Extent, Invocation};
 use crate::job::output::finding::Site;
 use crate::job::run::pass::Pass;
 use crate::job::run::shader::{Goal, Shader};
+use crate::job::sequence::{Frames, Sequence};
 use crate::listing::{Arg, Instruction, Listing, Number, Op, Printer, Slots, without_subscript};
 
 impl Shader {
@@ -34,6 +35,23 @@ impl Shader {
             let reported = pass.reported;
             Ok(Trace::new(self.listing(), reported.events.steps, reported.is_complete))
         })
+    }
+}
+
+impl Sequence<'_> {
+    /// Follows one invocation of a pass, after those before it have run. Also gives the listing that it ran.
+    ///
+    /// `pass` is a name, or a number from 1; without it, it is the last that has such an invocation. In a draw, a pixel
+    /// runs once for each primitive that covers it, and a vertex is that of the first instance.
+    pub fn trace(&mut self, pass: Option<&str>, invocation: Invocation) -> Result<(Trace, &Listing)> {
+        let (index, _) = self.shader_with(pass, invocation)?;
+        let goal = Goal { watch: Watch::Nothing, ..Goal::values(self.job()) };
+        let mut frames: Frames = Frames::new(self, goal, Some((index, invocation)))?;
+        frames.run()?;
+        let (steps, is_complete) = std::mem::take(&mut frames.steps);
+        drop(frames);
+        let listing = self.shader_with(pass, invocation)?.1.listing();
+        Ok((float_mode::standard(|| Trace::new(listing, steps, is_complete)), listing))
     }
 }
 

@@ -8,6 +8,7 @@ use crate::job::builder::Job;
 use crate::job::expect::Comparison;
 use crate::job::expect::picture::UnmetPicture;
 use crate::job::run::shader::Shader;
+use crate::job::sequence::Sequence;
 use crate::limits;
 use crate::listing::Listing;
 use crate::resource::Picture;
@@ -30,13 +31,33 @@ pub(super) fn of(shader: &Shader, mut job: Job, show: impl Fn(UnmetPicture)) -> 
         comparison.add(&job, &output)?;
         Content::Result(result_text::write(&output)?)
     };
-    if job.has_expectations() {
-        if let Some(unmet) = comparison.unmet_picture(&job) {
-            show(unmet);
+    judge(comparison, &job, show).map(|()| content)
+}
+
+/// A pass may read any part of what another drew, so it runs in one piece.
+pub(super) fn of_sequence(mut sequence: Sequence, show: impl Fn(UnmetPicture)) -> Result<Content> {
+    let (output, mut comparison) = (sequence.run()?, Comparison::default());
+    comparison.add(sequence.job(), &output)?;
+    let is_large = |picture: &Picture| u64::from(picture.width()) * u64::from(picture.height()) > MOST_PIXELS_AS_TEXT;
+    let content = match sequence.makes_picture().then(|| output.picture()).transpose()?.filter(is_large) {
+        Some(picture) => {
+            let mut digester = Digester::default();
+            digester.add(sequence.job(), &output)?;
+            Content::Picture { digests: digester.finish(&picture), picture }
         }
-        comparison.finish(&job)?;
+        None => Content::Result(result_text::write(&output)?),
+    };
+    judge(comparison, sequence.job(), show).map(|()| content)
+}
+
+fn judge(mut comparison: Comparison, job: &Job, show: impl Fn(UnmetPicture)) -> Result<()> {
+    if !job.has_expectations() {
+        return Ok(());
     }
-    Ok(content)
+    if let Some(unmet) = comparison.unmet_picture(job) {
+        show(unmet);
+    }
+    comparison.finish(job)
 }
 
 fn draw(shader: &Shader, job: &mut Job, comparison: &mut Comparison) -> Result<Content> {
@@ -45,22 +66,23 @@ fn draw(shader: &Shader, job: &mut Job, comparison: &mut Comparison) -> Result<C
         let limit = limits::RUN_BYTES;
         return Err(Error::limit(format!("a picture of {width}x{height} is past the limit of {limit} bytes")));
     }
-    let band_height = band_height(shader.listing(), [width, height]);
+    let band_height = band_height(shader.listing(), job);
     let (mut rgba, mut digester) = (Vec::new(), Digester::default());
     for top in (0..height).step_by(band_height as usize) {
         *job = std::mem::take(job).region([0, top], [width, band_height.min(height - top)]);
         let output = shader.run(job)?;
         comparison.add(job, &output)?;
-        digester.add(shader.listing(), &output)?;
+        digester.add(job, &output)?;
         rgba.extend_from_slice(output.picture()?.rgba());
     }
     let picture = Picture::new(width, height, rgba);
     Ok(Content::Picture { digests: digester.finish(&picture), picture })
 }
 
-fn band_height(listing: &Listing, [width, height]: [u32; 2]) -> u32 {
+fn band_height(listing: &Listing, job: &Job) -> u32 {
+    let [width, height] = job.pixels();
     // Each run starts from the job's own buffers and images, so a shader that writes to them runs in one piece.
-    if listing.resources.iter().any(|resource| resource.is_writable()) {
+    if listing.resources.iter().any(|resource| resource.is_writable()) || job.own_names().next().is_some() {
         return height;
     }
     // The limit on messages is a run's, and one for each pixel of a large band would pass it.

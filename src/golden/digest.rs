@@ -8,9 +8,10 @@ use std::fmt;
 use sha2::{Digest, Sha256};
 
 use crate::error::{Result, printable};
+use crate::job::builder::Job;
 use crate::job::extent::Invocation;
 use crate::job::output::Output;
-use crate::listing::{Count, Listing, Number};
+use crate::listing::{Count, Number};
 use crate::resource::Picture;
 
 /// The part that is the picture itself. It shows whether somebody has edited the file.
@@ -63,13 +64,19 @@ impl fmt::Display for Digests {
 pub(super) struct Digester(BTreeMap<String, Sha256>);
 
 impl Digester {
-    pub fn add(&mut self, listing: &Listing, output: &Output) -> Result<()> {
+    pub fn add(&mut self, job: &Job, output: &Output) -> Result<()> {
         for key in output.keys() {
             self.add_output(output, key)?;
         }
-        self.add_bindings(listing, output);
+        self.add_bindings(output);
+        for name in job.own_names() {
+            self.part(format!("binding {name}")).update(output.bytes(name)?);
+        }
         for message in output.messages() {
-            let Invocation::Pixel([x, y]) = message.invocation else { continue };
+            let Invocation::Pixel([x, y]) = message.invocation else {
+                self.part("other messages".into()).update(format!("{}: {}\n", message.invocation, message.text));
+                continue;
+            };
             let hasher = self.part("messages".into());
             for number in [x.into(), y.into(), message.text.len() as u64] {
                 hasher.update(number.to_le_bytes());
@@ -105,10 +112,9 @@ impl Digester {
     }
 
     /// By set and binding: the names that [`Output::resources`] gives come from debug information.
-    fn add_bindings(&mut self, listing: &Listing, output: &Output) {
-        let written = listing.resources.iter().filter(|resource| resource.is_writable());
+    fn add_bindings(&mut self, output: &Output) {
         let mut keys = BTreeSet::new();
-        for resource in written {
+        for resource in output.written().iter().map(|written| &written.resource) {
             let Some(binding) = resource.binding else { continue };
             if resource.count == Count::Single {
                 keys.insert(binding.to_string());

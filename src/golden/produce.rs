@@ -16,6 +16,7 @@ use crate::error::{Error, Result, ensure, printable};
 use crate::job::builder::Job;
 use crate::job::expect::picture::UnmetPicture;
 use crate::job::run::shader::Shader;
+use crate::job::sequence::Sequence;
 use crate::remedy::Remedy;
 use crate::source::folder_of;
 use crate::source::module::Module;
@@ -109,13 +110,19 @@ impl Producer<'_> {
         if self.check.typed {
             job = job.typed(true);
         }
-        let listing = self.module()?.translate(&self.with_defaults(job.settings().clone()))?;
         let show = |UnmetPicture { expected, actual }| {
             let (_, marked) = pixels::compare(&expected, &actual);
             self.store.gallery.add(fixture.name(), Some(("expected", &expected)), &actual, marked.as_ref());
         };
         // The fixtures already keep the cores busy, and on one thread even a shader with a race has one answer.
-        let content = answer::of(&Shader::new(listing).threads(1), job, show)?;
+        let shader = |module: &Module, settings: &Settings| {
+            Ok(Shader::new(module.translate(&self.with_defaults(settings.clone()))?).threads(1))
+        };
+        let content = if job.is_sequence() {
+            answer::of_sequence(Sequence::of_job(job, |path, settings| shader(&Module::load(path)?, settings))?, show)?
+        } else {
+            answer::of(&shader(self.module()?, job.settings())?, job, show)?
+        };
         self.store.compare(fixture.stem.clone() + content.kind().ending(), content)
     }
 

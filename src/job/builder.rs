@@ -10,7 +10,7 @@ use super::bind::resolved::Resolved;
 use super::control::Control;
 use super::data::filled::{FilledBuffer, Length};
 use super::data::value::Value;
-use super::data::{Bytes, Data, Given, Input, NamedBuffer, PushConstants, Texels};
+use super::data::{Bytes, Data, Given, Input, NamedBuffer, Part, PushConstants, Texels};
 use super::extent::Dimensions;
 use super::provenance::{Origin, Provenance, Subject};
 use crate::error::Result;
@@ -35,6 +35,11 @@ pub struct Job<'a> {
     pub(super) data: Data<'a>,
     pub(super) control: Control,
     pub(super) resolved: Resolved,
+    /// Those of a job file. A sequence takes them out.
+    pub(super) passes: Vec<Job<'a>>,
+    /// Of a pass.
+    pub(super) name: Option<String>,
+    pub(super) repeat: Option<u32>,
 }
 
 /// Leaves out the contents of values, buffers and images.
@@ -48,6 +53,8 @@ impl fmt::Debug for Job<'_> {
             .field("values", &self.data.values.keys())
             .field("resources", &self.data.resources.keys())
             .field("buffers", &self.data.buffers.keys())
+            .field("images", &self.data.images.keys())
+            .field("passes", &self.passes)
             .field("max_iterations", &self.control.max_iterations)
             .finish_non_exhaustive()
     }
@@ -158,12 +165,12 @@ impl<'a> Job<'a> {
         self.asking(Subject::PushConstants)
     }
 
-    fn asking(mut self, subject: Subject) -> Self {
+    pub(super) fn asking(mut self, subject: Subject) -> Self {
         self.provenance.origins.insert(subject, Origin::Caller);
         self
     }
 
-    fn resource(mut self, key: &str, change: impl FnOnce(&mut Given<'a>)) -> Self {
+    pub(super) fn resource(mut self, key: &str, change: impl FnOnce(&mut Given<'a>)) -> Self {
         change(self.data.resources.entry(key.to_owned()).or_default());
         self
     }
@@ -227,7 +234,7 @@ impl<'a> Job<'a> {
     /// Makes a [named buffer](Job::named_buffer) the memory of a binding, which others may share.
     #[must_use]
     pub fn bind_named(self, key: &str, name: &str) -> Self {
-        let bytes = Some(Bytes::Named(name.to_owned()));
+        let bytes = Some(Bytes::Named(Part::all_of(name)));
         self.resource(key, |given| given.bytes = bytes).asking(Subject::Buffer(key.to_owned()))
     }
 
@@ -242,6 +249,9 @@ impl<'a> Job<'a> {
     /// The image of a binding.
     #[must_use]
     pub fn image(self, key: &str, image: Image) -> Self {
+        if self.data.images.contains_key(key) {
+            return self.named_image(key, image);
+        }
         self.resource(key, |given| given.image = Some(Texels::Made(image))).asking(Subject::Image(key.to_owned()))
     }
 

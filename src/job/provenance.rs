@@ -12,6 +12,8 @@ pub(super) struct Provenance {
     pub path: Option<PathBuf>,
     /// The shader that the file names.
     pub shader: Option<PathBuf>,
+    pub vertex_shader: Option<PathBuf>,
+    pub vertex_entry: Option<String>,
     /// Every file that it names.
     pub files: Vec<PathBuf>,
     /// The paths of the keys that it has more than once.
@@ -21,6 +23,10 @@ pub(super) struct Provenance {
 }
 
 impl Provenance {
+    pub fn asks_for(&self, subject: &Subject) -> bool {
+        self.origins.contains_key(subject)
+    }
+
     /// Names the job's file in the error, if it has one.
     pub fn blame(&self, error: Error) -> Error {
         match &self.path {
@@ -66,6 +72,8 @@ pub enum Subject {
     Sampler(String),
     /// All but the last use of a key in a job's file, by its path.
     RepeatedKey(String),
+    /// All of a pass.
+    Pass,
 }
 
 /// Who asked for something. One file may serve several shaders, so it may hold more than one of them uses.

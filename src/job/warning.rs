@@ -27,11 +27,14 @@ pub struct Warning {
     pub subject: Subject,
     /// Why, as in "the shader has no such binding".
     pub reason: String,
+    /// In a job of several passes, the one that it is part of.
+    pub pass: Option<String>,
 }
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let subject = match &self.subject {
+            Subject::Pass => "the pass".to_owned(),
             Subject::Size => "`size`".to_owned(),
             Subject::Region => "`region`".to_owned(),
             Subject::Vertices => "`vertices`".to_owned(),
@@ -49,6 +52,9 @@ impl fmt::Display for Warning {
             Subject::Sampler(key) => format!("the sampler for `{key}`"),
             Subject::RepeatedKey(path) => format!("an earlier `{path}`"),
         };
+        if let Some(pass) = &self.pass {
+            write!(f, "{}: ", printable(pass))?;
+        }
         write!(f, "{} is ignored: {}", printable(&subject), printable(&self.reason))
     }
 }
@@ -68,7 +74,7 @@ impl Module {
             }
         };
         let given = given.into_iter().filter(|&(_, is_given)| is_given);
-        given.map(|(subject, _)| Warning { subject, reason: reason.to_owned() }).collect()
+        given.map(|(subject, _)| Warning { subject, reason: reason.to_owned(), pass: None }).collect()
     }
 }
 
@@ -87,15 +93,20 @@ impl Job<'_> {
     /// # Ok::<(), spv2rp::Error>(())
     /// ```
     pub fn warnings(&self, listing: &Listing) -> Vec<Warning> {
+        self.warnings_as(listing, false)
+    }
+
+    /// `is_draw` if the listing is that of a draw's two stages together.
+    pub(super) fn warnings_as(&self, listing: &Listing, is_draw: bool) -> Vec<Warning> {
         let mut review = Review { job: self, listing, found: IndexMap::new() };
         for path in &self.provenance.repeated_keys {
             review.warn(Subject::RepeatedKey(path.clone()), "the key comes again");
         }
-        review.extent();
+        review.extent(is_draw);
         review.constants();
         review.values();
         review.resources();
-        review.found.into_iter().map(|(subject, reason)| Warning { subject, reason }).collect()
+        review.found.into_iter().map(|(subject, reason)| Warning { subject, reason, pass: None }).collect()
     }
 }
 
@@ -114,11 +125,11 @@ impl Review<'_> {
         self.job.provenance.origins.get(subject).copied().unwrap_or(Origin::Caller)
     }
 
-    fn extent(&mut self) {
+    fn extent(&mut self, is_draw: bool) {
         let stage = self.listing.stage;
         let uses = [
-            (Subject::Size, stage == Stage::Fragment),
-            (Subject::Region, stage == Stage::Fragment),
+            (Subject::Size, stage == Stage::Fragment || is_draw),
+            (Subject::Region, stage == Stage::Fragment || is_draw),
             (Subject::Vertices, stage == Stage::Vertex),
             (Subject::Workgroups, matches!(stage, Stage::Compute { .. })),
         ];
@@ -151,7 +162,13 @@ impl Review<'_> {
     /// Uniforms and stage inputs.
     fn values(&mut self) {
         let (job, listing) = (self.job, self.listing);
-        let mut inputs: Vec<_> = job.data.inputs.keys().map(|key| (Subject::Input(key.clone()), key)).collect();
+        let mut inputs: Vec<_> = job
+            .data
+            .inputs
+            .keys()
+            .chain(job.data.attributes.keys())
+            .map(|key| (Subject::Input(key.clone()), key))
+            .collect();
         let mut fields = FxHashMap::default();
         for key in job.data.values.keys() {
             let subject = Subject::Value(key.clone());

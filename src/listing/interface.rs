@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{DataShape, Number, Scalar, Slots};
+use super::{DataShape, Interpolation, Number, Scalar, Slots};
 use crate::error::{Error, Result};
 use crate::resource::{Dim, ImageType, Texel};
 
@@ -65,6 +65,8 @@ pub(crate) struct Port {
     pub key: PortKey,
     /// They hold numbers of one type: at a location at most four words, from its component on.
     pub slots: Slots,
+    /// Only a fragment shader's inputs have another than the default.
+    pub interpolation: Interpolation,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -4,6 +4,7 @@
 
 mod describe;
 mod interface;
+mod interpolation;
 mod modes;
 mod names;
 mod number;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 
 pub use describe::Description;
 pub(crate) use interface::*;
+pub(crate) use interpolation::{Interpolation, Point, Weighing};
 pub(crate) use modes::{DEFAULT_SUBGROUP_SIZE, LARGEST_SUBGROUP, Modes, Quads};
 pub(crate) use names::{UniqueNames, WRAPPER, identifier, without_subscript};
 pub use number::Number;
@@ -282,6 +284,29 @@ impl Listing {
         };
         let function = place.function.map(|name| format!("function `{name}`, ")).unwrap_or_default();
         error.within(format!("{function}op #{} of the listing", at + 1))
+    }
+
+    pub(crate) fn has_input(&self, built_in: BuiltIn) -> bool {
+        self.inputs.iter().any(|port| port.key == PortKey::BuiltIn(built_in))
+    }
+
+    pub(crate) fn has_output(&self, built_in: BuiltIn) -> bool {
+        self.outputs.iter().any(|port| port.key == PortKey::BuiltIn(built_in))
+    }
+
+    /// Whether anything but its outputs can tell that it ran.
+    pub(crate) fn has_effects(&self) -> bool {
+        self.uses(|it| match it.op() {
+            Op::Memory(op) => matches!(op, MemoryOp::Store | MemoryOp::Atomic),
+            op => matches!(op, Op::Image(ImageOp::Write | ImageOp::Atomic) | Op::Printf),
+        })
+    }
+
+    /// Whether a branch goes back.
+    pub(crate) fn loops(&self) -> bool {
+        let labels = self.labels();
+        let goes_back = |(at, it): (usize, &Instruction)| it.label().is_some_and(|label| labels[&label] < at);
+        self.instructions.iter().enumerate().any(goes_back)
     }
 
     pub(crate) fn uses(&self, wanted: impl Fn(&Instruction) -> bool) -> bool {

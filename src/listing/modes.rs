@@ -19,6 +19,8 @@ pub(crate) struct Modes {
     pub counts_from_bottom: bool,
     /// `FragCoord` has whole numbers at the centres of pixels.
     pub has_whole_centres: bool,
+    /// Depth and stencil are tested and written before the shader runs, even where it could tell.
+    pub tests_early: bool,
 }
 
 /// Which invocations of a workgroup make a quad.
@@ -37,6 +39,7 @@ impl Default for Modes {
             quads: None,
             counts_from_bottom: false,
             has_whole_centres: false,
+            tests_early: false,
         }
     }
 }
@@ -45,6 +48,7 @@ impl Modes {
     pub(super) const QUADS: [(Quads, &str); 2] = [(Quads::Linear, "linear"), (Quads::Squares, "quads")];
     pub(super) const ORIGINS: [(bool, &str); 2] = [(false, "upper_left"), (true, "lower_left")];
     pub(super) const CENTRES: [(bool, &str); 2] = [(false, "half"), (true, "integer")];
+    pub(super) const TESTS: [(bool, &str); 2] = [(false, "late"), (true, "early")];
 
     /// Those that differ from the default.
     pub(super) fn lines(self) -> impl Iterator<Item = String> {
@@ -54,14 +58,18 @@ impl Modes {
             self.quads.map(|quads| format!("derivatives = {}", super::name_in(&Self::QUADS, quads))),
             self.counts_from_bottom.then(|| format!("origin = {}", super::name_in(&Self::ORIGINS, true))),
             self.has_whole_centres.then(|| format!("pixel_center = {}", super::name_in(&Self::CENTRES, true))),
+            self.tests_early.then(|| format!("tests = {}", super::name_in(&Self::TESTS, true))),
         ];
         lines.into_iter().flatten()
     }
 
     pub fn check(self, stage: Stage) -> Result<()> {
         self.subgroup_size.map_or(Ok(()), check_subgroup_size)?;
-        let is_about_pixels = self.counts_from_bottom || self.has_whole_centres;
-        ensure!(stage == Stage::Fragment || !is_about_pixels, "only a fragment shader has an origin and pixel centres");
+        let is_about_pixels = self.counts_from_bottom || self.has_whole_centres || self.tests_early;
+        ensure!(
+            stage == Stage::Fragment || !is_about_pixels,
+            "only a fragment shader has an origin, pixel centres and tests"
+        );
         match (self.quads, stage) {
             (None, _) => {}
             (Some(Quads::Linear), Stage::Compute { workgroup: [x, y, z] }) => {
@@ -102,7 +110,7 @@ impl BuiltIn {
 impl Listing {
     /// Whether it can tell how large a subgroup is.
     pub(crate) fn sees_subgroups(&self) -> bool {
-        let is_of_subgroups = |op: LaneOp| !op.is_derivative() && !matches!(op, LaneOp::QuadFill | LaneOp::IsHelper);
+        let is_of_subgroups = |op: LaneOp| !op.is_of_quads() && op != LaneOp::IsHelper;
         self.inputs.iter().any(|it| matches!(it.key, PortKey::BuiltIn(it) if it.is_of_subgroups()))
             || self.uses(|it| matches!(it.op(), Op::Lanes(op) if is_of_subgroups(op)))
     }

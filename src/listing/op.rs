@@ -75,7 +75,7 @@ pub(crate) enum ImageOp { Sample, Gather, QueryLod, Fetch, Write, Atomic, Size, 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[rustfmt::skip]
 pub(crate) enum LaneOp {
-    DxFine, DyFine, DxCoarse, DyCoarse, QuadFill,
+    DxFine, DyFine, DxCoarse, DyCoarse, QuadFill, Interpolate,
     IsHelper, Index, Size, First, Any, Ballot, Partition, Shuffle, Reduce, InclusiveScan, ExclusiveScan,
 }
 
@@ -199,6 +199,11 @@ pub(crate) enum Origin {
 }
 
 impl LaneOp {
+    /// Whether it looks at the other lanes of a quad, and cannot tell whether they are helpers.
+    pub fn is_of_quads(self) -> bool {
+        self.is_derivative() || matches!(self, LaneOp::QuadFill | LaneOp::Interpolate)
+    }
+
     pub fn is_derivative(self) -> bool {
         matches!(self, LaneOp::DxFine | LaneOp::DyFine | LaneOp::DxCoarse | LaneOp::DyCoarse)
     }

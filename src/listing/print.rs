@@ -69,7 +69,7 @@ impl<'a> Printer<'a> {
         }
         section(out, "shader", shader.into_iter().chain(listing.modes.lines()))?;
         section(out, "specialization constants", listing.constants.iter().map(constant_line))?;
-        let port = |port: &Port| format!("{} = {}", port.key, listing.slots_text(port.slots));
+        let port = |port: &Port| format!("{}{} = {}", port.key, port.interpolation, listing.slots_text(port.slots));
         section(out, "inputs", listing.inputs.iter().map(port))?;
         section(out, "outputs", listing.outputs.iter().map(port))?;
         section(out, "resources", listing.resources.iter().map(resource_lines))?;

@@ -352,6 +352,8 @@ pub(super) static ROWS: &[Row] = &[
     lanes(LaneOp::DyCoarse, "dfdy_coarse_{}", "{0} = dFdyCoarse({1})", UNARY).of(FLOAT, UpToFour).doc("From its left column."),
     lanes(LaneOp::QuadFill, "quad_fill_{slot}", "{0} = QuadFill({1})", UNARY).wide(Any)
         .doc("A lane that is off takes the value of one that is on: in its quad's row, else in its column, else across."),
+    lanes(LaneOp::Interpolate, "interpolate_{}", "{0} = interpolate({1}, {2}{*})", &[Out(Each), Number, Number]).of(FLOAT, UpToFour)
+        .with(&[Key::Offset, Key::Sample]).doc("The input at that location and component: at an offset from the centre, at a sample, or else at the centroid."),
     lanes(LaneOp::IsHelper, "is_helper", "{0} = IsHelper", &[Out(SLOT)]),
     lanes(LaneOp::Index, "subgroup_lane", "{0} = SubgroupLane", &[Out(SLOT)]).doc("From 0 to below the size."),
     lanes(LaneOp::Size, "subgroup_size", "{0} = SubgroupSize", &[Out(SLOT)]),

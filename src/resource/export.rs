@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::exr_file::write_exr_with;
-use super::{Channel, Format, ImageLayout, Numeric, mipmap, png_file, texel, write_atomically};
+use super::{Channel, Format, ImageLayout, Numeric, Picture, mipmap, png_file, texel, write_atomically};
 use crate::error::Result;
 
 /// Level 0 of an image, with no padding.
@@ -20,17 +20,26 @@ impl Level<'_> {
 
     /// Floats are clamped to [0, 1] and integers to [0, 255]. sRGB keeps its codes.
     pub fn save_png(&self, path: &Path) -> Result<()> {
+        write_atomically(path, |out| png_file::encode_pieces(out, self.size(), self.rgba_pieces(), &[]))
+    }
+
+    /// What [`Self::save_png`] writes.
+    pub fn picture(&self) -> Picture {
+        let [width, height] = self.size();
+        Picture::new(width, height, self.rgba_pieces().flatten().collect())
+    }
+
+    fn rgba_pieces(&self) -> impl Iterator<Item = Vec<u8>> {
         const PIECE_TEXELS: usize = 4096;
         let format = self.layout.format();
         let channels = format.channels();
-        let piece = |texels: &[u8]| -> Vec<u8> {
+        let piece = move |texels: &[u8]| -> Vec<u8> {
             if matches!(format, Format::Rgba8Unorm | Format::Rgba8Srgb | Format::Rgba8Uint) {
                 return texels.to_vec();
             }
             texels.chunks(format.texel_bytes()).flat_map(|texel| rgba(&channels, texel, [0, 0, 0, 255], byte)).collect()
         };
-        let pieces = self.bytes.chunks(PIECE_TEXELS * format.texel_bytes()).map(piece);
-        write_atomically(path, |out| png_file::encode_pieces(out, self.size(), pieces, &[]))
+        self.bytes.chunks(PIECE_TEXELS * format.texel_bytes()).map(piece)
     }
 
     /// The numbers that a shader would read, as 32-bit floats.

@@ -227,11 +227,21 @@ impl Format {
         matches!(self, Self::R64Uint | Self::R64Sint)
     }
 
-    pub(super) fn has_stencil(self) -> bool {
-        matches!(self, Self::D16UnormS8Uint | Self::D24UnormS8Uint | Self::D32FloatS8Uint)
+    pub(crate) fn stencil(self) -> Option<Channel> {
+        let (word, shift) = match self {
+            Self::D16UnormS8Uint => (0, 16),
+            Self::D24UnormS8Uint => (0, 0),
+            Self::D32FloatS8Uint => (1, 0),
+            _ => return None,
+        };
+        Some(Channel { word, shift, bits: 8, numeric: Numeric::Uint })
     }
 
-    pub(super) fn is_depth(self) -> bool {
+    pub(super) fn has_stencil(self) -> bool {
+        self.stencil().is_some()
+    }
+
+    pub(crate) fn is_depth(self) -> bool {
         self.has_stencil() || matches!(self, Self::D16Unorm | Self::X8D24Unorm | Self::D32Float)
     }
 

@@ -92,7 +92,7 @@ impl Image {
         Ok(Self::from_words(layout, words))
     }
 
-    pub(super) fn from_words(layout: ImageLayout, words: Vec<u32>) -> Self {
+    pub(crate) fn from_words(layout: ImageLayout, words: Vec<u32>) -> Self {
         debug_assert_eq!(words.len(), layout.level_start(layout.levels));
         Self { layout, words: Arc::new(words), is_adaptable: false }
     }
@@ -245,7 +245,8 @@ impl Image {
             Dim::Cube => (Shape::Cube(1), 6),
         };
         let samples = ty.multisampled.then_some(1);
-        let layout = ImageLayout { format, shape, planes, levels: 1, samples, swizzle: Swizzle::IDENTITY };
+        let layout =
+            ImageLayout { format, shape, planes, levels: 1, samples, swizzle: Swizzle::IDENTITY, skipped_words: 0 };
         let words = layout.filled_words([0; 4]);
         Self::from_words(layout, words)
     }

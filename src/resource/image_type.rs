@@ -23,7 +23,7 @@ pub(crate) enum Texel {
 }
 
 impl Texel {
-    pub(super) fn widest_format(self) -> Format {
+    pub(crate) fn widest_format(self) -> Format {
         match self {
             Texel::Float => Format::Rgba32Float,
             Texel::Int => Format::Rgba32Sint,
@@ -43,6 +43,10 @@ pub(crate) struct ImageType {
 }
 
 impl ImageType {
+    /// For an image that no shader declares.
+    pub(crate) const PLAIN: Self =
+        Self { dim: Dim::D2, arrayed: false, multisampled: false, storage: false, texel: Texel::Float, format: None };
+
     /// Compilers of HLSL guess a format for sampled images, and Vulkan ignores it.
     pub(super) fn required_format(&self) -> Option<Format> {
         self.format.filter(|format| self.storage || format.is_64_bit())
@@ -53,7 +57,7 @@ impl ImageType {
         self.required_format().unwrap_or(self.texel.widest_format())
     }
 
-    pub(super) fn check(&self, layout: &ImageLayout) -> Result<()> {
+    pub(crate) fn check(&self, layout: &ImageLayout) -> Result<()> {
         let mismatch = |expected: &str| Error::invalid(format!("the shader expects {expected}, but this is {layout}"));
         if self.multisampled && layout.samples.is_none() {
             let help = "give a 2D array with a layer for each sample, and the number of `samples`";

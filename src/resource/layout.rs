@@ -76,6 +76,8 @@ pub(crate) struct ImageLayout {
     /// `None` unless the image is multisampled.
     pub(super) samples: Option<u32>,
     pub(super) swizzle: Swizzle,
+    /// The words of the levels before its first, if it is a view of a larger image.
+    pub(super) skipped_words: usize,
 }
 
 impl ImageLayout {
@@ -95,7 +97,8 @@ impl ImageLayout {
         ensure!((1..=most).contains(&levels), "{shape} has from 1 to {most} mip levels, not {levels}");
 
         let planes = if matches!(shape, Shape::Cube(_)) { 6 * layers } else { layers };
-        let layout = Self { format, shape, planes, levels, samples: None, swizzle: Swizzle::IDENTITY };
+        let layout =
+            Self { format, shape, planes, levels, samples: None, swizzle: Swizzle::IDENTITY, skipped_words: 0 };
         let texels = |level| layout.size(level).map(u128::from).iter().product::<u128>() * u128::from(planes);
         let bytes = (0..levels).map(texels).sum::<u128>() * 4 * format.texel_words() as u128;
         if bytes > RESOURCE_BYTES.into() {
@@ -103,6 +106,42 @@ impl ImageLayout {
             return Err(Error::limit(message));
         }
         Ok(layout)
+    }
+
+    /// Of a single texel.
+    pub fn of_texel(format: Format) -> Self {
+        Self {
+            format,
+            shape: Shape::D1(1),
+            planes: 1,
+            levels: 1,
+            samples: None,
+            swizzle: Swizzle::IDENTITY,
+            skipped_words: 0,
+        }
+    }
+
+    /// The same words, seen from that level on.
+    pub fn starting_at(&self, level: u32) -> Result<Self> {
+        ensure!(level < self.levels, "there is no level {level} in {self}, which has {}", self.levels);
+        let [width, height, depth] = self.size(level);
+        let shape = match self.shape {
+            Shape::D1(_) => Shape::D1(width),
+            Shape::D2(_) => Shape::D2([width, height]),
+            Shape::D3(_) => Shape::D3([width, height, depth]),
+            Shape::Cube(_) => Shape::Cube(width),
+        };
+        let skipped_words = self.level_start(level) - self.preamble().len();
+        Ok(Self { shape, levels: self.levels - level, skipped_words, ..self.clone() })
+    }
+
+    /// The words of one layer, face or slice of the first level, with all its samples.
+    pub fn words_of_layer(&self, layer: u32) -> Result<Range<usize>> {
+        let [width, height, depth] = self.size(0);
+        ensure!(layer < depth * self.planes / self.samples(), "there is no layer {layer} in {self}");
+        let words = (width * height * self.samples()) as usize * self.format.texel_words();
+        let start = self.level_start(0) + layer as usize * words;
+        Ok(start..start + words)
     }
 
     pub fn format(&self) -> Format {
@@ -142,7 +181,7 @@ impl ImageLayout {
     /// The index of the level's first word. The level after the last starts at the end.
     pub fn level_start(&self, level: u32) -> usize {
         let texels: usize = (0..level).map(|level| self.texels(level)).sum();
-        self.preamble().len() + texels * self.format.texel_words()
+        self.preamble().len() + self.skipped_words + texels * self.format.texel_words()
     }
 
     pub(super) fn preamble(&self) -> &'static [u32] {
@@ -181,6 +220,16 @@ impl ImageLayout {
             }
         }
         start..start + texels * size
+    }
+
+    /// Undoes [`Self::pack_first_level`].
+    pub fn unpack_first_level(&self, words: &mut [u32]) {
+        let (size, stride) = (self.format.texel_bytes(), 4 * self.format.texel_words());
+        let level = bytemuck::cast_slice_mut::<u32, u8>(&mut words[self.level_start(0)..]);
+        for texel in (0..self.texels(0)).rev().filter(|_| size < stride) {
+            level.copy_within(texel * size..(texel + 1) * size, texel * stride);
+            level[texel * stride + size..(texel + 1) * stride].fill(0);
+        }
     }
 }
 

@@ -22,6 +22,7 @@ pub(crate) mod npy;
 mod picture;
 pub(crate) mod png_file;
 mod reader;
+mod resolve;
 mod sampler;
 mod srgb;
 mod swizzle;
@@ -41,7 +42,9 @@ pub(crate) use layout::ImageLayout;
 pub use layout::Shape;
 pub use picture::Picture;
 pub(crate) use reader::ImageReader;
+pub(crate) use resolve::resolve;
 pub use sampler::{AddressMode, Border, Compare, Filter, Sampler};
+pub(crate) use srgb::LINEAR as SRGB_TO_LINEAR;
 pub(crate) use swizzle::{Pick, Swizzle};
 
 #[cfg(not(all(feature = "compressed", feature = "exr", feature = "mesh", feature = "npy")))]

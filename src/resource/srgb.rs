@@ -1,7 +1,7 @@
 //! The sRGB curve for 8-bit codes, computed without the platform's `pow`.
 
 /// The linear value of each code, as the bits of a float.
-pub(super) static LINEAR: [u32; 256] = table(0.0);
+pub(crate) static LINEAR: [u32; 256] = table(0.0);
 
 /// The linear value from which on the next code is the nearer one.
 static THRESHOLDS: [u32; 256] = table(0.5);

@@ -12,7 +12,7 @@ pub(super) fn words_of(texel: &[u8]) -> [u32; 4] {
     words
 }
 
-pub(super) struct Codec {
+pub(crate) struct Codec {
     format: Format,
     channels: [Option<Channel>; 4],
 }
@@ -41,6 +41,18 @@ impl Codec {
         let mut words = [0; 4];
         mipmap::write(self.channels, unscaled, &mut words);
         Ok(words)
+    }
+
+    /// As [`Self::write`], but a normalized channel takes the nearest value that it has.
+    pub fn write_clamped(&self, mut colour: [f64; 4]) -> Result<[u32; 4]> {
+        for (number, channel) in colour.iter_mut().zip(self.channels) {
+            match channel.map(|it| it.numeric) {
+                Some(Numeric::Unorm | Numeric::Srgb) => *number = number.clamp(0.0, 1.0),
+                Some(Numeric::Snorm) => *number = number.clamp(-1.0, 1.0),
+                _ => {}
+            }
+        }
+        self.write(colour)
     }
 
     fn write_64_bit(&self, number: f64) -> Result<[u32; 4]> {

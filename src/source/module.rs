@@ -135,7 +135,10 @@ impl Module {
             Content::Spirv(streams) => Ok((with_request(streams, settings, work)?, Vec::new())),
             Content::Listing(_) => Err(Error::invalid("this is already a listing, and only SPIR-V has an IR to show")),
             Content::Source(source) => {
-                let options = self.options(settings, source.language)?;
+                let mut options = self.options(settings, source.language)?;
+                if source.entry_names().len() > 1 {
+                    options.stage = options.stage.or(settings.in_draw);
+                }
                 let (entry, compiled) =
                     source.compile(self.source_path(), options, settings.entry.as_deref(), &settings.constants)?;
                 let mut settings = settings.clone().entry(entry);
@@ -186,8 +189,19 @@ impl Language {
 type Work<T> = fn(&translate::Request) -> Result<T>;
 
 fn with_request<T>(streams: &[Stream], settings: &Settings, work: Work<T>) -> Result<T> {
-    let choices = entry::choices(streams);
+    let mut choices = entry::choices(streams);
+    let is_of_the_stage = |choice: &Choice| settings.in_draw.is_some_and(|stage| stage.name() == choice.entry.stage);
+    if settings.entry.is_none() && choices.iter().any(is_of_the_stage) {
+        choices.retain(is_of_the_stage);
+    }
     let names: Vec<&str> = choices.iter().map(|choice| choice.name.as_str()).collect();
     let Choice { stream, entry, .. } = &choices[entry::pick(&names, settings.entry.as_deref())?];
-    work(&translate::Request { stream, entry, constants: &settings.constants, optimize: !settings.unoptimized })
+    let shares_constants = settings.in_draw.is_some();
+    work(&translate::Request {
+        stream,
+        entry,
+        constants: &settings.constants,
+        shares_constants,
+        optimize: !settings.unoptimized,
+    })
 }

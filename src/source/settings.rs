@@ -20,9 +20,16 @@ pub struct Settings {
     pub(crate) compiling_defaults: Options,
     /// Each `spv2rp.toml` from here up counts too, after those of the source.
     pub(crate) job_folder: Option<PathBuf>,
+    /// It is this stage of a draw. That picks among entry points, and the constants are for the other stage too.
+    pub(crate) in_draw: Option<ShaderStage>,
 }
 
 impl Settings {
+    /// Equal for settings that give the same listing.
+    pub(crate) fn key(&self) -> String {
+        format!("{self:?}")
+    }
+
     /// Picks one of [`Module::entries`](crate::Module::entries). A module with just one needs none.
     #[must_use]
     pub fn entry(self, name: impl Into<String>) -> Self {
@@ -91,6 +98,6 @@ impl Listing {
                 return Err(Error::invalid(message).with_help(again));
             }
         }
-        SpecConstant::check_keys(&self.constants, &settings.constants)
+        if settings.in_draw.is_some() { Ok(()) } else { SpecConstant::check_keys(&self.constants, &settings.constants) }
     }
 }

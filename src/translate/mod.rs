@@ -28,6 +28,8 @@ pub(crate) struct Request<'a> {
     pub entry: &'a EntryPoint,
     /// Keyed by SpecId or by name.
     pub constants: &'a [(String, Number)],
+    /// They are for another shader too, so a name that this one lacks is no mistake.
+    pub shares_constants: bool,
     pub optimize: bool,
 }
 
@@ -51,7 +53,7 @@ fn with_program<T: Send>(request: &Request, finish: fn(Program, &Divergence) -> 
     let opens_level = |op| matches!(op, Op::Label | Op::TypeStruct | Op::TypeArray);
     let levels = request.stream.instructions.iter().filter(|it| opens_level(it.class.opcode)).count();
     stack::with_room_for(levels, || {
-        let program = front::translate(request.stream, request.entry, request.constants);
+        let program = front::translate(request);
         let mut program = program.map_err(|error| extensions::blame(error, request.stream.extensions()))?;
         // An error and not a panic, since a damaged module may be the cause.
         if cfg!(debug_assertions) {

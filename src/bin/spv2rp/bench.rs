@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use spv2rp::Pass;
+use spv2rp::{Frames, Job, Output, Pass, Picture, Result};
 
 use crate::options::{Format, Running};
 use crate::overwrite::{self, Destination};
 use crate::prepare::Prepared;
+use crate::work::Work;
 use crate::{extension, ignored, save, terminal};
 
 #[derive(clap::Args)]
@@ -25,43 +26,40 @@ pub struct Args {
     format: Format,
 }
 
-pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
-    let Prepared { module, shader, mut job } = args.running.prepare(|_| [256; 2])?;
+pub fn run(args: Args) -> Result<ExitCode> {
+    let Prepared { modules, mut work } = args.running.prepare(|_| [256; 2])?;
     if let Some(path) = &args.output {
-        overwrite::refuse(&module, &args.running.inputs_with(&job), &[Destination::of_o(path)])?;
+        overwrite::refuse(&modules, &args.running.inputs_with(work.job()), &[Destination::of_o(path)])?;
         extension::warn_unless_picture(path);
     }
-    ignored::warn_of_expectations(&job, "only `run` and `check` compare the result");
+    ignored::warn_of_expectations(work.job(), "only `run` and `check` compare the result");
     let exact_path = args.output.as_deref().filter(|path| !extension::gets_png(path));
     let png_path = args.output.as_deref().filter(|path| extension::gets_png(path));
-    let draws = png_path.is_some() || shader.listing().makes_picture();
+    let draws = png_path.is_some() || work.makes_picture();
     // A picture has only 8 bits, so an exact file takes another run.
     let runs_again = draws && exact_path.is_some();
     if !runs_again {
-        job = job.single_use();
+        work = work.with_job(Job::single_use);
     }
-    let start = Instant::now();
-    let mut times;
+    let mut clock = Clock { start: Instant::now(), frames: args.frames, times: Vec::new() };
     if draws {
-        let mut pass = shader.bind_picture(&mut job)?;
-        times = time(&mut pass, start, args.frames)?;
-        let picture = pass.finish();
+        let picture = clock.pictures(&mut work)?;
         if let Some(path) = png_path {
             picture.save(path)?;
         }
         if let Some(path) = exact_path {
-            save::save_lowest(&shader.run(&mut job)?, path)?;
+            save::save_lowest(&work.run()?, path)?;
         }
     } else {
-        let mut pass = shader.bind(&mut job)?;
-        times = time(&mut pass, start, args.frames)?;
+        let output = clock.values(&mut work)?;
         if let Some(path) = exact_path {
-            save::save_lowest(&pass.finish(), path)?;
+            save::save_lowest(&output, path)?;
         }
     }
-    ignored::warn_of_backend(&args.running, &shader);
+    ignored::warn_of_backend(&args.running, &work);
+    let mut times = clock.times;
     let first = times.remove(0);
-    let in_use = shader.backend_in_use().unwrap_or_default();
+    let in_use = work.backend_in_use().unwrap_or_default();
     let (backend, code) = (in_use.name(), in_use.on_this_cpu().name());
     if args.format == Format::Json {
         return terminal::print_json(
@@ -76,13 +74,34 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     })
 }
 
-/// The milliseconds from `start` to the end of a first frame, and then those of each of `frames` more.
-fn time<R>(pass: &mut Pass<R>, mut start: Instant, frames: u32) -> spv2rp::Result<Vec<f64>> {
-    let mut times = Vec::new();
-    for _ in 0..=frames {
-        pass.run()?;
-        times.push(start.elapsed().as_secs_f64() * 1e3);
-        start = Instant::now();
+struct Clock {
+    start: Instant,
+    frames: u32,
+    /// The milliseconds from the start to the end of a first frame, and then those of each of `frames` more.
+    times: Vec<f64>,
+}
+
+impl Clock {
+    fn pictures(&mut self, work: &mut Work) -> Result<Picture> {
+        match work {
+            Work::Shader(shader, job) => Ok(self.time(shader.bind_picture(job)?, Pass::run)?.finish()),
+            Work::Sequence(sequence) => self.time(sequence.bind_picture()?, Frames::run)?.finish(),
+        }
     }
-    Ok(times)
+
+    fn values(&mut self, work: &mut Work) -> Result<Output> {
+        match work {
+            Work::Shader(shader, job) => Ok(self.time(shader.bind(job)?, Pass::run)?.finish()),
+            Work::Sequence(sequence) => Ok(self.time(sequence.bind()?, Frames::run)?.finish()),
+        }
+    }
+
+    fn time<Bound>(&mut self, mut bound: Bound, run: impl Fn(&mut Bound) -> Result<()>) -> Result<Bound> {
+        for _ in 0..=self.frames {
+            run(&mut bound)?;
+            self.times.push(self.start.elapsed().as_secs_f64() * 1e3);
+            self.start = Instant::now();
+        }
+        Ok(bound)
+    }
 }

@@ -1,7 +1,9 @@
 //! `--dump`, which shows a form of the shader other than its listing.
 
 use spv2rp::reflect::PortKind;
-use spv2rp::{Dump, Job, Listing, Module, Result, Shader};
+use spv2rp::{Dump, Error, ErrorKind, Job, Listing, Module, Result, Shader};
+
+use crate::work::Work;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Form {
@@ -11,6 +13,14 @@ pub enum Form {
 }
 
 impl Form {
+    pub fn of_work(self, modules: &[Module], work: &mut Work, draws: bool) -> Result<String> {
+        match (modules, work) {
+            ([module], Work::Shader(shader, job)) => self.text(module, shader, job, draws),
+            _ => Err(Error::new(ErrorKind::Unsupported, "`--dump` shows one shader, and not a draw or passes")
+                .with_help("`spv2rp translate FILE --dump FORM` shows each")),
+        }
+    }
+
     /// A kernel that `draws` packs 8-bit pixels, where any other gives exact values.
     pub fn text(self, module: &Module, shader: &Shader, job: &mut Job, draws: bool) -> Result<String> {
         let dump = match self {

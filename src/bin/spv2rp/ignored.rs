@@ -3,16 +3,16 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use spv2rp::{Backend, Job, Listing, Module, Settings, Shader, Subject, Warning};
+use spv2rp::{Backend, Job, Listing, Module, Settings, Subject, Warning};
 
 use crate::options::{Running, Translation};
 use crate::terminal;
+use crate::work::Work;
 
 /// A job can have millions of keys.
 const MOST_WARNINGS: usize = 20;
 
-pub fn warn_of_run(options: &Running, module: &Module, job: &Job, listing: &Listing) {
-    let warnings = [module.warnings(job.settings()), job.warnings(listing)].concat();
+pub fn warn_of_run(options: &Running, warnings: &[Warning]) {
     for warning in warnings.iter().take(MOST_WARNINGS) {
         match (option_for(options, &warning.subject), &options.job) {
             (Some(option), _) => warn(&option, &warning.reason),
@@ -25,6 +25,7 @@ pub fn warn_of_run(options: &Running, module: &Module, job: &Job, listing: &List
     }
     warn_of_repeats("--spec", &options.translation.spec);
     warn_of_repeats("--set", &options.set);
+    warn_of_repeats("--pipeline", &options.pipeline);
     warn_of_repeats("--texture", &options.texture);
     warn_of_repeats("--buffer", &options.buffer);
     if options.mipmaps && options.texture.is_empty() {
@@ -41,8 +42,8 @@ pub fn warn_of_expectations(job: &Job, reason: &str) {
     }
 }
 
-pub fn warn_of_omissions(job: &Job, listing: &Listing) {
-    let omissions = job.omissions(listing);
+pub fn warn_of_omissions(work: &Work) {
+    let omissions = work.omissions();
     for omission in omissions.iter().take(MOST_WARNINGS) {
         terminal::warn(&omission.to_string());
     }
@@ -65,9 +66,8 @@ pub fn warn_of_translation(options: &Translation, module: &Module, listings: &[L
     warn_of_repeats("--spec", &options.spec);
 }
 
-/// Only a shader that has run knows its back end.
-pub fn warn_of_backend(options: &Running, shader: &Shader) {
-    if options.backend == Some(Backend::Native) && shader.backend_in_use() == Some(Backend::Portable) {
+pub fn warn_of_backend(options: &Running, work: &Work) {
+    if options.backend == Some(Backend::Native) && work.backend_in_use() == Some(Backend::Portable) {
         warn("--backend native", "it cannot run this shader on this machine, so `portable` did");
     }
 }

@@ -19,6 +19,7 @@ mod terminal;
 mod trace;
 mod translate;
 mod values;
+mod work;
 
 use std::process::ExitCode;
 
@@ -30,6 +31,7 @@ const EXAMPLES: &str = "\
 Examples:
   spv2rp translate shader.spv --annotate               print the listing, with source lines
   spv2rp run shader.spv --size 640x360 --set time=1.5 -o frame.png
+  spv2rp run lit.vert lit.frag --mesh teapot.obj -o teapot.png
   spv2rp run --job case.job.json --format json         print exact values
   spv2rp run --job case.job.json --diagnose            find the first NaN
   spv2rp trace --job case.job.json --pixel 3,0         follow one pixel, op by op
@@ -43,7 +45,7 @@ Exit status: 0 done; 1 bad input, a golden file differs or an expectation fails;
 enum Command {
     /// Prints a shader's listing
     Translate(translate::Args),
-    /// Runs a shader, and draws a picture or prints its values
+    /// Runs a shader, a draw or several passes, and makes a picture or prints its values
     Run(run::Args),
     /// Compares a folder's listings, results and pictures with golden files
     Check(check::Args),

@@ -9,6 +9,7 @@ use crate::compiling::{self, Compiling};
 use crate::overwrite::{Input, Role};
 use crate::values::{
     Contents, FilledBuffer, FilledImage, named_buffer, named_image, named_number, named_value, numbers, padded,
+    pipeline_key,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -76,20 +77,31 @@ pub struct Running {
     /// SPIR-V, a listing, or GLSL, HLSL, WGSL or Slang; `-` is standard input. It wins over the job's
     #[arg(required_unless_present = "job")]
     pub file: Option<PathBuf>,
+    /// Makes it a draw, with FILE as the vertex shader and this as the fragment shader
+    pub fragment: Option<PathBuf>,
     /// A job file; `-` is standard input. The options below win over what it says
     #[arg(long)]
     pub job: Option<PathBuf>,
     #[command(flatten)]
     pub translation: Translation,
-    /// The pixels of a fragment shader
+    /// The pixels of a fragment shader or a draw
     #[arg(long, value_name = "WxH", value_parser = numbers::<2>)]
     pub size: Option<[u32; 2]>,
     /// Runs only this part of the picture
     #[arg(long, value_name = "X,Y,WxH", value_parser = numbers::<4>)]
     pub region: Option<[u32; 4]>,
-    /// The vertices of a vertex shader
+    /// The vertices of a vertex shader or a draw
     #[arg(long, value_name = "N")]
     pub vertices: Option<u32>,
+    /// Draws an OBJ, glTF or GLB file, with inputs matched by name. One FILE may hold both stages
+    #[arg(long, value_name = "FILE")]
+    pub mesh: Option<PathBuf>,
+    /// How often a draw takes all its vertices
+    #[arg(long, value_name = "N")]
+    pub instances: Option<u32>,
+    /// Sets a key of a draw's pipeline: `cull=back`, `samples=4`, `flip_y=true`, `clear=0,0,0,1`, or any JSON value
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pipeline_key, conflicts_with = "job")]
+    pub pipeline: Vec<(String, serde_json::Value)>,
     /// The workgroups of a compute shader
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = |text: &str| padded(text, 1))]
     pub workgroups: Option<[u32; 3]>,
@@ -133,7 +145,7 @@ fn backend_names() -> impl TypedValueParser<Value = Backend> {
 impl Running {
     /// Every file that the options name for reading.
     pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
-        let shader = self.file.iter().map(|path| Input { path, role: Role::Shader });
+        let shader = self.file.iter().chain(&self.fragment).map(|path| Input { path, role: Role::Shader });
         let job = self.job.iter().map(|path| Input { path, role: Role::Job });
         let textures =
             self.texture.iter().filter_map(|(key, it)| Some(Input { path: it.file()?, role: Role::Texture(key) }));
@@ -144,7 +156,11 @@ impl Running {
 
     /// Those, and the files that the job names.
     pub fn inputs_with<'a>(&'a self, job: &'a Job) -> Vec<Input<'a>> {
-        let role = |path: &Path| if job.shader() == Some(path) { Role::Shader } else { Role::NamedByJob };
+        let role = |path: &Path| match Some(path) {
+            path if path == job.shader() || path == job.vertex_shader() => Role::Shader,
+            path if path == self.mesh.as_deref() => Role::Mesh,
+            _ => Role::NamedByJob,
+        };
         self.inputs().chain(job.files().iter().map(|path| Input { path, role: role(path) })).collect()
     }
 }

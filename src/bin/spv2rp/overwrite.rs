@@ -21,6 +21,7 @@ pub enum Role<'a> {
     Included,
     Job,
     NamedByJob,
+    Mesh,
     Texture(&'a str),
     Buffer(&'a str),
 }
@@ -40,9 +41,9 @@ impl<'a> Destination<'a> {
     }
 }
 
-/// What the module includes is known once it has been translated.
-pub fn refuse(module: &Module, inputs: &[Input], destinations: &[Destination]) -> Result<()> {
-    let included = module.included_files();
+/// What a module includes is known once it has been translated.
+pub fn refuse(modules: &[Module], inputs: &[Input], destinations: &[Destination]) -> Result<()> {
+    let included: Vec<PathBuf> = modules.iter().flat_map(Module::included_files).collect();
     let included = included.iter().map(|path| Input { path, role: Role::Included });
     let inputs: Vec<Input> = inputs.iter().copied().chain(included).collect();
     let mut taken: Vec<(Identity, &str)> = Vec::new();
@@ -85,6 +86,7 @@ impl Input<'_> {
             Role::Included => format!("a file that the shader includes, {path}"),
             Role::Job => format!("the job, {path}"),
             Role::NamedByJob => format!("a file that the job names, {path}"),
+            Role::Mesh => format!("the mesh, {path}"),
             Role::Texture(key) => format!("the input of `--texture {key}={path}`"),
             Role::Buffer(key) => format!("the input of `--buffer {key}={path}`"),
         }

@@ -1,47 +1,102 @@
-//! Makes the shader and the job that the options ask for.
+//! Makes the shaders and the job that the options ask for.
 
 use std::path::Path;
 
-use spv2rp::{Error, ErrorKind, Format, Image, InputKind, Job, Listing, Module, Result, Shader, Value};
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+use spv2rp::{Error, ErrorKind, Format, Image, InputKind, Job, Listing, Mesh, Module, Result, Sequence, Shader, Value};
 
 use crate::ignored;
 use crate::options::{self, Running, is_stdin, read};
-use crate::values::{Contents, FilledBuffer, FilledImage};
+use crate::values::{Contents, FilledBuffer, FilledImage, pipeline_of};
+use crate::work::Work;
 
 /// What the options of a run make.
 pub struct Prepared {
-    pub module: Module,
-    pub shader: Shader,
-    pub job: Job<'static>,
+    pub modules: Vec<Module>,
+    pub work: Work,
 }
 
 impl Running {
-    /// Warns of what will have no effect. `picture_size` gives the size if neither a job nor an option does.
-    pub fn prepare(&self, picture_size: impl FnOnce(&Listing) -> [u32; 2]) -> Result<Prepared> {
-        let mut job = match &self.job {
+    /// Warns of what will have no effect. `picture_size` gives the size if neither a job nor an option does; its
+    /// argument is None for a draw.
+    pub fn prepare(&self, picture_size: impl FnOnce(Option<&Listing>) -> [u32; 2]) -> Result<Prepared> {
+        let job = match &self.job {
             Some(path) if is_stdin(path) => Job::from_json(&read(path, InputKind::Job)?, Path::new(""))?,
             Some(path) => Job::load(path)?,
             None => Job::new(),
         };
-        let Some(path) = self.file.as_deref().or(job.shader()) else {
+        let settings = self.translation.over(job.settings().clone());
+        let job = self.with_geometry(job.with_settings(settings))?;
+        let with_size = |job: Job<'static>, listing: Option<&Listing>| {
+            if self.job.is_some() || listing.is_some_and(|it| it.stage_name() != "fragment") {
+                return job;
+            }
+            let [width, height] = picture_size(listing);
+            job.size(width, height)
+        };
+        if job.is_sequence() {
+            return self.sequence(with_size(job, None));
+        }
+        let Some(path) = job.shader() else {
             return Err(Error::new(ErrorKind::Invalid, "the job has no `shader`, and the command line names none"));
         };
-        let settings = self.translation.over(job.settings().clone());
         let module = options::module(path)?;
-        let listing = module.translate(&settings)?;
-        job = job.with_settings(settings);
-        if self.job.is_none() && listing.stage_name() == "fragment" {
-            let [width, height] = picture_size(&listing);
-            job = job.size(width, height);
-        }
-        job = self.with_data(self.with_counts(job), &listing)?;
-        ignored::warn_of_run(self, &module, &job, &listing);
-        let mut shader =
+        let listing = module.translate(job.settings())?;
+        let job = self.with_data(self.with_counts(with_size(job, Some(&listing))), Some(&listing))?;
+        let of_module = module.warnings(job.settings());
+        let work = Work::Shader(Box::new(self.shader(listing)), job);
+        ignored::warn_of_run(self, &[of_module, work.warnings()].concat());
+        Ok(Prepared { modules: vec![module], work })
+    }
+
+    fn sequence(&self, job: Job<'static>) -> Result<Prepared> {
+        let job = self.with_data(self.with_counts(job), None)?;
+        let (mut modules, mut in_vain) = (IndexMap::new(), None);
+        let sequence = Sequence::of_job(job, |path, settings| {
+            let module = match modules.entry(path.to_owned()) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => place.insert(options::module(path)?),
+            };
+            // A macro has an effect as long as one of the shaders is source code.
+            let own = module.warnings(settings);
+            in_vain.get_or_insert_with(|| own.clone()).retain(|warning| own.contains(warning));
+            Ok(self.shader(module.translate(settings)?))
+        })?;
+        let work = Work::Sequence(sequence);
+        ignored::warn_of_run(self, &[in_vain.unwrap_or_default(), work.warnings()].concat());
+        Ok(Prepared { modules: modules.into_values().collect(), work })
+    }
+
+    fn shader(&self, listing: Listing) -> Shader {
+        let shader =
             Shader::new(listing).backend(self.backend.unwrap_or_default()).optimize(self.translation.optimizes());
-        if let Some(threads) = self.threads {
-            shader = shader.threads(threads as usize);
+        match self.threads {
+            Some(threads) => shader.threads(threads as usize),
+            None => shader,
         }
-        Ok(Prepared { module, shader, job })
+    }
+
+    /// With the shaders too, since their number tells whether it is a draw.
+    fn with_geometry(&self, mut job: Job<'static>) -> Result<Job<'static>> {
+        job = match (&self.file, &self.fragment) {
+            (Some(vertex), Some(fragment)) => job.with_vertex_shader(vertex).with_shader(fragment),
+            (Some(both), None) if self.mesh.is_some() && job.vertex_shader().is_none() => {
+                job.with_vertex_shader(both).with_shader(both)
+            }
+            (Some(file), None) => job.with_shader(file),
+            (None, _) => job,
+        };
+        if let Some(path) = &self.mesh {
+            job = job.mesh(Mesh::load(path)?);
+        }
+        if let Some(instances) = self.instances {
+            job = job.instances(instances);
+        }
+        if !self.pipeline.is_empty() {
+            job = job.pipeline(pipeline_of(&self.pipeline).map_err(|cause| Error::new(ErrorKind::Invalid, cause))?);
+        }
+        Ok(job)
     }
 
     fn with_counts(&self, mut job: Job<'static>) -> Job<'static> {
@@ -66,7 +121,7 @@ impl Running {
         job
     }
 
-    fn with_data(&self, mut job: Job<'static>, listing: &Listing) -> Result<Job<'static>> {
+    fn with_data(&self, mut job: Job<'static>, listing: Option<&Listing>) -> Result<Job<'static>> {
         for (name, value) in &self.set {
             job = job.set(name, value.clone());
         }
@@ -77,7 +132,7 @@ impl Running {
         for (name, contents) in &self.buffer {
             if self.set.iter().any(|(_, value)| points_into(value, name)) {
                 job = job.named_buffer(name, Vec::new());
-                if listing.is_same_resource(name, name) {
+                if listing.is_some_and(|it| it.is_same_resource(name, name)) {
                     job = job.bind_named(name, name);
                 }
             }
@@ -99,12 +154,12 @@ impl Running {
         Ok(job)
     }
 
-    fn image(&self, name: &str, contents: &Contents<FilledImage>, listing: &Listing) -> Result<Image> {
+    fn image(&self, name: &str, contents: &Contents<FilledImage>, listing: Option<&Listing>) -> Result<Image> {
         let image = match contents {
             Contents::File(path) => Image::load(path).map_err(|error| with_hint(error, name, path))?,
             Contents::Filled(FilledImage { format, shape, layers, colour }) => {
                 // A name that is no image's is reported later, as it is with a file.
-                let format = format.or(listing.image_format(name)).unwrap_or(Format::Rgba32Float);
+                let format = format.or_else(|| listing?.image_format(name)).unwrap_or(Format::Rgba32Float);
                 Image::filled(format, *shape, *layers, colour)?
             }
         };

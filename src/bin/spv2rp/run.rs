@@ -14,6 +14,7 @@ use crate::{ignored, overwrite, summary, terminal};
 const EXAMPLES: &str = "\
 Examples:
   spv2rp run shader.spv --size 640x360 --set time=1.5 --texture albedo=wood.png -o frame.png
+  spv2rp run lit.vert lit.frag --mesh teapot.obj -o teapot.png
   spv2rp run --job case.job.json --format json
   spv2rp run step.spv --workgroups 64 --buffer particles=in.bin --save particles=out.bin";
 
@@ -42,40 +43,41 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
-    let only_draws = |listing: &Listing| args.files.wants_picture(listing) && args.format.is_none();
-    let Prepared { module, shader, job } =
+    let only_draws = |listing: Option<&Listing>| args.files.wants_picture(listing) && args.format.is_none();
+    let Prepared { modules, work } =
         args.running.prepare(|listing| if only_draws(listing) { PICTURE_SIZE } else { [1; 2] })?;
-    let destinations = args.files.destinations(&args.running, shader.listing());
-    overwrite::refuse(&module, &args.running.inputs_with(&job), &destinations)?;
+    let destinations = args.files.destinations(&args.running, &work.listings());
+    overwrite::refuse(&modules, &args.running.inputs_with(work.job()), &destinations)?;
     args.files.warn_of_names();
-    let mut job = terminal::with_progress(job.diagnose(args.diagnose).single_use());
+    let mut work = work.with_job(|job| terminal::with_progress(job.diagnose(args.diagnose).single_use()));
     if args.typed {
-        job = job.typed(true);
+        work = work.with_job(|job| job.typed(true));
         if args.format != Some(Format::Json) {
             terminal::warn("`--typed` is ignored: it is for `--format json`");
         }
     }
-    let needs_values = args.format.is_some() || args.diagnose || shader.listing().prints() || job.has_expectations();
+    let (prints, has_expectations) = (work.listings().iter().any(|it| it.prints()), work.job().has_expectations());
+    let needs_values = args.format.is_some() || args.diagnose || prints || has_expectations;
     let only_picture = args.files.only_picture().filter(|_| !needs_values);
     let writes_files = !args.files.is_empty();
     if let Some(form) = args.dump {
-        let text = form.text(&module, &shader, &mut job, only_picture.is_some())?;
+        let text = form.of_work(&modules, &mut work, only_picture.is_some())?;
         let status = terminal::print(|out| out.write_all(text.as_bytes()))?;
         if !writes_files {
-            ignored::warn_of_expectations(&job, "with `--dump` and no file to write, nothing runs");
+            ignored::warn_of_expectations(work.job(), "with `--dump` and no file to write, nothing runs");
             return Ok(status);
         }
     }
-    ignored::warn_of_omissions(&job, shader.listing());
+    ignored::warn_of_omissions(&work);
     if let Some(path) = only_picture {
-        let picture = shader.draw(&mut job)?;
-        ignored::warn_of_backend(&args.running, &shader);
+        let picture = work.picture()?;
+        ignored::warn_of_backend(&args.running, &work);
         return picture.save(path).map(|()| ExitCode::SUCCESS);
     }
-    let output = shader.run(&mut job)?;
-    let verdict = if job.has_expectations() { job.verify(&output) } else { Ok(()) };
-    drop(job);
-    ignored::warn_of_backend(&args.running, &shader);
+    let output = work.run()?;
+    let verdict = if has_expectations { work.job().verify(&output) } else { Ok(()) };
+    ignored::warn_of_backend(&args.running, &work);
+    drop(work);
     args.files.write(&output)?;
     for finding in output.findings() {
         terminal::complain(Level::Warning, finding);

@@ -25,8 +25,8 @@ impl Files {
     }
 
     /// Whether an output is written, and not only buffers and images.
-    pub fn wants_picture(&self, listing: &Listing) -> bool {
-        let is_resource = |name: &str| listing.is_same_resource(name, name);
+    pub fn wants_picture(&self, listing: Option<&Listing>) -> bool {
+        let is_resource = |name: &str| listing.is_some_and(|it| it.is_same_resource(name, name));
         self.output.is_some() || self.save.iter().any(|(name, _)| !is_resource(name))
     }
 
@@ -41,11 +41,12 @@ impl Files {
         }
     }
 
-    pub fn destinations<'a>(&'a self, running: &'a Running, listing: &Listing) -> Vec<Destination<'a>> {
+    pub fn destinations<'a>(&'a self, running: &'a Running, listings: &[&Listing]) -> Vec<Destination<'a>> {
         let mut destinations: Vec<_> = self.output.iter().map(|path| Destination::of_o(path)).collect();
         for (name, path) in &self.save {
             let buffers = running.buffer.iter().map(|(key, _)| key.as_str());
-            let updates = buffers.filter(|key| listing.is_same_resource(key, name)).collect();
+            let updates =
+                buffers.filter(|key| key == name || listings.iter().any(|it| it.is_same_resource(key, name))).collect();
             destinations.push(Destination { path, option: format!("--save {name}={}", path.display()), updates });
         }
         destinations

@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
-use spv2rp::Invocation;
+use spv2rp::{Invocation, Job};
 
 use crate::options::{Format, Running};
 use crate::prepare::Prepared;
 use crate::values::{numbers, padded};
+use crate::work::Work;
 use crate::{ignored, terminal};
 
 const EXAMPLES: &str = "\
@@ -24,6 +25,9 @@ pub struct Args {
     running: Running,
     #[command(flatten)]
     lane: Lane,
+    /// The pass to follow it in, by name or number [default: the last that has such an invocation]
+    #[arg(long, value_name = "NAME")]
+    pass: Option<String>,
     /// Shows only the ops that write these variables
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     only: Vec<String>,
@@ -48,7 +52,7 @@ struct Lane {
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let Lane { pixel, vertex, invocation } = args.lane;
     let smallest_picture = pixel.unwrap_or_default().map(|at| at.saturating_add(1));
-    let Prepared { shader, job, .. } = args.running.prepare(|_| smallest_picture)?;
+    let Prepared { work, .. } = args.running.prepare(|_| smallest_picture)?;
     let invocation = match (pixel, vertex) {
         (Some(pixel), _) => Invocation::Pixel(pixel),
         (_, Some(vertex)) => Invocation::Vertex(vertex),
@@ -57,12 +61,21 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     if args.running.region.is_some() && pixel.is_some() {
         terminal::warn("`--region` is ignored: a trace follows one pixel of the whole picture");
     }
-    ignored::warn_of_expectations(&job, "only `run` and `check` compare the result");
-    let mut trace = shader.trace(&mut job.single_use(), invocation)?;
-    ignored::warn_of_backend(&args.running, &shader);
+    ignored::warn_of_expectations(work.job(), "only `run` and `check` compare the result");
+    let mut work = work.with_job(Job::single_use);
+    let (mut trace, listing) = match &mut work {
+        Work::Shader(shader, job) => {
+            if args.pass.is_some() {
+                terminal::warn("`--pass` is ignored: the job has no passes");
+            }
+            (shader.trace(job, invocation)?, shader.listing())
+        }
+        Work::Sequence(sequence) => sequence.trace(args.pass.as_deref(), invocation)?,
+    };
     if !args.only.is_empty() {
-        trace = trace.only(shader.listing(), &args.only)?;
+        trace = trace.only(listing, &args.only)?;
     }
+    ignored::warn_of_backend(&args.running, &work);
     if args.format == Format::Json {
         return terminal::print_json(&trace);
     }

@@ -36,7 +36,11 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let settings = args.translation.over(Settings::default());
     let listing = module.translate(&settings)?;
     if let Some(path) = &output {
-        overwrite::refuse(&module, &[Input { path: &args.file, role: Role::Shader }], &[Destination::of_o(path)])?;
+        overwrite::refuse(
+            std::slice::from_ref(&module),
+            &[Input { path: &args.file, role: Role::Shader }],
+            &[Destination::of_o(path)],
+        )?;
         extension::warn_unless_listing(path);
     }
     ignored::warn_of_translation(&args.translation, &module, std::slice::from_ref(&listing));

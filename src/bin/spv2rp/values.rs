@@ -4,6 +4,7 @@ mod contents;
 
 use std::path::PathBuf;
 
+use spv2rp::pipeline::Pipeline;
 use spv2rp::{Number, Value};
 
 pub use contents::{Contents, FilledBuffer, FilledImage, named_buffer, named_image};
@@ -60,4 +61,16 @@ pub fn named_number(text: &str) -> Result<(String, Number), String> {
         (name, Value::Number(number)) => Ok((name, number)),
         _ => Err("it takes one number or boolean".into()),
     }
+}
+
+/// The value is JSON, a list without its brackets, or a word.
+pub fn pipeline_key(text: &str) -> Result<(String, serde_json::Value), String> {
+    let (key, text) = named(text)?;
+    let json = serde_json::from_str(text).or_else(|_| serde_json::from_str(&format!("[{text}]")));
+    let entry = (key, json.unwrap_or_else(|_| text.trim().into()));
+    pipeline_of(std::slice::from_ref(&entry)).map(|_| entry)
+}
+
+pub fn pipeline_of(keys: &[(String, serde_json::Value)]) -> Result<Pipeline, String> {
+    serde_json::from_value(keys.iter().cloned().collect()).map_err(|cause| cause.to_string())
 }

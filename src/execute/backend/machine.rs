@@ -21,6 +21,13 @@ impl<'a> Memory<'a> {
         Memory::Shared(unsafe { &*(std::ptr::from_mut(words) as *const [AtomicU32]) })
     }
 
+    pub fn part(self, words: std::ops::Range<usize>) -> Self {
+        match self {
+            Memory::Constant(all) => Memory::Constant(&all[words]),
+            Memory::Shared(all) => Memory::Shared(&all[words]),
+        }
+    }
+
     /// An index past the end reads the last word.
     pub fn load(self, index: u32) -> u32 {
         match self {

@@ -71,6 +71,10 @@ impl Kernel {
         rows.max().unwrap_or(0) + 1
     }
 
+    pub fn reads_row(&self, row: u32) -> bool {
+        self.code.insts.iter().any(|inst| inst.op == Op::Get(row))
+    }
+
     /// `words_of` gives a constant memory.
     pub fn job_values<'m>(&self, words_of: impl Fn(MemoryId) -> &'m [u32]) -> Vec<Vector> {
         let load = |memory, index: u32| {

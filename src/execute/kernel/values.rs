@@ -4,7 +4,7 @@ use std::ops;
 
 use super::builder::{Builder, Word};
 use super::code::{MemoryId, Op};
-use super::place::Place;
+use super::place::{Place, Spread};
 use super::prim::{COMPUTED_NAN, Prim};
 
 /// A word read as a float. Operators round after each step; only [`Float::mul_add`] and its kin fuse.
@@ -170,6 +170,12 @@ impl<'b> Word<'b> {
     /// Like [`Self::load_from`], but zero past the end.
     pub fn read_from(self, memory: MemoryId) -> Self {
         self.builder.emit(Op::Read(memory, Place::ANY), &[self.value])
+    }
+
+    /// Each quad's lanes get four neighbouring words, from `offset` past the index that this one of them has.
+    pub fn read_by_quads(self, memory: MemoryId, lane: u8, offset: u32) -> Self {
+        let place = Place { spread: Spread::Quad { lane, words: 4 }, offset };
+        self.builder.emit(Op::Read(memory, place), &[self.value])
     }
 
     /// Stores at this index, in the lanes of `mask`.

@@ -4,7 +4,7 @@ use super::Lift;
 use super::atomics::Target;
 use super::operands::{operands, unverified};
 use crate::error::{Error, Result};
-use crate::execute::abi::{Bound, row};
+use crate::execute::abi::Bound;
 use crate::execute::kernel::texture::{Lod, Lookup, TexelAt, Texture};
 use crate::execute::kernel::{Float, Word};
 use crate::listing::{Arg, ImageOp, Instruction, Key};
@@ -113,8 +113,8 @@ impl<'a, 'b> Lift<'a, 'b> {
     fn texel_at(&self, instruction: &Instruction, texture: &Texture, coords: &[Word<'b>]) -> TexelAt<'b> {
         let mut coords = coords.to_vec();
         if texture.ty.dim == Dim::Subpass {
-            for (coordinate, row) in coords.iter_mut().zip([row::X, row::Y]) {
-                *coordinate = *coordinate + self.get_row(row);
+            for (coordinate, own) in coords.iter_mut().zip(self.place()) {
+                *coordinate = *coordinate + own;
             }
         }
         let (level, sample) = (self.word_option(instruction, Key::Lod), self.word_option(instruction, Key::Sample));

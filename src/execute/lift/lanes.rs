@@ -34,6 +34,7 @@ impl<'b> Lift<'_, 'b> {
                 };
                 source().into_iter().map(fill).collect()
             }
+            LaneOp::Interpolate => self.interpolate(instruction),
             LaneOp::IsHelper => vec![self.helpers()],
             LaneOp::Index => vec![self.subgroup().lane],
             LaneOp::Size => vec![self.b.word(self.setup.subgroups.size)],

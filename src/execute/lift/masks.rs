@@ -47,7 +47,10 @@ impl<'b> Lift<'_, 'b> {
         // Lanes that are not in use are not alive, which no mask op can change.
         self.set(cell::ALIVE, self.in_use);
         self.set_all_masks();
-        if self.needs.exact_lanes && self.needs.neighbours && self.listing.stage == Stage::Fragment {
+        if let Some(fragment) = self.fragment.as_ref().filter(|_| self.needs.exact_lanes) {
+            self.first_helpers = fragment.samples.eq(0);
+            self.muted = self.first_helpers | self.get_row(row::MUTED);
+        } else if self.needs.exact_lanes && self.needs.neighbours && self.listing.stage == Stage::Fragment {
             (self.first_helpers, self.muted) = (self.get_row(row::HELPER), self.get_row(row::MUTED));
         }
     }

@@ -5,12 +5,16 @@
 
 mod arithmetic;
 mod atomics;
+mod attachments;
+mod attributes;
+mod blend;
 mod buffers;
 mod choices;
 mod control;
 mod coverage;
 mod flow;
 mod formulas;
+mod fragment;
 mod images;
 mod lanes;
 mod loops;
@@ -57,10 +61,12 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
         let b = &builder;
         let (zero, local_words) = (b.word(0), layout.local_words());
         let seat = setup.seating.map(|seating| workgroups::Seat::new(b, seating, setup.subgroups.size));
-        let in_use = match seat {
-            Some(seat) => seat.in_use,
-            None if needs.exact_lanes => b.emit(KernelOp::Get(row::IN_USE), &[]),
-            None => !zero,
+        let fragment = setup.shading().map(|shading| fragment::Fragment::read(b, shading));
+        let in_use = match (seat, &fragment) {
+            (Some(seat), _) => seat.in_use,
+            _ if !needs.exact_lanes => !zero,
+            (None, Some(fragment)) => fragment.lanes_to_run(needs.neighbours),
+            (None, None) => b.emit(KernelOp::Get(row::IN_USE), &[]),
         };
         let mut lift = Lift {
             b,
@@ -68,6 +74,7 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
             setup,
             needs,
             seat,
+            fragment,
             in_use,
             state: state::State::new(layout.len(), zero.value),
             first_helpers: zero,
@@ -98,6 +105,8 @@ struct Lift<'a, 'b> {
     setup: &'a Setup,
     needs: Needs,
     seat: Option<workgroups::Seat<'b>>,
+    /// In a draw.
+    fragment: Option<fragment::Fragment<'a, 'b>>,
     /// The lanes that the driver has given an invocation, helpers included.
     in_use: Word<'b>,
     /// The lanes that are helpers from the start.

@@ -3,16 +3,17 @@
 use super::Lift;
 use super::buffers::occupied_bits;
 use super::formulas::component;
+use super::fragment::Fragment;
 use super::state::cell;
 use crate::execute::abi::{Feed, PARAMETERS, Target, row};
 use crate::execute::kernel::{Float, Word};
 use crate::listing::{BuiltIn, Math, PortKey, Scalar, Stage, Type};
 
 /// The values of an output port.
-struct Output<'b> {
-    key: PortKey,
-    scalar: Scalar,
-    values: Vec<Word<'b>>,
+pub(super) struct Output<'b> {
+    pub key: PortKey,
+    pub scalar: Scalar,
+    pub values: Vec<Word<'b>>,
 }
 
 /// The type that numbers of a port are computed in.
@@ -29,9 +30,10 @@ impl<'b> Lift<'_, 'b> {
     pub(super) fn read_inputs(&mut self) {
         self.start_masks();
         for (port, &feed) in self.listing.inputs.iter().zip(&self.setup.inputs) {
-            let values = match port.key {
-                PortKey::BuiltIn(built_in) => self.built_in(built_in),
-                PortKey::Location { .. } => self.fed(feed, self.listing.scalar_of(port.slots), port.slots.len),
+            let values = match (port.key, feed) {
+                (_, Feed::Varying(first_word)) => self.varying(port, first_word, None),
+                (PortKey::BuiltIn(built_in), _) => self.built_in(built_in),
+                (PortKey::Location { .. }, _) => self.fed(feed, self.listing.scalar_of(port.slots), port.slots.len),
             };
             self.write(port.slots, values);
         }
@@ -40,23 +42,35 @@ impl<'b> Lift<'_, 'b> {
         }
     }
 
+    /// A pixel's column and row, or a vertex's index and instance.
+    pub(super) fn place(&self) -> [Word<'b>; 2] {
+        self.fragment.as_ref().map_or_else(|| [row::X, row::Y].map(|row| self.get_row(row)), |it| it.pixel)
+    }
+
     pub(super) fn device_coordinates(&self) -> [Word<'b>; 4] {
-        let [x, y] = [row::X, row::Y].map(|row| (self.get_row(row).int_to_float() + 0.5).bits());
+        let [x, y] = self.place().map(|along| (along.int_to_float() + 0.5).bits());
         [x, y, self.b.word(0), self.b.float(1.0).bits()]
     }
 
     /// The x and y of `FragCoord`.
     fn window_coordinates(&self) -> [Word<'b>; 2] {
-        let (modes, [x, mut y]) = (self.listing.modes, [row::X, row::Y].map(|row| self.get_row(row)));
+        let (modes, [x, mut y]) = (self.listing.modes, self.place());
         if modes.counts_from_bottom {
             y = self.b.word(1).load_from(PARAMETERS) - 1 - y;
         }
-        [x, y].map(Word::int_to_float).map(|it| if modes.has_whole_centres { it } else { it + 0.5 }.bits())
+        let mut centre = [x, y].map(Word::int_to_float).map(|it| if modes.has_whole_centres { it } else { it + 0.5 });
+        if let Some([across, down]) = self.fragment.as_ref().and_then(Fragment::own_offset) {
+            centre = [centre[0] + across, if modes.counts_from_bottom { centre[1] - down } else { centre[1] + down }];
+        }
+        centre.map(Float::bits)
     }
 
     /// The job's components, over the defaults. The slots that this leaves out stay zero.
     fn built_in(&self, built_in: BuiltIn) -> Vec<Word<'b>> {
         let mut values = self.default_built_in(built_in);
+        if let Some((first, drawn)) = self.fragment.as_ref().and_then(|fragment| fragment.built_in(built_in)) {
+            values.splice(first.., drawn);
+        }
         for given in self.setup.built_ins.iter().filter(|given| given.built_in == built_in) {
             let component = given.component as usize;
             values.resize(values.len().max(component + 1), self.b.word(0));
@@ -73,7 +87,7 @@ impl<'b> Lift<'_, 'b> {
     fn default_built_in(&self, built_in: BuiltIn) -> Vec<Word<'b>> {
         let (b, half) = (self.b, self.b.float(0.5).bits());
         let size = if let Stage::Compute { workgroup } = self.listing.stage { workgroup } else { [1; 3] };
-        let subgroup_size = self.setup.subgroups.size;
+        let (subgroup_size, is_in_draw) = (self.setup.subgroups.size, self.setup.role.is_some());
         let (first, own, next) = (|| b.word(0), || self.subgroup().lane, || self.subgroup().lane + 1);
         let lanes_between = |start, end| {
             let (before, upto) = (self.subgroup().below(start), self.subgroup().below(end));
@@ -91,6 +105,11 @@ impl<'b> Lift<'_, 'b> {
             BuiltIn::SamplePosition => vec![half; 2],
             BuiltIn::SampleMask => vec![self.given(BuiltIn::SampleId).map_or(b.word(1), |id| b.word(1) << (id & 31))],
             BuiltIn::HelperInvocation => vec![self.helpers()],
+            BuiltIn::VertexIndex if is_in_draw => vec![self.get_row(row::X)],
+            BuiltIn::InstanceIndex if is_in_draw => vec![self.get_row(row::Y)],
+            BuiltIn::InstanceId if is_in_draw => {
+                vec![self.get_row(row::Y) - self.given(BuiltIn::BaseInstance).unwrap_or(first())]
+            }
             BuiltIn::VertexIndex => {
                 let index = self.get_row(row::X);
                 vec![self.given(BuiltIn::BaseVertex).map_or(index, |base| base + index)]
@@ -128,7 +147,7 @@ impl<'b> Lift<'_, 'b> {
         }
     }
 
-    fn fed(&self, feed: Feed, scalar: Scalar, len: u32) -> Vec<Word<'b>> {
+    pub(super) fn fed(&self, feed: Feed, scalar: Scalar, len: u32) -> Vec<Word<'b>> {
         match feed {
             Feed::Zero => Vec::new(),
             Feed::Constant(first) => self.parameters(self.b.word(first), len),
@@ -136,6 +155,8 @@ impl<'b> Lift<'_, 'b> {
                 (0..len).map(|slot| (self.get_row(row::X) * len + (first + slot)).read_from(PARAMETERS)).collect()
             }
             Feed::Linear(first) => self.linear(first, scalar, len),
+            Feed::Attribute(fetch) => self.attribute(fetch, scalar, len),
+            Feed::Varying(_) => unreachable!("a varying is read for its port"),
         }
     }
 
@@ -147,8 +168,8 @@ impl<'b> Lift<'_, 'b> {
     fn linear(&self, origin: u32, scalar: Scalar, len: u32) -> Vec<Word<'b>> {
         let (ty, x_step, y_step) = (arithmetic_type(scalar), origin + len, origin + 2 * len);
         let mut value = self.parameters(self.b.word(origin), len);
-        for (row, step) in [(row::Y, y_step), (row::X, x_step)] {
-            let whole = self.get_row(row);
+        let [x, y] = self.place();
+        for (whole, step) in [(y, y_step), (x, x_step)] {
             let position = match ty {
                 Type::Int | Type::Uint => vec![whole],
                 Type::Long | Type::Ulong => vec![whole, self.b.word(0)],
@@ -164,12 +185,7 @@ impl<'b> Lift<'_, 'b> {
             };
             value = value.chunks(position.len()).zip(steps.chunks(position.len())).flat_map(moved).collect();
         }
-        let narrowed = |word: Word<'b>| match scalar {
-            Scalar::Float(16) => component(Math::RoundToHalf, Type::Float, &[&[word]])[0],
-            Scalar::BFloat => component(Math::RoundToBFloat, Type::Float, &[&[word]])[0],
-            _ => word & occupied_bits(scalar),
-        };
-        value.into_iter().map(narrowed).collect()
+        value.into_iter().map(|word| narrowed(word, scalar)).collect()
     }
 
     pub(super) fn write_outputs(&mut self) {
@@ -187,6 +203,9 @@ impl<'b> Lift<'_, 'b> {
                 discarded = discarded | (values[0] & covered).eq(0);
             }
             outputs.push(Output { key, scalar, values });
+        }
+        if let Some(fragment) = &self.fragment {
+            return self.write_attachments(fragment, &outputs, discarded);
         }
         match self.setup.target {
             Target::Values => {
@@ -208,6 +227,15 @@ impl<'b> Lift<'_, 'b> {
             }
         }
         channels.into_iter().zip([0, 8, 16, 24]).fold(self.b.word(0), |pixel, (byte, shift)| pixel | (byte << shift))
+    }
+}
+
+/// A slot of that type, from a number that was computed in whole words.
+pub(super) fn narrowed(word: Word<'_>, scalar: Scalar) -> Word<'_> {
+    match scalar {
+        Scalar::Float(16) => component(Math::RoundToHalf, Type::Float, &[&[word]])[0],
+        Scalar::BFloat => component(Math::RoundToBFloat, Type::Float, &[&[word]])[0],
+        _ => word & occupied_bits(scalar),
     }
 }
 

@@ -16,8 +16,10 @@ use crate::execute::backend::Backend;
 use crate::execute::backend::machine::{Executable, Memory};
 use crate::execute::kernel::{VECTOR_LANES, Vector};
 use crate::execute::lift::Lifted;
+use crate::listing::Listing;
 
 pub(crate) struct Launch<'a> {
+    pub listing: &'a Listing,
     pub lifted: &'a Lifted,
     pub executable: &'a dyn Executable,
     pub job_values: Vec<Vector>,
@@ -32,8 +34,6 @@ pub(crate) struct Launch<'a> {
     pub progress: Option<&'a Progress>,
     /// The invocation whose steps are kept.
     pub traced: Option<u64>,
-    /// The slots that the request of each instruction brings.
-    pub reported_slots: &'a (dyn Fn(usize) -> u32 + Sync),
     pub events: Mutex<Events>,
 }
 
@@ -133,7 +133,7 @@ impl<'a> Launch<'a> {
                 Request::Barrier => return Ok(Stop::Barrier),
                 Request::WideAtomic(atomic) => group.serve_atomic(atomic),
                 Request::Printf { instruction } => {
-                    let rows = row::printf::SLOTS..row::printf::SLOTS + (self.reported_slots)(instruction);
+                    let rows = row::printf::SLOTS..row::printf::SLOTS + self.reported_slots(instruction);
                     let (exchange, mut events) = (group.exchange(), lock(&self.events));
                     for lane in requesters(&exchange) {
                         events.add_message(event(&exchange, lane, invocation(lane), instruction, rows.clone()))?;
@@ -147,7 +147,7 @@ impl<'a> Launch<'a> {
                     }
                 }
                 Request::Step { instruction } => {
-                    let rows = row::VALUES..row::step::SLOTS + (self.reported_slots)(instruction).min(TRACED_SLOTS);
+                    let rows = row::VALUES..row::step::SLOTS + self.reported_slots(instruction).min(TRACED_SLOTS);
                     let (exchange, mut events) = (group.exchange(), lock(&self.events));
                     for lane in requesters(&exchange).filter(|&lane| self.traced == Some(invocation(lane))) {
                         events.add_step(event(&exchange, lane, invocation(lane), instruction, rows.clone()))?;
@@ -157,6 +157,11 @@ impl<'a> Launch<'a> {
             next = group.machine.resume();
         }
         Ok(Stop::End)
+    }
+
+    /// The slots that the request of an instruction brings.
+    fn reported_slots(&self, instruction: usize) -> u32 {
+        self.listing.instructions[instruction].shown().map_or(0, |slots| slots.len)
     }
 
     /// Lets a group that has passed the budget in one loop go on for a while, to see which loops around that turn.

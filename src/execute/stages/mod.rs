@@ -2,6 +2,7 @@
 
 mod atomics;
 mod budget;
+pub(crate) mod draw;
 mod events;
 mod exchange;
 pub(crate) mod fragments;

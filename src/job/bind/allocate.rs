@@ -19,11 +19,13 @@ pub(super) struct Allocator<'l, 'a> {
     pub stores: Stores<'a>,
     /// Of the zeros and copies so far.
     pub buffer_bytes: u64,
+    /// The named buffers, in the order that gives their addresses.
+    pub addressed: Vec<MemoryId>,
 }
 
 impl<'l, 'a> Allocator<'l, 'a> {
     pub fn new(listing: &'l Listing) -> Self {
-        Self { listing, stores: Stores::new(immutable_words(listing)), buffer_bytes: 0 }
+        Self { listing, stores: Stores::new(immutable_words(listing)), buffer_bytes: 0, addressed: Vec::new() }
     }
 
     pub fn finish(mut self, mut elements: Elements<'a>) -> Result<(Stores<'a>, Vec<Choices>)> {
@@ -44,8 +46,8 @@ impl<'l, 'a> Allocator<'l, 'a> {
     }
 
     fn bind_views(&self, bound: &mut [Choices]) {
-        let named = self.stores.named.iter().enumerate();
-        let physical: Vec<_> = named.map(|(place, (_, memory))| (physical_number(place), Bound::to(*memory))).collect();
+        let named = self.addressed.iter().enumerate();
+        let physical: Vec<_> = named.map(|(place, memory)| (physical_number(place), Bound::to(*memory))).collect();
         let taking = self.listing.instructions.iter().filter(|it| it.op() == Op::Memory(MemoryOp::AddressOf));
         let taken: indexmap::IndexSet<usize> = taking.filter_map(|it| it.buffer()).collect();
         let memories = taken.into_iter().flat_map(|resource| bound[resource].all());
@@ -107,13 +109,16 @@ impl<'l, 'a> Allocator<'l, 'a> {
                 }
             }
             ResourceKind::Buffer(..) => Bound::to(self.buffer(element, number, sharers, constant)?),
-            ResourceKind::Image { ty, .. } => {
-                let given = element.image_for(ty, resource.count, sharers)?;
-                let is_given = given.is_some();
-                let image = given.unwrap_or_else(|| shared_blank(ty, sharers));
-                let memory = self.image(element, &image, constant, is_given)?;
-                Bound { layout: Some(image.layout().clone()), ..Bound::to(memory) }
-            }
+            ResourceKind::Image { ty, .. } => match element.shared_image_for(ty, resource.count, sharers)? {
+                Some((layout, memory)) => Bound { layout: Some(layout), ..Bound::to(memory) },
+                None => {
+                    let given = element.image_for(ty, resource.count, sharers)?;
+                    let is_given = given.is_some();
+                    let image = given.unwrap_or_else(|| shared_blank(ty, sharers));
+                    let memory = self.image(element, &image, constant, is_given)?;
+                    Bound { layout: Some(image.layout().clone()), ..Bound::to(memory) }
+                }
+            },
             // It has no memory, so any will do.
             ResourceKind::Sampler => Bound::to(PARAMETERS),
         };
@@ -156,12 +161,12 @@ fn numbers_of(owner: Owner, elements: &Elements) -> Vec<u32> {
     numbers
 }
 
-fn within_binding(error: Error, resource: &Resource) -> Error {
+pub(super) fn within_binding(error: Error, resource: &Resource) -> Error {
     let binding = resource.binding.map(|it| format!("{it}, ")).unwrap_or_default();
     error.within(format!("binding {binding}`{}`", resource.root_names().join("`, `")))
 }
 
-fn immutable_words(listing: &Listing) -> Vec<u32> {
+pub(in crate::job) fn immutable_words(listing: &Listing) -> Vec<u32> {
     let mut words = Vec::new();
     for (&slot, &bits) in &listing.immutables {
         words.resize(slot as usize, 0);

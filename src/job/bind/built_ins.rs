@@ -113,7 +113,7 @@ impl Listing {
         let masks_samples = self.outputs.iter().any(|port| port.key == PortKey::BuiltIn(BuiltIn::SampleMask));
         let decides_another = match built_in {
             BuiltIn::BaseVertex => input(BuiltIn::VertexIndex).or(input(BuiltIn::VertexId)).is_some(),
-            BuiltIn::BaseInstance => input(BuiltIn::InstanceIndex).is_some(),
+            BuiltIn::BaseInstance => input(BuiltIn::InstanceIndex).or(input(BuiltIn::InstanceId)).is_some(),
             BuiltIn::SampleId => masks_samples || input(BuiltIn::SampleMask).is_some(),
             BuiltIn::SampleMask => masks_samples,
             _ => false,

@@ -11,7 +11,7 @@ use crate::execute::kernel::MemoryId;
 use crate::job::control::Access;
 use crate::job::data::filled::FilledBuffer;
 use crate::job::data::value::Value;
-use crate::job::data::{Bytes, Given, PushConstants, Texels, elements, from_array};
+use crate::job::data::{Bytes, Given, Part, PushConstants, Texels, elements, from_array};
 use crate::limits;
 use crate::listing::{Cell, Count, DataShape, Listing, Resource};
 use crate::resource::npy::Array;
@@ -24,7 +24,10 @@ pub(super) type Elements<'a> = IndexMap<(Owner, u32), Element<'a>>;
 pub(super) struct Element<'a> {
     pub bytes: Option<Source<'a>>,
     /// The job's named buffer that is its memory.
-    pub named: Option<&'a str>,
+    pub named: Option<&'a Part>,
+    /// Likewise its named image, and the first of its levels.
+    pub named_image: Option<(&'a str, u32)>,
+    pub shared_image: Option<(ImageLayout, MemoryId)>,
     /// They are written over the bytes, in order.
     pub patches: Vec<Patch<'a>>,
     image: Option<Image>,
@@ -82,14 +85,14 @@ impl Listing {
 }
 
 /// Of the variables at a resource's binding, a storage image asks the most of an image.
-fn image_type(listing: &Listing, index: usize) -> Option<&ImageType> {
+pub(super) fn image_type(listing: &Listing, index: usize) -> Option<&ImageType> {
     let types = || listing.sharers(owner(listing, index)).filter_map(Resource::image);
     let own = listing.resources[index].image();
     own.filter(|ty| ty.storage).or_else(|| types().find(|ty| ty.storage)).or(own).or_else(|| types().next())
 }
 
 /// A value for a part of a buffer.
-pub(super) struct Patch<'a> {
+pub(in crate::job) struct Patch<'a> {
     pub name: &'a str,
     pub value: &'a Value,
     pub shape: DataShape,
@@ -119,6 +122,10 @@ impl Least {
         let finest = arrays.filter(|array| array.length.is_none()).min_by_key(|array| array.stride);
         let array = finest.map(|array| (array.start, array.stride));
         Self { len: if is_given { len } else { room }, room, array }
+    }
+
+    pub fn with_room_for(self, bytes: usize) -> Self {
+        Self { room: self.room.max(bytes), ..self }
     }
 
     /// An element of a run-time array counts only if all of it is there.
@@ -160,23 +167,26 @@ impl<'a> Element<'a> {
             "the job gives a sampler, but the shader declares: {}",
             kind()
         );
-        if let Some(texels) = &given.image
-            && let Some(ty) = image_type(listing, index)
-        {
-            let image = match texels {
-                Texels::Made(image) => image.clone(),
-                Texels::Filled(filled) => filled.image(ty, filled_bytes)?,
-            };
+        let Given { bytes, image: texels, sampler } = given;
+        let made = match (texels.as_ref(), image_type(listing, index)) {
+            (Some(Texels::Made(image)), Some(ty)) => Some((image.clone(), ty)),
+            (Some(Texels::Filled(filled)), Some(ty)) => Some((filled.image(ty, filled_bytes)?, ty)),
+            _ => None,
+        };
+        if let Some((image, ty)) = made {
             if access == Access::Take {
-                given.image = None;
+                *texels = None;
             }
             // An element of a bindless array need fit only one of the variables.
             let fits_one = || sharers().filter_map(Resource::image).any(|other| image.check(other).is_ok());
             self.image =
                 Some(if resource.count != Count::Single && fits_one() { image } else { image.adapted_to(ty)? });
+            self.named_image = None;
+        } else if let Some(Texels::Named { name, first_level }) = texels {
+            self.named_image = Some((name.as_str(), *first_level));
         }
-        self.sampler = given.sampler.or(self.sampler);
-        if let (Some(bytes), Some(block)) = (&mut given.bytes, block) {
+        self.sampler = sampler.or(self.sampler);
+        if let (Some(bytes), Some(block)) = (bytes, block) {
             self.accept_bytes(key, bytes, block, access);
         }
         Ok(())
@@ -194,8 +204,8 @@ impl<'a> Element<'a> {
                 self.patches.push(Patch { name: key, value, shape: block.clone(), byte_offset: 0 });
                 return;
             }
-            Bytes::Named(name) => {
-                (self.bytes, self.named) = (None, Some(name.as_str()));
+            Bytes::Named(part) => {
+                (self.bytes, self.named) = (None, Some(&*part));
                 return;
             }
         };
@@ -205,12 +215,18 @@ impl<'a> Element<'a> {
     /// None if the job gives none, or if this element of a bindless array is meant for another of the variables.
     pub fn image_for(&self, ty: &ImageType, count: Count, sharers: &[&Resource]) -> Result<Option<Image>> {
         let Some(image) = &self.image else { return Ok(None) };
-        let fits_another = || sharers.iter().filter_map(|it| it.image()).any(|other| image.check(other).is_ok());
-        match image.check(ty) {
-            Ok(()) => Ok(Some(image.clone())),
-            Err(_) if count != Count::Single && fits_another() => Ok(None),
-            Err(mismatch) => Err(mismatch),
-        }
+        Ok(is_meant_for(image.layout(), ty, count, sharers)?.then(|| image.clone()))
+    }
+
+    /// Likewise.
+    pub fn shared_image_for(
+        &self,
+        ty: &ImageType,
+        count: Count,
+        sharers: &[&Resource],
+    ) -> Result<Option<(ImageLayout, MemoryId)>> {
+        let Some(shared) = &self.shared_image else { return Ok(None) };
+        Ok(is_meant_for(&shared.0, ty, count, sharers)?.then(|| shared.clone()))
     }
 
     /// `total` counts the bytes of zeros and copies so far.
@@ -255,5 +271,14 @@ impl<'a> Element<'a> {
             return Err(too_large());
         }
         Ok(Store::Owned(Owned { words: Words::new(bytes, room), len, room, origin }))
+    }
+}
+
+fn is_meant_for(layout: &ImageLayout, ty: &ImageType, count: Count, sharers: &[&Resource]) -> Result<bool> {
+    let fits_another = || sharers.iter().filter_map(|it| it.image()).any(|other| other.check(layout).is_ok());
+    match ty.check(layout) {
+        Ok(()) => Ok(true),
+        Err(_) if count != Count::Single && fits_another() => Ok(false),
+        Err(mismatch) => Err(mismatch),
     }
 }

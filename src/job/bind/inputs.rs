@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use super::built_ins::{BuiltInPart, Holding};
 use super::names::{FedPort, Inlet};
+use super::shared::Sharing;
+use super::store::{Store, Stores};
 use crate::error::{Result, ensure};
+use crate::execute::abi::draw::Fetch;
 use crate::execute::abi::{BuiltInFeed, Feed};
 use crate::job::data::Input;
 use crate::job::data::value::Value;
@@ -13,20 +16,28 @@ use crate::listing::{BuiltIn, Listing, Number, Scalar, Stage};
 /// Whether or not the shader reads them all.
 const COMPONENTS_IN_A_LOCATION: usize = 4;
 
-pub(super) struct Feeder<'a> {
-    pub listing: &'a Listing,
-    pub vertices: u32,
+pub(super) struct Feeder<'l, 'a> {
+    pub listing: &'l Listing,
+    /// None if a draw is to find out how many there are.
+    pub vertices: Option<u32>,
+    pub draws_vertices: bool,
     /// The inputs' words are appended to these.
     pub parameters: Vec<u32>,
     /// For each input port, where its words are.
     pub feeds: Vec<Feed>,
     pub built_ins: Vec<BuiltInFeed>,
+    pub stores: Stores<'a>,
+    pub sharing: Option<Sharing<'l>>,
+    /// The fewest vertices, and instances, that one of the inputs has values for.
+    pub held: [Option<u32>; 2],
 }
 
 /// An input's values, and the kind of feed that reads them.
 struct Spread {
     feed_from: fn(u32) -> Feed,
     values: Vec<Vec<Number>>,
+    /// If any index may ask for a value: whether that is the instance's.
+    is_per_instance: Option<bool>,
 }
 
 impl Spread {
@@ -41,7 +52,7 @@ impl Spread {
     }
 }
 
-impl Feeder<'_> {
+impl Feeder<'_, '_> {
     pub fn feed(&mut self, key: &str, input: &Input, inlet: &Inlet) -> Result<()> {
         match inlet {
             Inlet::Ports(ports) => self.feed_ports(key, input, ports),
@@ -71,7 +82,11 @@ impl Feeder<'_> {
     }
 
     /// Each component has a feed of its own, and those that get no number keep their defaults.
-    fn feed_built_in(&mut self, input: &Input, BuiltInPart { built_in, component }: BuiltInPart) -> Result<()> {
+    pub(super) fn feed_built_in(
+        &mut self,
+        input: &Input,
+        BuiltInPart { built_in, component }: BuiltInPart,
+    ) -> Result<()> {
         let Some(Holding { scalar, components }) = self.listing.holding(built_in) else { return Ok(()) };
         let is_gradient = matches!(input, Input::Linear { .. });
         ensure!(scalar != Scalar::Bool || !is_gradient, "{built_in:?} is a boolean, and takes no gradient");
@@ -105,19 +120,24 @@ impl Feeder<'_> {
         let (feed_from, values): (fn(u32) -> Feed, _) = match input {
             Input::Constant(value) => (Feed::Constant, vec![value.numbers()]),
             Input::Linear { origin, per_x, per_y } => (Feed::Linear, [origin, per_x, per_y].map(Value::numbers).into()),
+            Input::PerInstance(values) => {
+                ensure!(self.draws_vertices, "only a draw has instances");
+                (Feed::PerVertex, values.iter().map(Value::numbers).collect())
+            }
             Input::PerVertex(values) => {
-                let (given, vertices) = (values.len(), self.vertices);
+                let (given, vertices) = (values.len(), self.vertices.unwrap_or(0));
                 ensure!(self.listing.stage == Stage::Vertex, "only a vertex shader takes `values`");
                 ensure!(given >= vertices as usize, "there are {given} values for {vertices} vertices");
                 (Feed::PerVertex, values.iter().map(Value::numbers).collect())
             }
         };
-        Ok(Spread { feed_from, values })
+        let is_listed = self.draws_vertices && matches!(input, Input::PerVertex(_) | Input::PerInstance(_));
+        Ok(Spread { feed_from, values, is_per_instance: is_listed.then_some(matches!(input, Input::PerInstance(_))) })
     }
 
-    /// Adds these numbers of each value to the parameters.
+    /// Adds these numbers of each value to the parameters, or to a memory that reads zero past its end.
     fn append(&mut self, spread: &Spread, numbers: Range<usize>, mut scalar: Scalar) -> Result<Feed> {
-        let feed = (spread.feed_from)(self.parameters.len() as u32);
+        let (first, feed) = (self.parameters.len(), (spread.feed_from)(self.parameters.len() as u32));
         // The steps of a half are summed as floats, and only the sum is rounded.
         if matches!(feed, Feed::Linear(_)) && matches!(scalar, Scalar::Float(16) | Scalar::BFloat) {
             scalar = Scalar::Float(32);
@@ -128,6 +148,18 @@ impl Feeder<'_> {
                 self.parameters.extend(scalar.slot_words(scalar.encode(number)?));
             }
         }
-        Ok(feed)
+        let Some(is_per_instance) = spread.is_per_instance else { return Ok(feed) };
+        let memory = self.stores.add(Store::of_words(self.parameters.split_off(first)), true, true)?;
+        self.note_held(is_per_instance, spread.values.len());
+        let stride = 4 * numbers.len() as u32 * scalar.slots();
+        Ok(Feed::Attribute(Fetch {
+            memory,
+            offset: 0,
+            stride,
+            is_per_instance,
+            format: None,
+            first_component: 0,
+            srgb_table: memory,
+        }))
     }
 }

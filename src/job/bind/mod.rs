@@ -1,20 +1,27 @@
 //! Fits a job's data to a listing: the memory behind each resource, and what the kernel must be specialised to.
 //!
 //! Keys are [`resolved`] by the rules in [`names`]. What they give is gathered for each [`element`] of a binding, which
-//! [`allocate`] then gives its [`store`]. The job's [`named`] buffers come first, since bindings may share them.
+//! [`allocate`] then gives its [`store`]. The job's [`named`] buffers come first, since bindings may share them; in a
+//! sequence they are [`shared`] with other passes.
 
-mod allocate;
+pub(super) mod allocate;
+mod attributes;
+mod buffer_types;
 mod built_ins;
-mod element;
+pub(super) mod element;
 mod inputs;
 mod named;
 pub(super) mod names;
 pub(super) mod resolved;
+pub(super) mod shared;
 pub(super) mod store;
 
 use std::borrow::Cow;
 
+use indexmap::IndexSet;
+
 use super::control::Access;
+use super::data::value::Value;
 use super::data::{Data, Input};
 use super::extent::Dimensions;
 use super::provenance::{Origin, Provenance, Subject};
@@ -23,10 +30,12 @@ use crate::execute::abi::{BuiltInFeed, Choices, FIRST_LENGTH, Feed, PARAMETERS, 
 use crate::execute::kernel::VECTOR_LANES;
 use crate::listing::{Listing, Stage};
 use allocate::Allocator;
+pub(super) use attributes::Vertices;
 use element::{Elements, Patch, Source};
 use inputs::Feeder;
 use names::{Field, Owner, owner};
 use resolved::{Destination, Resolver};
+use shared::{Named, Update};
 use store::{Store, Stores};
 
 pub(super) struct Bindings<'a> {
@@ -36,7 +45,19 @@ pub(super) struct Bindings<'a> {
     /// For each input port.
     pub feeds: Vec<Feed>,
     pub built_ins: Vec<BuiltInFeed>,
-    pub subgroups: Subgroups,
+    /// Of a draw.
+    pub vertices: Option<Vertices>,
+    /// Of a sequence: the values for its named buffers, and the slots that the shaders can write.
+    pub updates: Vec<Update<'a>>,
+    pub written: IndexSet<usize>,
+}
+
+/// What a pass gets from its sequence.
+pub(super) struct Surroundings<'n, 'a> {
+    pub named: &'n Named<'n>,
+    /// Those of the whole job's that its shaders have a use for, and whether each wins over those of a job file.
+    pub values: Vec<(&'a String, &'a Value, Origin)>,
+    pub draws_vertices: bool,
 }
 
 pub(super) fn bind<'a>(
@@ -45,9 +66,14 @@ pub(super) fn bind<'a>(
     provenance: &Provenance,
     dimensions: Dimensions,
     access: Access,
+    surroundings: Option<Surroundings<'_, 'a>>,
 ) -> Result<Bindings<'a>> {
     let listing = names.listing;
-    data.resolve_addresses()?;
+    let buffer_names = match &surroundings {
+        Some(surroundings) => surroundings.named.buffer_names().cloned().collect(),
+        None => data.buffers.keys().cloned().collect(),
+    };
+    data.resolve_addresses(&buffer_names)?;
     let mut elements = Elements::new();
     elements.entry((Owner::PushConstants, 0)).or_default().bytes =
         Some(Source::of_push_constants(listing, &data.push_constants));
@@ -67,36 +93,80 @@ pub(super) fn bind<'a>(
         accepted.map_err(|error| error.within(format!("binding {key}")))?;
     }
     let mut inputs: Vec<_> = data.inputs.iter().map(|(key, input)| (key, Cow::Borrowed(input))).collect();
-    for (name, value) in &data.values {
+    for (name, value) in values_in_order(&data.values, provenance, surroundings.as_ref()) {
         match names.value(name, &data.values)?.clone() {
-            Destination::Field(Field { buffer, shape, byte_offset }) => {
-                let element = elements.entry((owner(listing, buffer.resource), buffer.element)).or_default();
-                element.patches.push(Patch { name, value, shape, byte_offset });
+            Destination::Fields(fields) => {
+                for Field { buffer, shape, byte_offset } in fields {
+                    let element = elements.entry((owner(listing, buffer.resource), buffer.element)).or_default();
+                    element.patches.push(Patch { name, value, shape, byte_offset });
+                }
             }
             Destination::Input => inputs.push((name, Cow::Owned(Input::Constant(value.clone())))),
             Destination::Nowhere => {}
         }
     }
     let mut allocator = Allocator::new(listing);
-    allocator.name_buffers(&mut data.buffers, &mut elements, access)?;
-    let (mut stores, bound) = allocator.finish(elements)?;
-    let subgroups = subgroups(listing, dimensions.subgroup_size, &mut stores)?;
+    let (sharing, updates) = match &surroundings {
+        Some(surroundings) => {
+            allocator.share(surroundings.named, &mut elements).map(|(it, updates)| (Some(it), updates))?
+        }
+        None => allocator.add_named_buffers(&mut data.buffers, &mut elements, access).map(|()| (None, Vec::new()))?,
+    };
+    let (stores, bound) = allocator.finish(elements)?;
 
-    let is_picture = listing.stage == Stage::Fragment;
-    let mut parameters = if is_picture { dimensions.picture.to_vec() } else { dimensions.workgroups.to_vec() };
+    let is_grid = matches!(listing.stage, Stage::Compute { .. });
+    let mut parameters = if is_grid { dimensions.workgroups.to_vec() } else { dimensions.picture.to_vec() };
     parameters.resize(FIRST_LENGTH as usize, 0);
     parameters.extend(stores.all.iter().map(|store| store.len() as u32));
-    let feeds = vec![Feed::Zero; listing.inputs.len()];
-    let mut feeder = Feeder { listing, vertices: dimensions.vertices, parameters, feeds, built_ins: Vec::new() };
-    for (key, input) in inputs {
-        let fed = names.input(key).and_then(|inlet| feeder.feed(key, &input, inlet));
-        fed.map_err(|error| error.within(format!("input `{key}`")))?;
+    let draws_vertices = surroundings.is_some_and(|it| it.draws_vertices);
+    let mut feeder = Feeder {
+        listing,
+        vertices: Some(dimensions.vertices).filter(|_| !draws_vertices || provenance.asks_for(&Subject::Vertices)),
+        draws_vertices,
+        parameters,
+        feeds: vec![Feed::Zero; listing.inputs.len()],
+        built_ins: Vec::new(),
+        stores,
+        sharing,
+        held: [None; 2],
+    };
+    let blame = |key: &str| {
+        let context = format!("input `{key}`");
+        move |error: crate::error::Error| error.within(context)
+    };
+    for (key, attribute) in &mut data.attributes {
+        names
+            .input(key)
+            .and_then(|inlet| feeder.feed_attribute(attribute, data.mesh.as_ref(), inlet, access))
+            .map_err(blame(key))?;
     }
-    stores.all[usize::from(PARAMETERS.index)] = Store::of_words(feeder.parameters);
-    Ok(Bindings { stores, bound, feeds: feeder.feeds, built_ins: feeder.built_ins, subgroups })
+    for (key, input) in inputs {
+        names.input(key).and_then(|inlet| feeder.feed(key, &input, inlet)).map_err(blame(key))?;
+    }
+    let vertices =
+        draws_vertices.then(|| feeder.vertices_of(&mut data.drawing, data.mesh.as_ref(), access)).transpose()?;
+    let Feeder { mut stores, parameters, feeds, built_ins, sharing, .. } = feeder;
+    stores.all[usize::from(PARAMETERS.index)] = Store::of_words(parameters);
+    let written = sharing.map(|sharing| sharing.written).unwrap_or_default();
+    Ok(Bindings { stores, bound, feeds, built_ins, vertices, updates, written })
 }
 
-fn subgroups(listing: &Listing, wanted_size: Option<u32>, stores: &mut Stores) -> Result<Subgroups> {
+/// The later win: what a caller gives over what a file does, and else a pass's own over the whole job's.
+fn values_in_order<'a>(
+    own: &'a indexmap::IndexMap<String, Value>,
+    provenance: &Provenance,
+    surroundings: Option<&Surroundings<'_, 'a>>,
+) -> Vec<(&'a String, &'a Value)> {
+    let Some(Surroundings { values: shared, .. }) = surroundings else { return own.iter().collect() };
+    let origin =
+        |name: &String| provenance.origins.get(&Subject::Value(name.clone())).copied().unwrap_or(Origin::Caller);
+    let mut all: Vec<_> =
+        shared.iter().copied().chain(own.iter().map(|(name, value)| (name, value, origin(name)))).collect();
+    all.sort_by_key(|(.., origin)| *origin == Origin::Caller);
+    all.into_iter().map(|(name, value, _)| (name, value)).collect()
+}
+
+pub(super) fn subgroups(listing: &Listing, wanted_size: Option<u32>, stores: &mut Stores) -> Result<Subgroups> {
     let size = listing.subgroup_size(wanted_size)?;
     // A workgroup may count on a subgroup running in step, with no op that shows it.
     if !matches!(listing.stage, Stage::Compute { .. }) && !listing.sees_subgroups() {

@@ -202,7 +202,7 @@ impl Listing {
         located.map(|variable| variable.name.clone()).chain(self.built_in_names())
     }
 
-    fn settable_names(&self) -> Vec<String> {
+    pub(crate) fn settable_names(&self) -> Vec<String> {
         let buffers = self.resources.iter().filter(|it| !it.is_view()).filter_map(|it| Some((it, it.shape()?)));
         let names = buffers.flat_map(|(it, shape)| {
             path::member_names(shape).into_iter().chain([without_subscript(&it.name).to_owned()])

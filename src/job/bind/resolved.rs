@@ -23,7 +23,8 @@ pub(crate) struct Resolved {
 /// Where a value goes.
 #[derive(Clone)]
 pub(super) enum Destination {
-    Field(Field),
+    /// More than one only in a draw, whose stages may each have their own.
+    Fields(Vec<Field>),
     Input,
     /// It is for a uniform that Skia's listing doesn't read.
     Nowhere,
@@ -33,6 +34,8 @@ pub(super) enum Destination {
 pub(crate) struct Resolver<'a> {
     pub listing: &'a Listing,
     known: &'a mut Resolved,
+    /// The resources from this one on are a second stage's.
+    pub second_stage: usize,
 }
 
 impl Resolved {
@@ -41,7 +44,7 @@ impl Resolved {
         if self.listing.as_ptr() != Arc::as_ptr(listing) {
             *self = Self { listing: Arc::downgrade(listing), ..Self::default() };
         }
-        Resolver { listing, known: self }
+        Resolver { listing, known: self, second_stage: listing.resources.len() }
     }
 }
 
@@ -53,12 +56,25 @@ impl Resolver<'_> {
 
     /// `all` are the job's values, which only ever grow in number.
     pub(super) fn value(&mut self, key: &str, all: &IndexMap<String, Value>) -> Result<&Destination> {
-        let listing = self.listing;
-        remember(&mut self.known.values, key, || match &listing.fields_named(key)[..] {
-            [only] => Ok(Destination::Field(only.clone())),
-            [] if listing.inlet_named(key)?.is_some() => Ok(Destination::Input),
-            [] => unknown_name(listing, key, all).map(|()| Destination::Nowhere),
-            several => Err(Field::ambiguity(several, key, |index| &listing.resources[index])),
+        let (listing, second_stage) = (self.listing, self.second_stage);
+        remember(&mut self.known.values, key, || {
+            let mut fields = Vec::new();
+            for stage in [0..second_stage, second_stage..listing.resources.len()] {
+                let resources = &listing.resources[stage.clone()];
+                match &Resource::fields_named(resources.iter(), key)[..] {
+                    [] => {}
+                    [only] => fields.push(Field {
+                        buffer: Place { resource: stage.start + only.buffer.resource, ..only.buffer },
+                        ..only.clone()
+                    }),
+                    several => return Err(Field::ambiguity(several, key, |index| &resources[index])),
+                }
+            }
+            match fields[..] {
+                [] if listing.inlet_named(key)?.is_some() => Ok(Destination::Input),
+                [] => unknown_name(listing, key, all).map(|()| Destination::Nowhere),
+                _ => Ok(Destination::Fields(fields)),
+            }
         })
     }
 
@@ -90,7 +106,7 @@ mod tests {
         let (first, second) = (listing(), listing());
         let mut resolved = Resolved::default();
         let is_field = |resolved: &mut Resolved, listing| {
-            matches!(resolved.against(listing).value("tint", &IndexMap::new()), Ok(Destination::Field(_)))
+            matches!(resolved.against(listing).value("tint", &IndexMap::new()), Ok(Destination::Fields(_)))
         };
         assert!(is_field(&mut resolved, &first));
         // A second lookup would mend this.

@@ -1,12 +1,12 @@
 //! The memory behind a run's buffers and images.
 
 use std::borrow::Cow;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use crate::error::{Error, Result};
 use crate::execute::kernel::MemoryId;
 use crate::listing::Resource;
-use crate::resource::Image;
+use crate::resource::{Image, SRGB_TO_LINEAR};
 
 /// Every memory of a run.
 pub(crate) struct Stores<'a> {
@@ -25,7 +25,7 @@ impl<'a> Stores<'a> {
         Self { all, stand_ins: Vec::new(), named: Vec::new() }
     }
 
-    pub(super) fn add(&mut self, store: Store<'a>, constant: bool, is_given: bool) -> Result<MemoryId> {
+    pub fn add(&mut self, store: Store<'a>, constant: bool, is_given: bool) -> Result<MemoryId> {
         let index = u16::try_from(self.all.len())
             .map_err(|_| Error::limit(format!("the job is past the limit of {} buffers and images", u16::MAX)))?;
         self.all.push(store);
@@ -44,13 +44,13 @@ impl<'a> Stores<'a> {
         std::mem::replace(&mut self.all[usize::from(memory.index)], Store::Borrowed(&[]))
     }
 
-    /// Updates the caller's bytes that could not be written in place.
     pub fn copy_back(&mut self) {
-        for store in &mut self.all {
-            if let Store::Owned(Owned { words, origin: Some(origin), .. }) = store {
-                origin.copy_from_slice(&bytemuck::cast_slice(words)[..origin.len()]);
-            }
-        }
+        self.all.iter_mut().for_each(Store::copy_back);
+    }
+
+    /// The linear values of the sRGB codes.
+    pub fn add_srgb_table(&mut self) -> Result<MemoryId> {
+        self.add(Store::Borrowed(&SRGB_TO_LINEAR), true, true)
     }
 }
 
@@ -62,6 +62,17 @@ pub(crate) enum Store<'a> {
     Image(Image),
     /// Each thread has its own, of this many words for a workgroup.
     Workgroup(usize),
+    Shared(Share),
+}
+
+/// Some or all of one of a sequence's [`Named`](super::shared::Named) buffers and images.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Share {
+    pub slot: usize,
+    /// At least one.
+    pub words: Range<usize>,
+    /// In bytes, as run-time arrays count it.
+    pub len: usize,
 }
 
 pub(crate) struct Owned<'a> {
@@ -74,8 +85,19 @@ pub(crate) struct Owned<'a> {
     pub origin: Option<&'a mut [u8]>,
 }
 
-impl Store<'_> {
-    pub(super) fn of_words(mut words: Vec<u32>) -> Self {
+impl<'a> Store<'a> {
+    /// To be read only. Nothing is copied if they are whole, aligned words.
+    pub fn of_bytes(bytes: Cow<'a, [u8]>) -> Self {
+        if let Cow::Borrowed(bytes @ [_, ..]) = bytes
+            && let Ok(words) = bytemuck::try_cast_slice(bytes)
+        {
+            return Store::Borrowed(words);
+        }
+        let len = bytes.len();
+        Store::Owned(Owned { words: Words::new(bytes, len), len, room: len, origin: None })
+    }
+
+    pub fn of_words(mut words: Vec<u32>) -> Self {
         let len = 4 * words.len();
         words.resize(words.len().max(1), 0);
         Store::Owned(Owned { words: Words::Made(words), len, room: len, origin: None })
@@ -94,17 +116,43 @@ impl Store<'_> {
         match self {
             Store::Borrowed(_) | Store::InPlace(_) => true,
             Store::Owned(owned) => owned.len == 4 * owned.words.len(),
+            Store::Shared(share) => share.len == 4 * share.words.len(),
             Store::Image(_) | Store::Workgroup(_) => false,
         }
     }
 
     /// In bytes.
-    pub(super) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         match self {
             Store::Borrowed(words) => 4 * words.len(),
             Store::InPlace(words) => 4 * words.len(),
             Store::Owned(owned) => owned.len,
+            Store::Shared(share) => share.len,
             Store::Image(_) | Store::Workgroup(_) => 0,
+        }
+    }
+
+    /// Empty unless they can be changed.
+    pub fn words(&self) -> &[u32] {
+        match self {
+            Store::InPlace(words) => words,
+            Store::Owned(owned) => &owned.words,
+            Store::Borrowed(_) | Store::Image(_) | Store::Workgroup(_) | Store::Shared(_) => &[],
+        }
+    }
+
+    pub fn words_mut(&mut self) -> &mut [u32] {
+        match self {
+            Store::InPlace(words) => words,
+            Store::Owned(owned) => &mut owned.words,
+            Store::Borrowed(_) | Store::Image(_) | Store::Workgroup(_) | Store::Shared(_) => &mut [],
+        }
+    }
+
+    /// Updates the caller's bytes, if they could not be written in place.
+    pub fn copy_back(&mut self) {
+        if let Store::Owned(Owned { words, origin: Some(origin), .. }) = self {
+            origin.copy_from_slice(&bytemuck::cast_slice(words)[..origin.len()]);
         }
     }
 }

@@ -63,10 +63,9 @@ impl Value {
 
 impl Data<'_> {
     /// Gives each address in a value the number of its buffer.
-    pub(crate) fn resolve_addresses(&mut self) -> Result<()> {
-        let names = self.buffers.keys().cloned().collect();
+    pub(crate) fn resolve_addresses(&mut self, names: &indexmap::IndexSet<String>) -> Result<()> {
         let resolve = |key: &str, value: &mut Value| {
-            value.resolve_addresses(&names).map_err(|error| error.within(format!("`{key}`")))
+            value.resolve_addresses(names).map_err(|error| error.within(format!("`{key}`")))
         };
         self.values.iter_mut().try_for_each(|(key, value)| resolve(key, value))?;
         for (key, input) in &mut self.inputs {
@@ -75,7 +74,9 @@ impl Data<'_> {
                 Input::Linear { origin, per_x, per_y } => {
                     [origin, per_x, per_y].into_iter().try_for_each(|value| resolve(key, value))?
                 }
-                Input::PerVertex(values) => values.iter_mut().try_for_each(|value| resolve(key, value))?,
+                Input::PerVertex(values) | Input::PerInstance(values) => {
+                    values.iter_mut().try_for_each(|value| resolve(key, value))?
+                }
             }
         }
         let bound = self.resources.iter_mut().filter_map(|(key, given)| Some((key, given.bytes.as_mut()?)));

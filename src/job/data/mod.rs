@@ -1,6 +1,7 @@
 //! What a job gives a shader, under the names that it was given by. Nothing here knows a listing's resources.
 
 pub(crate) mod address;
+pub(crate) mod drawing;
 pub(super) mod elements;
 pub(super) mod filled;
 pub(super) mod from_array;
@@ -12,10 +13,12 @@ use std::borrow::Cow;
 
 use indexmap::IndexMap;
 
+use super::mesh::Mesh;
 use super::provenance::Subject;
 use crate::error::Result;
 use crate::resource::npy::{self, Array};
 use crate::resource::{Image, Sampler};
+use drawing::{Attribute, Drawing};
 use filled::{FilledBuffer, FilledImage};
 use value::Value;
 
@@ -28,6 +31,30 @@ pub(super) struct Data<'a> {
     pub push_constants: PushConstants,
     /// Their order gives their addresses.
     pub buffers: IndexMap<String, NamedBuffer<'a>>,
+    pub images: IndexMap<String, Texels>,
+    /// The inputs of a vertex shader that lie in buffers.
+    pub attributes: IndexMap<String, Attribute<'a>>,
+    pub mesh: Option<Mesh>,
+    pub drawing: Drawing<'a>,
+}
+
+/// Some or all of a named buffer.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Part {
+    pub name: String,
+    pub offset: u64,
+    /// None for all the rest.
+    pub len: Option<u64>,
+}
+
+impl Part {
+    pub fn all_of(name: &str) -> Self {
+        Self { name: name.to_owned(), offset: 0, len: None }
+    }
+
+    pub fn is_all(&self) -> bool {
+        self.offset == 0 && self.len.is_none()
+    }
 }
 
 /// A buffer that belongs to the job, and that addresses and bindings refer to by name.
@@ -43,6 +70,7 @@ pub(super) enum Input {
     Constant(Value),
     Linear { origin: Value, per_x: Value, per_y: Value },
     PerVertex(Vec<Value>),
+    PerInstance(Vec<Value>),
 }
 
 /// What a job has for one resource.
@@ -60,7 +88,7 @@ pub(super) enum Bytes<'a> {
     Filled(FilledBuffer),
     Array(Array),
     /// Those of one of the job's named buffers.
-    Named(String),
+    Named(Part),
 }
 
 impl Bytes<'_> {
@@ -73,6 +101,11 @@ impl Bytes<'_> {
 pub(super) enum Texels {
     Made(Image),
     Filled(FilledImage),
+    /// Those of one of the job's named images, from a level on.
+    Named {
+        name: String,
+        first_level: u32,
+    },
 }
 
 pub(super) enum PushConstants {

@@ -43,12 +43,14 @@ pub(crate) struct UnmetPicture {
 /// The part of a result that a picture is compared with.
 enum Actual<'a> {
     Output(Components<'a>),
+    /// What a draw left in 8-bit RGBA.
+    Pixels(&'a Picture),
     Image(Level<'a>, [Option<Channel>; 4]),
 }
 
 impl ExpectedPicture {
     pub(super) fn compare(&self, output: &Output, name: &str, tolerance: Tolerance, tally: &mut Tally) -> Result<()> {
-        let (actual, [width, height], region) = Actual::named(output, name)?;
+        let (actual, [width, height], region) = Actual::named(output, name, self.image.format())?;
         let [file_width, file_height] = stacked_size(self.image.layout());
         ensure!(
             [file_width, file_height] == [width, height],
@@ -156,15 +158,18 @@ struct Compared {
 
 impl<'a> Actual<'a> {
     /// With the size of the whole, and the part of it that the result holds.
-    fn named(output: &'a Output, name: &str) -> Result<(Self, [u32; 2], Region)> {
+    fn named(output: &'a Output, name: &str, of_file: Format) -> Result<(Self, [u32; 2], Region)> {
         let table = output.table();
-        let components =
-            table.components(if name.is_empty() { output.lowest_location().unwrap_or(name) } else { name });
-        if let Some(components) = components {
+        let name = if name.is_empty() { output.lowest_location().unwrap_or(name) } else { name };
+        if let Some(components) = table.components(name) {
             let Extent::Pixels { picture, region } = output.extent() else {
                 bail!("only a fragment shader's outputs make a picture")
             };
-            return Ok((Actual::Output(components), picture, region));
+            let has_bytes = of_file.channels().into_iter().flatten().all(|it| it.steps() == Some(255.0));
+            let is_lowest = output.lowest_location().is_ok_and(|lowest| table.is_same_column(lowest, name));
+            let pixels =
+                output.pixels.as_ref().filter(|_| is_lowest && has_bytes && of_file.numeric() == Numeric::Unorm);
+            return Ok((pixels.map_or(Actual::Output(components), Actual::Pixels), picture, region));
         }
         let contents = output.resource(name).ok().map(|(_, contents)| contents);
         let Some((layout, bytes)) = contents.and_then(|it| Some((it.layout.as_ref()?, it.bytes()))) else {
@@ -183,6 +188,7 @@ impl<'a> Actual<'a> {
     fn has_channel(&self, index: usize) -> bool {
         match self {
             Actual::Output(components) => components.has(index),
+            Actual::Pixels(_) => true,
             Actual::Image(_, channels) => channels[index].is_some(),
         }
     }
@@ -198,6 +204,11 @@ impl<'a> Actual<'a> {
                 }
                 for (code, compared) in codes.iter_mut().zip(channels) {
                     *code = compared.channel.code_of(colour[compared.index]);
+                }
+            }
+            Actual::Pixels(picture) => {
+                for (code, compared) in codes.iter_mut().zip(channels) {
+                    *code = picture.rgba()[4 * pixel as usize + compared.index].into();
                 }
             }
             Actual::Image(level, own_channels) => {

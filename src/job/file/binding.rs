@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserializer};
 
-use super::json::{Hex, Whole};
+use super::json::{Hex, ObjectOr, Whole};
 use crate::error::{Result, bail, ensure};
 use crate::job::data::filled::{FilledBuffer, FilledImage, Length};
 use crate::job::data::value::Value;
-use crate::job::data::{Bytes, Given, NamedBuffer, PushConstants, Texels};
+use crate::job::data::{Bytes, Given, NamedBuffer, Part, PushConstants, Texels};
 use crate::resource::{Image, Sampler, Shape};
 use crate::source::input::InputKind;
 
@@ -18,8 +18,12 @@ use crate::source::input::InputKind;
 #[serde(deny_unknown_fields, expecting = "an object with `buffer`, `image` or `sampler`")]
 pub(super) struct BindingFile {
     buffer: Option<BufferFile>,
-    image: Option<ImageFile>,
+    image: Option<ObjectOr<ImageFile, String>>,
     sampler: Option<Sampler>,
+    /// These three pick a part of a named buffer or image.
+    offset: Option<Whole<u64>>,
+    range: Option<Whole<u64>>,
+    level: Option<Whole<u32>>,
 }
 
 #[derive(Deserialize)]
@@ -72,7 +76,7 @@ impl BufferFile {
 
     fn load<'a>(self, folder: &Path) -> Result<Bytes<'a>> {
         match self {
-            BufferFile::Named(name) => Ok(Bytes::Named(name)),
+            BufferFile::Named(name) => Ok(Bytes::Named(Part::all_of(&name))),
             BufferFile::Bytes(bytes) => bytes.load(folder),
         }
     }
@@ -80,7 +84,7 @@ impl BufferFile {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `file` or `size`")]
-struct ImageFile {
+pub(super) struct ImageFile {
     file: Option<PathBuf>,
     size: Option<Vec<Whole<u32>>>,
     format: Option<String>,
@@ -122,7 +126,7 @@ impl<'de> Deserialize<'de> for Elements {
 impl BindingFile {
     /// The files that it names.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let image = self.image.as_ref().and_then(|image| image.file.as_deref());
+        let image = if let Some(ObjectOr::Object(image)) = &self.image { image.file() } else { None };
         self.buffer.iter().filter_map(|buffer| buffer.bytes()?.file()).chain(image)
     }
 
@@ -132,16 +136,34 @@ impl BindingFile {
     }
 
     pub fn load<'a>(self, folder: &Path) -> Result<Given<'a>> {
-        Ok(Given {
-            bytes: self.buffer.map(|it| it.load(folder)).transpose()?,
-            image: self.image.map(|it| it.load(folder)).transpose()?,
-            sampler: self.sampler,
-        })
+        let mut bytes = self.buffer.map(|it| it.load(folder)).transpose()?;
+        match &mut bytes {
+            Some(Bytes::Named(part)) => {
+                (part.offset, part.len) = (self.offset.map_or(0, Whole::get), self.range.map(Whole::get))
+            }
+            _ => ensure!(
+                self.offset.is_none() && self.range.is_none(),
+                "`offset` and `range` go with the name of a buffer"
+            ),
+        }
+        ensure!(
+            self.level.is_none() || matches!(self.image, Some(ObjectOr::Other(_))),
+            "`level` goes with the name of an image"
+        );
+        let image = self.image.map(|image| match image {
+            ObjectOr::Object(image) => image.load(folder),
+            ObjectOr::Other(name) => Ok(Texels::Named { name, first_level: self.level.map_or(0, Whole::get) }),
+        });
+        Ok(Given { bytes, image: image.transpose()?, sampler: self.sampler })
     }
 }
 
 impl ImageFile {
-    fn load(self, folder: &Path) -> Result<Texels> {
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    pub fn load(self, folder: &Path) -> Result<Texels> {
         let samples = self.samples.map(Whole::get);
         match (&self.file, &self.size) {
             (Some(file), None) => {

@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
-use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Unexpected};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IntoDeserializer, Unexpected};
 
 use crate::error::{Error, Result, ensure};
 use crate::job::data::value::Value;
@@ -44,6 +45,46 @@ fn json_error(cause: &serde_json_lenient::Error, path: &str, json: &str) -> Erro
 /// For an optional key whose `null` is not to be taken as its absence.
 pub(super) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
+}
+
+/// An object, or anything else. An untagged enum would hide which key is wrong.
+pub(super) enum ObjectOr<M, A> {
+    Object(M),
+    Other(A),
+}
+
+impl<'de, M: Deserialize<'de>, A: Deserialize<'de>> Deserialize<'de> for ObjectOr<M, A> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor<M, A>(PhantomData<(M, A)>);
+
+        macro_rules! scalars {
+            ($($visit:ident $ty:ty),*) => {$(
+                fn $visit<E: de::Error>(self, scalar: $ty) -> Result<Self::Value, E> {
+                    A::deserialize(scalar.into_deserializer()).map(ObjectOr::Other)
+                }
+            )*};
+        }
+
+        impl<'de, M: Deserialize<'de>, A: Deserialize<'de>> de::Visitor<'de> for Visitor<M, A> {
+            type Value = ObjectOr<M, A>;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a value")
+            }
+
+            scalars!(visit_bool bool, visit_i64 i64, visit_u64 u64, visit_f64 f64, visit_str &str);
+
+            fn visit_seq<S: de::SeqAccess<'de>>(self, items: S) -> Result<Self::Value, S::Error> {
+                A::deserialize(SeqAccessDeserializer::new(items)).map(ObjectOr::Other)
+            }
+
+            fn visit_map<S: de::MapAccess<'de>>(self, map: S) -> Result<Self::Value, S::Error> {
+                M::deserialize(MapAccessDeserializer::new(map)).map(ObjectOr::Object)
+            }
+        }
+
+        deserializer.deserialize_any(Visitor(PhantomData))
+    }
 }
 
 /// A count, which may be written `2`, `2.0` or `2e0`.

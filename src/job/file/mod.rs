@@ -3,6 +3,7 @@
 mod binding;
 mod expect;
 mod image;
+mod input;
 mod json;
 
 use std::path::{Path, PathBuf};
@@ -10,18 +11,22 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::builder::Job;
-use super::data::Input;
+use super::data::drawing::RenderTarget;
 use super::data::value::Value;
+use super::mesh::Mesh;
 use super::provenance::{Origin, Provenance, Subject};
+use super::sequence::label_of;
 use crate::error::{Error, Result, bail, ensure};
+use crate::execute::pipeline::Pipeline;
 use crate::source::folder_of;
 use crate::source::input::InputKind;
 use crate::source::language::{Compiler, ShaderStage};
 use crate::source::options::{MacroText, Options};
 use crate::{float_mode, source};
-use binding::{BindingFile, BytesFile, Elements};
+use binding::{BindingFile, BytesFile, Elements, ImageFile};
 use expect::ExpectFile;
-use json::{Object, Whole};
+use input::{IndicesFile, InputFile};
+use json::{Object, ObjectOr, Whole};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a job, which is an object")]
@@ -39,7 +44,7 @@ struct JobFile {
     workgroups: Option<[Whole<u32>; 3]>,
     subgroup_size: Option<Whole<u32>>,
     #[serde(default)]
-    inputs: Object<Value>,
+    inputs: Object<InputFile>,
     #[serde(default)]
     uniforms: Object<Value>,
     #[serde(default)]
@@ -54,6 +59,23 @@ struct JobFile {
     typed: bool,
     #[serde(default, deserialize_with = "json::present")]
     expect: Option<ExpectFile>,
+
+    vertex_shader: Option<PathBuf>,
+    vertex_entry: Option<String>,
+    mesh: Option<PathBuf>,
+    indices: Option<IndicesFile>,
+    instances: Option<Whole<u32>>,
+    base_vertex: Option<i32>,
+    base_instance: Option<Whole<u32>>,
+    pipeline: Option<Pipeline>,
+    #[serde(default)]
+    targets: Object<ObjectOr<RenderTarget, String>>,
+
+    #[serde(default)]
+    images: Object<ImageFile>,
+    passes: Option<Vec<JobFile>>,
+    name: Option<String>,
+    repeat: Option<Whole<u32>>,
 }
 
 impl JobFile {
@@ -67,17 +89,26 @@ impl JobFile {
     /// The paths of the keys that are there more than once.
     fn repeated_keys(&self) -> Vec<String> {
         let mut paths = Vec::new();
-        let sections =
-            [("inputs", &self.inputs), ("uniforms", &self.uniforms), ("spec_constants", &self.spec_constants)];
-        for (section, object) in sections {
+        paths.extend(self.inputs.repeated.iter().map(|key| format!("inputs.{key}")));
+        for (key, input) in &self.inputs.entries {
+            paths.extend(input.repeated_keys().iter().map(|path| format!("inputs.{key}{path}")));
+        }
+        for (section, object) in [("uniforms", &self.uniforms), ("spec_constants", &self.spec_constants)] {
             paths.extend(object.repeated.iter().map(|key| format!("{section}.{key}")));
             for (key, value) in &object.entries {
                 paths.extend(json::repeated_members(value).iter().map(|path| format!("{section}.{key}{path}")));
             }
         }
-        paths.extend(self.defines.repeated.iter().map(|key| format!("defines.{key}")));
-        paths.extend(self.buffers.repeated.iter().map(|key| format!("buffers.{key}")));
-        paths.extend(self.bindings.repeated.iter().map(|key| format!("bindings.{key}")));
+        let sections = [
+            ("defines", &self.defines.repeated),
+            ("buffers", &self.buffers.repeated),
+            ("images", &self.images.repeated),
+            ("targets", &self.targets.repeated),
+            ("bindings", &self.bindings.repeated),
+        ];
+        for (section, keys) in sections {
+            paths.extend(keys.iter().map(|key| format!("{section}.{key}")));
+        }
         for (key, Elements(elements)) in &self.bindings.entries {
             let values = elements.iter().flatten().filter_map(BindingFile::value);
             paths.extend(
@@ -105,20 +136,35 @@ impl JobFile {
         Provenance {
             path: None,
             shader: self.shader.as_ref().map(|shader| folder.join(shader)),
+            vertex_shader: self.vertex_shader.as_ref().map(|shader| folder.join(shader)),
+            vertex_entry: self.vertex_entry.clone(),
             files: self.files(folder),
             repeated_keys: self.repeated_keys(),
             origins: self.subjects().map(|subject| (subject, Origin::File)).collect(),
         }
     }
 
-    /// The shader, buffers and images that it names.
+    /// The shaders, buffers, images and meshes that it and its passes name.
     fn files(&self, folder: &Path) -> Vec<PathBuf> {
         let elements = self.bindings.entries.values().flat_map(|elements| &elements.0);
         let bindings = elements.flatten().flat_map(BindingFile::files);
         let buffers = self.push_constants.iter().chain(self.buffers.entries.values()).filter_map(BytesFile::file);
         let expected = self.expect.iter().flat_map(ExpectFile::files);
-        let files = self.shader.as_deref().into_iter().chain(bindings).chain(buffers).chain(expected);
-        files.map(|file| folder.join(file)).collect()
+        let images = self.images.entries.values().filter_map(ImageFile::file);
+        let inputs = self.inputs.entries.values().filter_map(InputFile::file);
+        let single = [self.shader.as_deref(), self.vertex_shader.as_deref(), self.mesh.as_deref()];
+        let indices = self.indices.as_ref().and_then(IndicesFile::file);
+        let files = single
+            .into_iter()
+            .flatten()
+            .chain(bindings)
+            .chain(buffers)
+            .chain(expected)
+            .chain(images)
+            .chain(inputs)
+            .chain(indices);
+        let of_passes = self.passes.iter().flatten().flat_map(|pass| pass.files(folder));
+        files.map(|file| folder.join(file)).chain(of_passes).collect()
     }
 }
 
@@ -140,7 +186,10 @@ impl Job<'_> {
 
     /// Reads the bytes of a job file: JSON that may have comments and trailing commas. Paths are relative to `folder`.
     pub fn from_json(bytes: &[u8], folder: &Path) -> Result<Self> {
-        let file = JobFile::parse(bytes)?;
+        Self::of_file(JobFile::parse(bytes)?, folder)
+    }
+
+    fn of_file(file: JobFile, folder: &Path) -> Result<Self> {
         let mut job = Job { provenance: file.provenance(folder), ..Job::new() };
         job.settings.entry = file.entry;
         job.settings.job_folder = Some(folder.to_owned());
@@ -175,9 +224,9 @@ impl Job<'_> {
             job.control.expectations = expect.load(folder).map_err(|error| error.within("expect"))?;
         }
         job.data.values = file.uniforms.entries;
-        for (key, value) in file.inputs.entries {
-            let input = input(value).map_err(|error| error.within(format!("input `{key}`")))?;
-            job.data.inputs.insert(key, input);
+        for (key, input) in file.inputs.entries {
+            let context = format!("input `{key}`");
+            input.load_into(&mut job.data, key, folder).map_err(|error| error.within(context))?;
         }
         if let Some(push_constants) = file.push_constants {
             job.data.push_constants =
@@ -196,24 +245,49 @@ impl Job<'_> {
                 job.data.resources.insert(key, given);
             }
         }
-        Ok(job)
-    }
-}
+        for (name, image) in file.images.entries {
+            let image = image.load(folder).map_err(|error| error.within(format!("images.{name}")))?;
+            job.data.images.insert(name, image);
+        }
 
-fn input(value: Value) -> Result<Input> {
-    const KEYS: [&str; 4] = ["origin", "per_x", "per_y", "values"];
-    let Value::Struct(members) = value else { return Ok(Input::Constant(value)) };
-    let has_one_key = members.len() == 1;
-    let [mut origin, mut per_x, mut per_y] = [const { Value::List(Vec::new()) }; 3];
-    for (key, value) in members {
-        match (key.as_str(), value) {
-            ("origin", value) => origin = value,
-            ("per_x", value) => per_x = value,
-            ("per_y", value) => per_y = value,
-            ("values", Value::List(values)) if has_one_key => return Ok(Input::PerVertex(values)),
-            ("values", _) => bail!("`values` takes a list with a value for each vertex, and no other key beside it"),
-            _ => return Err(Error::invalid(format!("unknown key `{key}`")).suggesting(&key, KEYS)),
+        let drawing = &mut job.data.drawing;
+        drawing.indices =
+            file.indices.map(|it| it.load(folder)).transpose().map_err(|error| error.within("indices"))?;
+        (drawing.instances, drawing.base_instance) =
+            (file.instances.map(Whole::get), file.base_instance.map(Whole::get));
+        (drawing.base_vertex, drawing.pipeline) = (file.base_vertex, file.pipeline);
+        for (key, target) in file.targets.entries {
+            job = job.with_target(&key, target)?;
+        }
+        if let Some(path) = file.mesh {
+            job = job.mesh(Mesh::load(folder.join(path))?);
+        }
+        (job.name, job.repeat) = (file.name, file.repeat.map(Whole::get));
+        file.passes.into_iter().try_fold(job, |job, passes| job.with_passes(passes, folder))
+    }
+
+    fn with_target(self, key: &str, target: ObjectOr<RenderTarget, String>) -> Result<Self> {
+        let target = match target {
+            ObjectOr::Object(target) => target,
+            ObjectOr::Other(image) => image.as_str().into(),
+        };
+        match key.strip_prefix("location:").and_then(|number| number.parse().ok()) {
+            Some(location) => Ok(self.target(location, target)),
+            None if key == "depth" => Ok(self.depth_target(target)),
+            None => Err(Error::invalid(format!("a target is `location:N` or `depth`, not `{key}`")).within("targets")),
         }
     }
-    Ok(Input::Linear { origin, per_x, per_y })
+
+    fn with_passes(mut self, passes: Vec<JobFile>, folder: &Path) -> Result<Self> {
+        ensure!(!passes.is_empty(), "`passes` is empty");
+        for (number, pass) in (1..).zip(passes) {
+            let label =
+                label_of(number, pass.name.as_deref(), pass.shader.as_deref().or(pass.vertex_shader.as_deref()));
+            let pass = Self::of_file(pass, folder).map_err(|error| error.in_pass(Some(&label)))?;
+            // Only a mesh that has been read tells its other files.
+            self.provenance.files.extend(pass.data.mesh.iter().flat_map(Mesh::files).cloned());
+            self.passes.push(pass);
+        }
+        Ok(self)
+    }
 }

@@ -44,12 +44,16 @@ pub struct Finding {
     /// Where.
     #[serde(flatten)]
     pub site: Site,
+    /// In a job of several passes, which one: such as ``pass 2 (`blur`)``.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
 }
 
 impl Finding {
     pub(super) fn new(listing: &Listing, extent: Extent, fault: Fault, event: &Event) -> Self {
         Self {
             fault,
+            pass: None,
             invocation: extent.invocation(event.invocation),
             site: Site::new(listing, &Printer::new(listing), event.instruction),
         }
@@ -67,6 +71,9 @@ impl fmt::Display for Finding {
         };
         let Site { number, op, function, source } = &self.site;
         write!(f, "{what} at {}", self.invocation)?;
+        if let Some(pass) = &self.pass {
+            write!(f, " of {}", printable(pass))?;
+        }
         if let Some(source) = source {
             write!(f, "\n  --> {source}")?;
         }

@@ -17,6 +17,9 @@ pub struct Message {
     pub invocation: Invocation,
     /// The text, as the shader made it. `Display` escapes its control characters.
     pub text: String,
+    /// In a job of several passes, which one: such as ``pass 2 (`blur`)``.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
 }
 
 impl Message {
@@ -26,12 +29,15 @@ impl Message {
             _ => "",
         };
         let text = printf::render(&printf::parse(format).unwrap_or_default(), event.values.into_iter());
-        Self { invocation: extent.invocation(event.invocation), text }
+        Self { invocation: extent.invocation(event.invocation), text, pass: None }
     }
 }
 
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(pass) = &self.pass {
+            write!(f, "{}, ", printable(pass))?;
+        }
         write!(f, "{}: {}", self.invocation, printable(self.text.trim_end_matches('\n')))
     }
 }

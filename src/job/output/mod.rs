@@ -5,6 +5,7 @@ mod export;
 pub(crate) mod finding;
 pub(crate) mod members;
 pub(crate) mod message;
+pub(super) mod notes;
 pub(super) mod table;
 pub(super) mod view;
 pub(super) mod written;
@@ -19,12 +20,12 @@ use super::data::path;
 use super::data::value::Value;
 use super::extent::{Extent, Invocation};
 use crate::error::{Error, Result};
-use crate::execute::abi::Watch;
-use crate::execute::stages::Events;
-use crate::listing::{Count, DataShape, Listing, Number, Resource};
+use crate::listing::{Count, DataShape, Number, Resource};
+use crate::resource::{Image, Picture};
 use component::{Component, Word};
 use finding::Finding;
 use message::Message;
+use notes::Notes;
 use table::Table;
 use written::{Contents, Shown, Written};
 
@@ -36,8 +37,11 @@ pub struct Output {
     extent: Extent,
     table: Table,
     written: Vec<Written>,
-    messages: Vec<Message>,
-    findings: Option<Vec<Finding>>,
+    notes: Notes,
+    /// The image that the last pass's lowest location went to.
+    pub(super) target: Option<String>,
+    /// What a draw left in 8-bit RGBA, if that is not just its values, rounded.
+    pub(super) pixels: Option<Picture>,
     is_typed: bool,
 }
 
@@ -51,21 +55,8 @@ impl Job<'_> {
 }
 
 impl Output {
-    pub(super) fn new(
-        listing: &Listing,
-        extent: Extent,
-        results: Vec<u8>,
-        written: Vec<Written>,
-        mut events: Events,
-        watch: Watch,
-        is_typed: bool,
-    ) -> Self {
-        events.messages.sort_by_key(|event| event.invocation);
-        events.faults.sort_by_key(|(_, event)| event.invocation);
-        let messages = events.messages.into_iter().map(|event| Message::new(listing, extent, event)).collect();
-        let findings = (watch == Watch::Faults)
-            .then(|| events.faults.iter().map(|(fault, event)| Finding::new(listing, extent, *fault, event)).collect());
-        Self { extent, table: Table::new(listing, results), written, messages, findings, is_typed }
+    pub(super) fn new(extent: Extent, table: Table, written: Vec<Written>, notes: Notes, is_typed: bool) -> Self {
+        Self { extent, table, written, notes, target: None, pixels: None, is_typed }
     }
 
     pub(super) fn extent(&self) -> Extent {
@@ -76,7 +67,7 @@ impl Output {
         &self.table
     }
 
-    pub(super) fn written(&self) -> &[Written] {
+    pub(crate) fn written(&self) -> &[Written] {
         &self.written
     }
 
@@ -119,7 +110,7 @@ impl Output {
     }
 
     /// The names of the buffers and images that the shader can write, or `SET:BINDING` for those that have none; and
-    /// then those of the job's other named buffers.
+    /// then those of the job's other named buffers and images.
     pub fn resources(&self) -> impl Iterator<Item = String> {
         self.written.iter().enumerate().flat_map(move |(at, Written { resource, elements })| {
             let shown =
@@ -144,7 +135,7 @@ impl Output {
         is_replaced || resource.binding.is_none() && self.written[..at].iter().any(is_the_same)
     }
 
-    /// One of the job's own buffers, which hides a resource of the shader that has its name.
+    /// One of the job's own buffers and images, which hides a resource of the shader that has its name.
     fn named(&self, name: &str) -> Option<&Written> {
         self.written.iter().find(|it| it.resource.binding.is_none() && it.resource.name == name)
     }
@@ -186,6 +177,11 @@ impl Output {
             .map_err(|_| Error::invalid(format!("the {} bytes of `{key}` are not whole words", bytes.len())))
     }
 
+    /// A named image or a storage image as the run left it, with all its levels. Its texels are copied.
+    pub fn image(&self, key: &str) -> Result<Image> {
+        self.resource(key)?.1.image().ok_or_else(|| Error::invalid(format!("`{key}` is a buffer, not an image")))
+    }
+
     fn typed(&self, key: &str) -> Result<(&DataShape, &[u8])> {
         let (resource, contents) = self.resource(key)?;
         let shape = resource.shape().ok_or_else(|| Error::invalid(format!("`{key}` is an image, not a buffer")))?;
@@ -218,12 +214,12 @@ impl Output {
 
     /// What `debugPrintfEXT` printed, in the order of the invocations.
     pub fn messages(&self) -> &[Message] {
-        &self.messages
+        &self.notes.messages
     }
 
     /// With [`crate::Job::diagnose`], the first fault of each kind.
     pub fn findings(&self) -> &[Finding] {
-        self.findings.as_deref().unwrap_or(&[])
+        self.notes.findings.as_deref().unwrap_or(&[])
     }
 }
 
@@ -265,10 +261,10 @@ impl Output {
             &Entries(|| self.table.columns.iter().map(|(key, column)| (key, Items(|| self.table.numbers(column))))),
         )?;
         map.serialize_entry("bindings", bindings)?;
-        if !self.messages.is_empty() {
-            map.serialize_entry("messages", &self.messages)?;
+        if !self.notes.messages.is_empty() {
+            map.serialize_entry("messages", &self.notes.messages)?;
         }
-        if let Some(findings) = &self.findings {
+        if let Some(findings) = &self.notes.findings {
             map.serialize_entry("findings", findings)?;
         }
         map.end()

@@ -47,7 +47,7 @@ pub(crate) struct Components<'a> {
 
 type Row<'a> = &'a [[u8; 4]];
 
-fn words_of(slots: Option<Slots>) -> u32 {
+pub(crate) fn words_of(slots: Option<Slots>) -> u32 {
     slots.map_or(SRC_WORDS, |slots| slots.len)
 }
 
@@ -57,9 +57,14 @@ pub(crate) fn words_in_a_row(listing: &Listing) -> usize {
 
 impl Table {
     pub fn new(listing: &Listing, bytes: Vec<u8>) -> Self {
+        Self::of_some(listing, |_| true, bytes)
+    }
+
+    /// The rows have only the outputs that are wanted.
+    pub fn of_some(listing: &Listing, is_wanted: impl Fn(PortKey) -> bool, bytes: Vec<u8>) -> Self {
         let mut columns: IndexMap<String, Column> = IndexMap::new();
         let mut word = FIRST_OUTPUT;
-        for (key, scalar, slots) in listing.results() {
+        for (key, scalar, slots) in listing.results().filter(|(key, ..)| is_wanted(*key)) {
             let first = match key {
                 PortKey::Location { component, .. } => component,
                 PortKey::BuiltIn(_) => 0,
@@ -88,6 +93,10 @@ impl Table {
     }
 
     /// The names and keys of the outputs.
+    pub fn is_same_column(&self, one: &str, other: &str) -> bool {
+        matches!((self.column(one), self.column(other)), (Ok(one), Ok(other)) if std::ptr::eq(one, other))
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &String> {
         self.columns.iter().flat_map(|(key, column)| column.names.iter().chain([key]))
     }

@@ -10,9 +10,10 @@ use serde::ser::{Serialize, Serializer};
 
 use super::view::View;
 use crate::execute::abi::{Bound, Choices};
+use crate::job::bind::shared::Lasting;
 use crate::job::bind::store::{Owned, Store, Stores, Words};
 use crate::listing::{Count, DataShape, Listing, Resource};
-use crate::resource::ImageLayout;
+use crate::resource::{Image, ImageLayout};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Written {
@@ -60,6 +61,12 @@ impl Written {
         all
     }
 
+    /// None for one that is not shown, or that was written in place.
+    pub fn of_named(Lasting { shown, layout, store, .. }: Lasting) -> Option<Self> {
+        let Store::Owned(owned @ Owned { origin: None, .. }) = store else { return None };
+        Some(Self { resource: shown?, elements: [(0, Arc::new(Contents::new(owned, layout, false)))].into() })
+    }
+
     /// Each element up to the last that it has, with None for those that it lacks.
     pub fn in_order(&self) -> impl Iterator<Item = (u32, Option<&Arc<Contents>>)> {
         let count = self.elements.last_key_value().map_or(0, |(last, _)| last + 1);
@@ -78,6 +85,12 @@ impl Contents {
             }
         };
         Self { words, range, layout, is_stand_in }
+    }
+
+    pub fn image(&self) -> Option<Image> {
+        let (layout, mut words) = (self.layout.clone()?, self.words.to_vec());
+        layout.unpack_first_level(&mut words);
+        Some(Image::from_words(layout, words))
     }
 
     pub fn bytes(&self) -> &[u8] {

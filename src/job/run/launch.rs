@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::execute::abi::Choices;
 use crate::execute::backend::machine::{Memory, job_values};
 use crate::execute::kernel::MemoryId;
-use crate::execute::stages::{self, Events, Halt, Launch};
+use crate::execute::stages::{self, Events, Halt, Launch, Progress};
 use crate::job::bind::store::{Store, Stores};
 use crate::job::control::Control;
 use crate::job::extent::Extent;
@@ -15,7 +15,8 @@ use crate::listing::Listing;
 use crate::remedy::Remedy;
 
 /// All that a run needs, but for its memory.
-pub(super) struct Run<'a> {
+#[derive(Clone, Copy)]
+pub(in crate::job) struct Run<'a> {
     pub listing: &'a Listing,
     pub compiled: &'a Compiled,
     pub extent: Extent,
@@ -23,6 +24,7 @@ pub(super) struct Run<'a> {
     pub threads: usize,
     /// The number of the invocation whose steps are kept.
     pub traced: Option<u64>,
+    pub progress: Option<&'a Progress>,
 }
 
 #[derive(Default)]
@@ -32,27 +34,12 @@ pub(crate) struct Reported {
     pub is_complete: bool,
 }
 
-impl Run<'_> {
-    /// `results` gets each pixel's or vertex's outputs.
-    pub fn launch(&self, stores: &mut Stores, results: &mut [u8]) -> Result<Reported> {
-        let Self { listing, compiled, extent, control, threads, traced } = *self;
+impl<'a> Run<'a> {
+    /// `named` has the memory of each slot that a store may share. `results` gets each pixel's or vertex's outputs.
+    pub fn launch(&self, stores: &mut Stores, named: &[Memory], results: &mut [u8]) -> Result<Reported> {
+        let Self { compiled, extent, .. } = *self;
         let workgroup_memories = workgroup_memories(stores);
-        let memories = memories(stores, compiled);
-        let launch = Launch {
-            lifted: &compiled.lifted,
-            executable: &*compiled.executable,
-            job_values: job_values(&compiled.lifted.kernel, &memories),
-            memories,
-            threads,
-            budget: control.max_iterations,
-            backend: compiled.backend,
-            scout: Default::default(),
-            cancel: control.cancel.as_deref(),
-            progress: control.progress.as_deref(),
-            traced,
-            reported_slots: &|at| listing.instructions[at].shown().map_or(0, |slots| slots.len),
-            events: Mutex::default(),
-        };
+        let launch = self.prepare(memories(stores, compiled.setup.bound.iter(), named));
         let outcome = match extent {
             _ if extent.count() == 0 => Ok(()),
             Extent::Pixels { picture, region } => stages::fragments::run(&launch, picture, region, results),
@@ -62,16 +49,40 @@ impl Run<'_> {
                 stages::workgroups::run(&launch, grid, seating, &workgroup_memories)
             }
         };
-        let events = launch.events.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let reported = self.conclude(launch, outcome);
         stores.copy_back();
+        reported
+    }
+
+    pub fn prepare<'m>(&self, memories: Vec<Memory<'m>>) -> Launch<'m>
+    where
+        'a: 'm,
+    {
+        let Self { listing, compiled, control, threads, traced, progress, .. } = *self;
+        Launch {
+            listing,
+            lifted: &compiled.lifted,
+            executable: &*compiled.executable,
+            job_values: job_values(&compiled.lifted.kernel, &memories),
+            memories,
+            threads,
+            budget: control.max_iterations,
+            backend: compiled.backend,
+            scout: Default::default(),
+            cancel: control.cancel.as_deref(),
+            progress,
+            traced,
+            events: Mutex::default(),
+        }
+    }
+
+    pub fn conclude(&self, launch: Launch, outcome: Result<(), Halt>) -> Result<Reported> {
+        let events = launch.events.into_inner().unwrap_or_else(PoisonError::into_inner);
         match outcome {
             Ok(()) => Ok(Reported { events, is_complete: true }),
             Err(Halt::TooManySteps) => Ok(Reported { events, is_complete: false }),
             Err(Halt::Budget { head, invocation }) => Err(self.endless_loop(head, invocation)),
-            Err(Halt::TooManyMessages) => Err(Error::limit(format!(
-                "the shader printed more than the limit of {} messages",
-                stages::MOST_MESSAGES
-            ))),
+            Err(Halt::TooManyMessages) => Err(too_many_messages()),
             Err(Halt::Cancelled | Halt::Overtaken) => Err(Error::new(ErrorKind::Cancelled, "the run was cancelled")),
         }
     }
@@ -82,6 +93,10 @@ impl Run<'_> {
         let error = Error::new(ErrorKind::LoopBudget, message).with_help(help).then_try(Remedy::RaiseLoopBudget);
         self.listing.locate(error, head)
     }
+}
+
+pub(in crate::job) fn too_many_messages() -> Error {
+    Error::limit(format!("the shader printed more than the limit of {} messages", stages::MOST_MESSAGES))
 }
 
 /// The memories that each thread makes for itself, with their lengths in words.
@@ -95,20 +110,25 @@ fn workgroup_memories(stores: &Stores) -> Vec<(MemoryId, usize)> {
     found
 }
 
-fn memories<'s>(stores: &'s mut Stores, compiled: &Compiled) -> Vec<Memory<'s>> {
+pub(in crate::job) fn memories<'s, 'c>(
+    stores: &'s mut Stores,
+    bound: impl Iterator<Item = &'c Choices>,
+    named: &[Memory<'s>],
+) -> Vec<Memory<'s>> {
     let mut is_writable = vec![false; stores.all.len()];
-    for bound in compiled.setup.bound.iter().flat_map(Choices::all) {
+    for bound in bound.flat_map(Choices::all) {
         is_writable[usize::from(bound.memory.index)] |= !bound.memory.constant;
     }
-    stores.all.iter_mut().zip(is_writable).map(|(store, is_writable)| memory(store, is_writable)).collect()
+    stores.all.iter_mut().zip(is_writable).map(|(store, is_writable)| memory(store, is_writable, named)).collect()
 }
 
-fn memory<'s>(store: &'s mut Store, is_writable: bool) -> Memory<'s> {
+fn memory<'s>(store: &'s mut Store, is_writable: bool, named: &[Memory<'s>]) -> Memory<'s> {
     let words: &mut [u32] = match store {
         Store::Borrowed(words) => return Memory::Constant(words),
         Store::Image(image) => return Memory::Constant(image.words()),
         // The driver replaces it.
         Store::Workgroup(_) => return Memory::Constant(&[0]),
+        Store::Shared(share) => return named[share.slot].part(share.words.clone()),
         Store::InPlace(words) => words,
         Store::Owned(owned) => &mut owned.words,
     };

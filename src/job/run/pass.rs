@@ -12,6 +12,8 @@ use crate::job::bind::store::Stores;
 use crate::job::control::Control;
 use crate::job::extent::Extent;
 use crate::job::output::Output;
+use crate::job::output::notes::Notes;
+use crate::job::output::table::Table;
 use crate::job::output::written::Written;
 use crate::listing::Listing;
 use crate::resource::Picture;
@@ -67,9 +69,17 @@ impl<R> Pass<'_, R> {
     /// not be used in place.
     pub fn run(&mut self) -> Result<()> {
         let Self { listing, extent, control, threads, traced, .. } = *self;
-        let run = Run { listing, compiled: &self.compiled, extent, control, threads, traced };
+        let run = Run {
+            listing,
+            compiled: &self.compiled,
+            extent,
+            control,
+            threads,
+            traced,
+            progress: control.progress.as_deref(),
+        };
         self.reported = Reported::default();
-        self.reported = float_mode::standard(|| run.launch(&mut self.stores, &mut self.results))?;
+        self.reported = float_mode::standard(|| run.launch(&mut self.stores, &[], &mut self.results))?;
         Ok(())
     }
 }
@@ -82,7 +92,9 @@ impl Pass<'_, Output> {
         let Self { listing, compiled, extent, control, stores, results, reported, .. } = self;
         float_mode::standard(|| {
             let written = Written::all(listing, &compiled.setup.bound, stores);
-            Output::new(listing, extent, results, written, reported.events, compiled.setup.watch, control.is_typed)
+            let mut notes = Notes::new(compiled.setup.watch);
+            notes.add(listing, extent, reported.events, None);
+            Output::new(extent, Table::new(listing, results), written, notes, control.is_typed)
         })
     }
 }

@@ -41,10 +41,10 @@ const MOST_THREADS: usize = 256;
 /// # Ok::<(), spv2rp::Error>(())
 /// ```
 pub struct Shader {
-    listing: Arc<Listing>,
+    pub(in crate::job) listing: Arc<Listing>,
     backend: Backend,
     threads: Option<usize>,
-    optimizes: bool,
+    pub(in crate::job) optimizes: bool,
     kernels: Mutex<Kernels>,
 }
 
@@ -78,7 +78,7 @@ impl Goal {
         }
     }
 
-    fn once(self, job: &Job) -> Self {
+    pub fn once(self, job: &Job) -> Self {
         Self { runs_once: job.control.next_access().is_ok_and(|access| access == Access::Take), ..self }
     }
 }
@@ -178,7 +178,7 @@ impl Shader {
         job.control.next_access().map_err(blame)?;
         float_mode::standard(|| {
             let names = job.resolved.against(&self.listing);
-            let bindings = bind::bind(names, &mut job.data, &job.provenance, goal.dimensions, Access::Borrow);
+            let bindings = bind::bind(names, &mut job.data, &job.provenance, goal.dimensions, Access::Borrow, None);
             let (compiled, _) = self.compile(bindings.map_err(blame)?, goal, extent)?;
             Ok(compiled)
         })
@@ -192,7 +192,7 @@ impl Shader {
         let access = job.control.begin_run().map_err(blame)?;
         let (names, data) = (job.resolved.against(&self.listing), &mut job.data);
         let (compiled, stores) = float_mode::standard(|| {
-            let bindings = bind::bind(names, data, &job.provenance, goal.dimensions, access);
+            let bindings = bind::bind(names, data, &job.provenance, goal.dimensions, access, None);
             self.compile(bindings.map_err(blame)?, goal, extent)
         })?;
         Ok(Pass {
@@ -200,7 +200,7 @@ impl Shader {
             compiled,
             extent,
             control: &job.control,
-            threads: self.threads.unwrap_or_else(stages::cores),
+            threads: self.thread_count(),
             traced: goal.traced,
             stores,
             results: vec![0; result_bytes],
@@ -211,11 +211,15 @@ impl Shader {
 
     /// Also refuses a job that is meant for another translation.
     fn extent(&self, job: &Job, goal: Goal) -> Result<Extent> {
+        if job.is_sequence() {
+            let error = Error::invalid("the job has passes, named images or a draw, which one shader cannot run");
+            return Err(error.with_help("run it with `Sequence::of_job`"));
+        }
         self.listing.check_settings(&job.settings)?;
         Extent::new(self.listing.stage, goal.dimensions)
     }
 
-    fn result_bytes(&self, extent: Extent, target: Target) -> Result<usize> {
+    pub(in crate::job) fn result_bytes(&self, extent: Extent, target: Target) -> Result<usize> {
         let words = match (extent, target) {
             (Extent::Workgroups { .. }, _) => 0,
             (_, Target::Pixels) => 1,
@@ -231,21 +235,43 @@ impl Shader {
     }
 
     /// Gives the kernel for the bindings, and their memory.
-    fn compile<'a>(&self, bindings: Bindings<'a>, goal: Goal, extent: Extent) -> Result<(Arc<Compiled>, Stores<'a>)> {
-        let Goal { target, watch, .. } = goal;
-        let Bindings { stores, bound, feeds, built_ins, subgroups } = bindings;
+    pub(in crate::job) fn compile<'a>(
+        &self,
+        bindings: Bindings<'a>,
+        goal: Goal,
+        extent: Extent,
+    ) -> Result<(Arc<Compiled>, Stores<'a>)> {
+        let Bindings { mut stores, bound, feeds, built_ins, .. } = bindings;
+        let subgroups = bind::subgroups(&self.listing, goal.dimensions.subgroup_size, &mut stores)?;
         let seating = match extent {
             Extent::Workgroups { size, .. } => {
                 Some(Seating::new(&self.listing, size, extent.count(), self.backend.compute_lanes(), subgroups))
             }
             Extent::Pixels { .. } | Extent::Vertices(_) => None,
         };
-        let setup =
-            Setup { bound, inputs: feeds, built_ins, target, watch, optimizes: self.optimizes, seating, subgroups };
+        let Goal { target, watch, .. } = goal;
+        let setup = Setup {
+            bound,
+            inputs: feeds,
+            built_ins,
+            target,
+            watch,
+            optimizes: self.optimizes,
+            seating,
+            subgroups,
+            role: None,
+        };
+        Ok((self.kernel(setup, extent.count(), goal.runs_once)?, stores))
+    }
+
+    pub(in crate::job) fn kernel(&self, setup: Setup, invocations: u64, runs_once: bool) -> Result<Arc<Compiled>> {
         let choices = setup.bound.iter().map(|it| it.listed.len()).max().unwrap_or(0);
-        let compiled =
-            self.kernels().find_or_compile(&self.listing, self.backend, setup, extent.count(), goal.runs_once);
-        Ok((compiled.map_err(|error| blame_choices(error, choices))?, stores))
+        let compiled = self.kernels().find_or_compile(&self.listing, self.backend, setup, invocations, runs_once);
+        compiled.map_err(|error| blame_choices(error, choices))
+    }
+
+    pub(in crate::job) fn thread_count(&self) -> usize {
+        self.threads.unwrap_or_else(stages::cores)
     }
 
     fn kernels(&self) -> MutexGuard<'_, Kernels> {

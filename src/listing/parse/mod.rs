@@ -83,9 +83,9 @@ fn read(text: &str) -> Parsed<Listing> {
 }
 
 fn ports(written: &[WrittenPort], scope: &mut Scope) -> Parsed<Vec<Port>> {
-    let port = |&WrittenPort { key, slots: mut cursor, .. }| {
+    let port = |&WrittenPort { key, interpolation, slots: mut cursor, .. }| {
         let first = Piece::read(&mut cursor, Dialect::Declared)?;
-        Ok(Port { key, slots: operand::declared_run(first, &mut cursor, scope, RunEnd::LastName)? })
+        Ok(Port { key, interpolation, slots: operand::declared_run(first, &mut cursor, scope, RunEnd::LastName)? })
     };
     written.iter().map(port).collect()
 }

@@ -28,8 +28,8 @@ const SECTIONS: [(Section, &str); 7] = [
     (Section::Variables, "variables"),
     (Section::Immutables, "immutable slots"),
 ];
-const SHADER_KEYS: [&str; 8] =
-    ["format", "stage", "entry", "workgroup", "subgroup", "derivatives", "origin", "pixel_center"];
+const SHADER_KEYS: [&str; 9] =
+    ["format", "stage", "entry", "workgroup", "subgroup", "derivatives", "origin", "pixel_center", "tests"];
 const PORT_KEYS: [&str; 2] = ["location", "builtin"];
 const RESOURCE_KINDS: [&str; 12] = {
     let [a, b, c, d, e, f, g] = BufferKind::NAMES;
@@ -40,6 +40,7 @@ const RESOURCE_KINDS: [&str; 12] = {
 pub(super) struct WrittenPort<'a> {
     pub at: usize,
     pub key: PortKey,
+    pub interpolation: Interpolation,
     pub slots: Cursor<'a>,
 }
 
@@ -194,6 +195,7 @@ impl<'a> Header<'a> {
             }
             "derivatives" => self.listing.modes.quads = Some(cursor.named("`linear` or `quads`", &Modes::QUADS)?),
             "origin" => self.listing.modes.counts_from_bottom = cursor.named("a corner", &Modes::ORIGINS)?,
+            "tests" => self.listing.modes.tests_early = cursor.named("`early` or `late`", &Modes::TESTS)?,
             "pixel_center" => {
                 self.listing.modes.has_whole_centres = cursor.named("`half` or `integer`", &Modes::CENTRES)?
             }
@@ -339,7 +341,7 @@ fn check_format(at: usize, format: u32) -> Parsed<()> {
     }
 }
 
-/// `location 0 index 1 component 2 = color`, `builtin FragCoord = coord`
+/// `location 0 index 1 component 2 = color`, `location 1 flat = tint`, `builtin FragCoord = coord`
 fn port<'a>(cursor: &mut Cursor<'a>) -> Parsed<WrittenPort<'a>> {
     let at = cursor.at();
     let key = if let Some(location) = cursor.number_after("location")? {
@@ -351,11 +353,14 @@ fn port<'a>(cursor: &mut Cursor<'a>) -> Parsed<WrittenPort<'a>> {
         let known = BuiltIn::ALL.iter().map(|built_in| format!("{built_in:?}"));
         PortKey::BuiltIn(BuiltIn::from_name(name).ok_or_else(|| start.expected("a built-in").suggesting(name, known))?)
     };
+    let weighing = Interpolation::WEIGHINGS.iter().find(|(_, name)| cursor.eat(name)).map(|it| it.0);
+    let point = Interpolation::POINTS.iter().find(|(_, name)| cursor.eat(name)).map(|it| it.0);
+    let interpolation = Interpolation { weighing: weighing.unwrap_or_default(), point: point.unwrap_or_default() };
     cursor.expect("=")?;
     let slots = *cursor;
     Piece::read(cursor, Dialect::Declared)?;
     while cursor.eat(",") {
         Piece::read(cursor, Dialect::Declared)?;
     }
-    Ok(WrittenPort { at, key, slots })
+    Ok(WrittenPort { at, key, interpolation, slots })
 }

@@ -6,6 +6,8 @@ use crate::listing::*;
 const DECLARATIONS: &str = "
     [shader]
     stage = fragment
+    [inputs]
+    location 1 = one  location 2 noperspective = two  location 3 centroid = three  location 4 flat sample = four
     [resources]
     uniform 0:0 params: array<float, 8, stride 4> storage 0:1 words: array<int, stride 4> storage 0:2 longs: long
     storage 0:3 floats: float storage 0:4 doubles: double
@@ -13,7 +15,7 @@ const DECLARATIONS: &str = "
     storage_image 0:6 counts: 2d uint r32_uint storage_image 0:7 totals: 2d uint r64_uint
     storage_image 0:8 sums: 2d float r32_float
     [variables]
-    x: array<float, 64>
+    x: array<float, 64> one: float two: float2 three: float3 four: float4
     [immutable slots]
     i0 = 1.0  i1 = 0  i2 = 0  i3 = 0  i4 = 0  i5 = 0xFFFFFFFF
     label label 7
@@ -55,6 +57,9 @@ fn example(&Spelling { row, ty, width }: &Spelling) -> Instruction {
             Operand::Field(_) if row.op == Op::Memory(MemoryOp::Atomic) => slots(Space::Buffer(buffer_of(ty)), 0),
             Operand::Field(_) => slots(Space::Buffer(ty.slots()), 0),
             Operand::Immediate => Arg::Immediate(0x4049_0FDB),
+            Operand::Number if row.op == Op::Lanes(LaneOp::Interpolate) => {
+                Arg::Number(if index == 1 { width } else { 0 })
+            }
             Operand::Number => Arg::Number(4),
             Operand::Label => Arg::Label(if row.op == Op::Label { 8 } else { 7 }),
             Operand::Swizzle | Operand::Shuffle => Arg::Components((0..width).rev().collect()),
@@ -104,7 +109,7 @@ fn the_verifier_refuses_what_no_text_can_say() {
         |op| drop(op.args.pop()),
         |op| op.args[1] = Arg::Slots(Slots::stack(4, 2)),
         |op| op.args[2] = Arg::Slots(Slots::stack(u32::MAX, 2)),
-        |op| op.args[2] = Arg::Slots(Slots { space: Space::Variable, start: 63, len: 2 }),
+        |op| op.args[2] = Arg::Slots(Slots { space: Space::Variable, start: 73, len: 2 }),
         |op| op.options.push((Key::Lod, Arg::Slots(Slots::stack(0, 1)))),
     ];
     for damage in damages {

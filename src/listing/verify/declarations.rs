@@ -138,7 +138,9 @@ fn variable(variable: &Variable, start: u32, total: u32) -> Result<u32> {
     Ok(end)
 }
 
-fn port(listing: &Listing, &Port { key, slots }: &Port, is_output: bool) -> Result<()> {
+fn port(listing: &Listing, &Port { key, slots, interpolation }: &Port, is_output: bool) -> Result<()> {
+    let is_interpolated = !is_output && listing.stage == Stage::Fragment;
+    ensure!(is_interpolated || interpolation == Default::default(), "only a fragment shader's input is{interpolation}");
     let is_declared = slots.start.checked_add(slots.len).is_some_and(|end| end <= listing.variable_slots());
     ensure!(slots.space == Space::Variable && slots.len > 0 && is_declared, "{key} must be slots of a variable");
     match key {

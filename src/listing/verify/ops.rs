@@ -318,6 +318,26 @@ impl OpCheck<'_> {
         match op {
             DxFine | DyFine | DxCoarse | DyCoarse | QuadFill => self.require_quads(),
             IsHelper => self.require_fragment(),
+            Interpolate => {
+                let input =
+                    self.listing.input_at(self.number(1), self.number(2)).map(|at| self.listing.inputs[at].slots);
+                let fits =
+                    |slots: Slots| slots.len == self.slots(0).len && self.listing.scalar_of(slots).is_interpolated();
+                self.require(
+                    input.is_some_and(fits),
+                    1,
+                    "there is no input of so many floats at that location and component",
+                )?;
+                let (offset, sample) = (self.option(Key::Offset), self.option(Key::Sample));
+                self.require(
+                    offset.is_none() || sample.is_none(),
+                    sample,
+                    "it takes an `offset` or a `sample`, not both",
+                )?;
+                self.require_len(offset, 2)?;
+                self.require_len(sample, 1)?;
+                self.require_fragment()
+            }
             Index | Size | First | Any | Partition | Shuffle => Ok(()),
             Ballot => self.require(self.slots(0).len <= 2, 0, "a ballot has one slot or two"),
             Reduce | InclusiveScan | ExclusiveScan => {

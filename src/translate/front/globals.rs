@@ -26,7 +26,7 @@ impl Translator<'_, '_> {
         self.globals = std::mem::take(&mut self.frame.values);
         let constants = &mut self.program.constants;
         constants.sort_by(|a, b| (a.id, &a.name, a.bits).cmp(&(b.id, &b.name, b.bits)));
-        SpecConstant::check_keys(constants, given)
+        Ok(())
     }
 
     /// The SpecId and name of a specialization constant.

@@ -7,11 +7,10 @@ use super::convert::resized;
 use super::fusion::fma;
 use super::matrix::{components, determinant, dot};
 use super::operands::{Class, Typed, narrowed};
-use super::subgroup::derivative;
 use super::{Data, Translator};
 use crate::error::{Error, Result, bail, ensure};
-use crate::listing::{DataShape, LaneOp, Math, Numbers, Op, Row, Type};
-use crate::translate::ir::{Apply, Expr, Run};
+use crate::listing::{Arg, DataShape, Key, LaneOp, Math, Numbers, Op, PortKey, Row, Type};
+use crate::translate::ir::{Apply, Expr, Run, VariableId};
 use crate::translate::spirv::instruction::Inst;
 
 /// The instructions that are one op on operands of the result's type.
@@ -225,31 +224,33 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Inputs are linear, so their derivatives give their value anywhere in the pixel. A flat one has just one.
     fn interpolate(&mut self, op: Glsl, inst: Inst) -> Result<Expr> {
         self.only_in_fragments()?;
         let pointer = self.pointer(inst.id(0)?)?;
         let result = self.result_numbers(inst, Class::Float)?;
-        let Some(variable) = pointer.variable().filter(|_| result.scalar.slots() == 1) else {
+        let is_input = |&variable: &VariableId| self.program.inputs.iter().any(|(_, run)| run.variable == variable);
+        let Some(variable) = pointer.variable().filter(is_input).filter(|_| result.scalar.slots() == 1) else {
             bail!("{op:?} takes an input of 16 or 32-bit floats");
         };
-        let read = pointer.run_in(self.whole(variable))?;
-        let is_flat = |flat: &Run| flat.variable == variable && (flat.start..flat.end()).contains(&read.start);
-        if op != Glsl::InterpolateAtOffset || self.flat_inputs.iter().any(is_flat) {
-            return Ok(self.load(&pointer)?.expr);
-        }
-        let whole = self.whole(variable);
-        let offset = self.floats(inst.id(1)?, 2)?;
-        let mut value = self.load(&pointer)?.expr;
-        for (axis, op) in (0..).zip([LaneOp::DxFine, LaneOp::DyFine]) {
-            // Lanes may index the input differently, so the derivative is of all of it.
-            let Expr::Read(slopes) = self.snapshot(derivative(op, Expr::Read(whole))) else {
-                bail!("the input has no slots")
-            };
-            let distance = offset.clone().part(axis, 1).repeated(value.len());
-            let step = pointer.read_from(slopes)?.binary(Math::Mul, Type::Float, distance);
-            value = value.binary(Math::Add, Type::Float, step);
-        }
-        Ok(narrowed(value, result.scalar))
+        let offset = (op == Glsl::InterpolateAtOffset).then(|| self.floats(inst.id(1)?, 2)).transpose()?;
+        let sample = (op == Glsl::InterpolateAtSample).then(|| self.words(inst.id(1)?, 1)).transpose()?;
+        let (offset, sample) = (offset.map(|it| self.kept(it)), sample.map(|it| self.kept(it)));
+        // Lanes may index the input differently, so all of it is interpolated.
+        let mut ports: Vec<_> = self.program.inputs.iter().filter(|(_, run)| run.variable == variable).collect();
+        ports.sort_by_key(|(_, run)| run.start);
+        let shape = &self.program.variables[variable.index()].shape;
+        let moved = |&(key, run): &(PortKey, Run)| match key {
+            PortKey::Location { location, component, .. }
+                if shape.cell(run.start).is_some_and(|it| it.scalar.is_interpolated()) =>
+            {
+                let apply = Apply::new(Op::Lanes(LaneOp::Interpolate), run.len).typed(Type::Float, run.len);
+                let apply = apply.arg(Arg::Number(location)).arg(Arg::Number(component));
+                apply.option(Key::Offset, offset.clone()).option(Key::Sample, sample.clone()).done()
+            }
+            _ => Expr::Read(run),
+        };
+        let all = Expr::concat(ports.into_iter().map(moved).collect::<Vec<_>>());
+        let Expr::Read(all) = self.snapshot(all) else { bail!("the input has no slots") };
+        pointer.read_from(all)
     }
 }

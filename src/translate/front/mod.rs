@@ -34,18 +34,18 @@ use spirv::Op;
 
 use crate::error::{Error, Result, ensure};
 use crate::limits;
-use crate::listing::{BufferKind, DataShape, Modes, Number, Scalar, SourcePlace, Stage, UniqueNames};
+use crate::listing::{BufferKind, DataShape, Modes, Scalar, SourcePlace, SpecConstant, Stage, UniqueNames};
+use crate::translate::Request;
 use crate::translate::cfg::{graph, structure};
 use crate::translate::ir::{Apply, Expr, Kind, Label, Program, Role, Run, Statement, Variable, VariableId};
 use crate::translate::spirv::instruction::{Id, Inst};
-use crate::translate::spirv::module::{EntryPoint, ModuleIndex};
+use crate::translate::spirv::module::ModuleIndex;
 use crate::translate::spirv::reach::Reach;
-use crate::translate::spirv::read::Stream;
 use crate::translate::spirv::support;
 use crate::translate::spirv::types::Types;
 
-/// `constants` are keyed by SpecId or by name.
-pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(String, Number)]) -> Result<Program> {
+pub(crate) fn translate(request: &Request) -> Result<Program> {
+    let Request { stream, entry, constants, .. } = *request;
     let stage = match entry.stage.as_str() {
         "fragment" => Stage::Fragment,
         "vertex" => Stage::Vertex,
@@ -74,6 +74,7 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
             constants: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
+            interpolations: FxHashMap::default(),
             resources: Vec::new(),
             variables: Vec::new(),
             labels: 0,
@@ -82,9 +83,7 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
         users: fusion::Users::new(module, &called),
         contracting_types: None,
         float_controls: float_controls::FloatControls::of(module, entry_point)?,
-        tests_early: false,
         invariant_outputs: Vec::new(),
-        flat_inputs: Vec::new(),
         has_workgroup_blocks: false,
         views: FxHashMap::default(),
         names: UniqueNames::default(),
@@ -97,6 +96,9 @@ pub(crate) fn translate(stream: &Stream, entry: &EntryPoint, constants: &[(Strin
         weight: 0,
     };
     translator.declare_globals(constants, &reach)?;
+    if !request.shares_constants {
+        SpecConstant::check_keys(&translator.program.constants, constants)?;
+    }
     translator.execution_modes(entry_point)?;
     translator.declare_interface(entry_point, &called)?;
     translator.inline(called[0], Vec::new(), false).map_err(|error| stream.locate(error, entry.instruction))?;
@@ -115,10 +117,7 @@ struct Translator<'a, 'm> {
     /// If the entry point has defaults for fast math: the types whose defaults allow fusing.
     contracting_types: Option<Vec<Scalar>>,
     float_controls: float_controls::FloatControls,
-    /// Whether it has the mode `EarlyFragmentTests`.
-    tests_early: bool,
     invariant_outputs: Vec<VariableId>,
-    flat_inputs: Vec<Run>,
     /// Whether workgroup memory is laid out by decorations.
     has_workgroup_blocks: bool,
     /// The resource that stands for each type that a pointer is followed to.

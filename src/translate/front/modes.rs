@@ -41,7 +41,7 @@ impl<'m> Translator<'_, 'm> {
     fn execution_mode(&mut self, mode: ExecutionMode, operands: Inst) -> Result<()> {
         let modes = &mut self.program.modes;
         match mode {
-            ExecutionMode::EarlyFragmentTests => self.tests_early = true,
+            ExecutionMode::EarlyFragmentTests => modes.tests_early = true,
             ExecutionMode::ContractionOff => self.contracting_types = Some(Vec::new()),
             ExecutionMode::FPFastMathDefault => {
                 let scalar = self.types.shape(operands.id(0)?)?.numbers().map(|numbers| numbers.scalar);

@@ -6,7 +6,7 @@ use super::pointer::{Pointer, Root};
 use super::{Meaning, Translator, check_size};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
-use crate::listing::{BuiltIn, DataShape, PortKey, Scalar};
+use crate::listing::{BuiltIn, DataShape, Interpolation, Point, PortKey, Scalar, Stage, Weighing};
 use crate::translate::ir::{Expr, Kind, Role, Run, Statement};
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::module::Target;
@@ -46,7 +46,7 @@ impl Translator<'_, '_> {
             )
         });
         ports.into_iter().try_for_each(|it| self.port(it).map_err(|error| module.stream.locate(error, it.index)))?;
-        if self.tests_early {
+        if self.program.modes.tests_early {
             self.ignore_writes_to_tested_values();
         }
         self.program.inputs.sort_by_key(|(key, _)| *key);
@@ -101,8 +101,9 @@ impl Translator<'_, '_> {
             }
         }
         let mut ports = Vec::new();
-        self.place_parts(run, id, target, &mut Cursor { location: None, component: 0, index: 0 }, &mut ports)?;
-        for (key, run) in &ports {
+        let mut at = Cursor { location: None, component: 0, index: 0 };
+        self.place_parts(run, id, target, Interpolation::default(), &mut at, &mut ports)?;
+        for (key, run, _) in &ports {
             if let PortKey::BuiltIn(built_in) = key {
                 ensure!(
                     built_in.fits(class == StorageClass::Output, run.len),
@@ -112,13 +113,31 @@ impl Translator<'_, '_> {
         }
         if class == StorageClass::Input {
             self.invariant_outputs.retain(|&variable| variable != run.variable);
-            self.program.inputs.extend(ports);
+            self.program.inputs.extend(ports.iter().map(|&(key, run, _)| (key, run)));
+            if self.program.stage == Stage::Fragment {
+                self.program.interpolations.extend(ports.iter().map(|&(key, _, interpolation)| (key, interpolation)));
+            }
         } else {
-            self.program.outputs.extend(ports);
+            self.program.outputs.extend(ports.iter().map(|&(key, run, _)| (key, run)));
         }
         self.globals
             .insert(variable.result(), Meaning::Pointer(Pointer::to(Root::Variable(run.variable), Some(shape))));
         Ok(())
+    }
+
+    /// A member has the decorations of what is around it, too.
+    fn interpolation_of(&self, target: Target, around: Interpolation) -> Interpolation {
+        const WEIGHINGS: [(Decoration, Weighing); 3] = [
+            (Decoration::Flat, Weighing::Flat),
+            (Decoration::PerPrimitiveEXT, Weighing::Flat),
+            (Decoration::NoPerspective, Weighing::NoPerspective),
+        ];
+        const POINTS: [(Decoration, Point); 2] =
+            [(Decoration::Sample, Point::Sample), (Decoration::Centroid, Point::Centroid)];
+        Interpolation {
+            weighing: WEIGHINGS.iter().find(|it| self.module.has(target, it.0)).map_or(around.weighing, |it| it.1),
+            point: POINTS.iter().find(|it| self.module.has(target, it.0)).map_or(around.point, |it| it.1),
+        }
     }
 
     /// Gives each vector in a value its location, by Vulkan's rules.
@@ -127,17 +146,16 @@ impl Translator<'_, '_> {
         run: Run,
         id: Id,
         target: Target,
+        around: Interpolation,
         at: &mut Cursor,
-        ports: &mut Vec<(PortKey, Run)>,
+        ports: &mut Vec<(PortKey, Run, Interpolation)>,
     ) -> Result<()> {
         let module = self.module;
         let shape = self.types.shape(id)?;
         if module.has(target, Decoration::Invariant) {
             self.invariant_outputs.push(run.variable);
         }
-        if module.has(target, Decoration::Flat) || module.has(target, Decoration::PerPrimitiveEXT) {
-            self.flat_inputs.push(run);
-        }
+        let interpolation = self.interpolation_of(target, around);
         if let Some(built_in) = module.built_in(target) {
             let known = BuiltIn::from_name(&format!("{built_in:?}"));
             let known = known.ok_or_else(|| module.refusal("the built-in", &built_in.into()))?;
@@ -147,7 +165,7 @@ impl Translator<'_, '_> {
                 })
             };
             ensure!((0..run.len).all(is_word), "{built_in:?} has the wrong type");
-            ports.push((PortKey::BuiltIn(known), run));
+            ports.push((PortKey::BuiltIn(known), run, Interpolation::default()));
             return Ok(());
         }
         at.location = module.number(target, Decoration::Location).or(at.location);
@@ -165,17 +183,22 @@ impl Translator<'_, '_> {
                     (ty.id(0)?, (0, None))
                 };
                 at.component = if is_member { 0 } else { at.component };
-                self.place_parts(run.part(part.first_slot, part.shape.slots()), id, target, at, ports)?;
+                self.place_parts(run.part(part.first_slot, part.shape.slots()), id, target, interpolation, at, ports)?;
             }
             return Ok(());
         };
         ensure!(numbers.scalar != Scalar::Bool, "an input or output at a location cannot be a boolean");
+        let weighing = if numbers.scalar.is_interpolated() { interpolation.weighing } else { Weighing::default() };
         // A column of doubles may take two locations.
         let column = run.len / numbers.columns;
         for column_start in (0..run.len).step_by(column as usize) {
             for first in (0..column).step_by(4) {
                 let len = (column - first).min(4);
-                ports.push((at.take(len, numbers.scalar)?, run.part(column_start + first, len)));
+                ports.push((
+                    at.take(len, numbers.scalar)?,
+                    run.part(column_start + first, len),
+                    Interpolation { weighing, ..interpolation },
+                ));
             }
         }
         Ok(())

@@ -17,7 +17,7 @@ fn lanes(op: LaneOp, len: u32) -> Apply {
     Apply::new(listing::Op::Lanes(op), len).typed(Type::Int, len)
 }
 
-pub(super) fn derivative(op: LaneOp, value: Expr) -> Expr {
+fn derivative(op: LaneOp, value: Expr) -> Expr {
     lanes(op, value.len()).typed(Type::Float, value.len()).value(value).done()
 }
 

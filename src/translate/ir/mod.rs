@@ -19,7 +19,9 @@ use std::sync::Arc;
 pub(crate) use dependence::Dependence;
 pub(crate) use expr::{Apply, Expr, Fusion};
 
-use crate::listing::{DataShape, Modes, PortKey, Resource, SourcePlace, SpecConstant, Stage};
+use rustc_hash::FxHashMap;
+
+use crate::listing::{DataShape, Interpolation, Modes, PortKey, Resource, SourcePlace, SpecConstant, Stage};
 
 pub(crate) struct Program {
     pub stage: Stage,
@@ -28,6 +30,8 @@ pub(crate) struct Program {
     pub constants: Vec<SpecConstant>,
     pub inputs: Vec<(PortKey, Run)>,
     pub outputs: Vec<(PortKey, Run)>,
+    /// Of the inputs that have another than the default.
+    pub interpolations: FxHashMap<PortKey, Interpolation>,
     pub resources: Vec<Resource>,
     pub variables: Vec<Variable>,
     /// Every [`Label`] is below this.

@@ -43,6 +43,7 @@ pub(crate) fn unverified(text: &str) -> Program {
         constants: Vec::new(),
         inputs: Vec::new(),
         outputs: Vec::new(),
+        interpolations: Default::default(),
         resources: vec![buffer("u", BufferKind::Uniform), buffer("data", BufferKind::Storage)],
         variables: Vec::new(),
         labels: FIRST_IF_LABEL,

@@ -39,7 +39,11 @@ pub(crate) fn lower(program: Program, divergence: &Divergence) -> Result<Listing
     if lowering.highest.max(lowering.immutables.end()) > limits::LISTING_SLOTS {
         return Err(slots::too_many());
     }
-    let port = |&(key, run): &(_, Run)| Port { key, slots: lowering.slots_of(run) };
+    let port = |&(key, run): &(_, Run)| Port { key, slots: lowering.slots_of(run), interpolation: Default::default() };
+    let input = |it: &(_, Run)| Port {
+        interpolation: program.interpolations.get(&it.0).copied().unwrap_or_default(),
+        ..port(it)
+    };
     let mut listing = Listing {
         path: None,
         dialect: Dialect::Declared,
@@ -47,7 +51,7 @@ pub(crate) fn lower(program: Program, divergence: &Divergence) -> Result<Listing
         modes: program.modes,
         entry: program.entry,
         constants: program.constants,
-        inputs: program.inputs.iter().map(port).collect(),
+        inputs: program.inputs.iter().map(input).collect(),
         outputs: program.outputs.iter().map(port).collect(),
         resources: program.resources,
         variables,

@@ -11,7 +11,7 @@ const HALF_NAN: u32 = 0x7E00;
 /// `511 * 2^(31 - 24)`
 const LARGEST_SHARED: f32 = 65_408.0;
 
-pub(super) fn encode(format: Format, texel: [Word<'_>; 4]) -> Vec<Word<'_>> {
+pub(crate) fn encode(format: Format, texel: [Word<'_>; 4]) -> Vec<Word<'_>> {
     let mut words = vec![texel[0].builder.word(0); format.texel_words()];
     let shared = (format.numeric() == Numeric::SharedExponent).then(|| shared_exponent(texel));
     if let Some(exponent) = shared {

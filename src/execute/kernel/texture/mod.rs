@@ -18,7 +18,8 @@ mod lod;
 mod tests;
 
 use super::{Float, MemoryId, Word};
-use crate::resource::{Dim, ImageLayout, ImageType};
+use crate::resource::{Dim, Format, ImageLayout, ImageType};
+pub(crate) use encode::encode;
 
 /// An image as a shader sees it. The layout has passed `Image::check` for the type.
 pub(crate) struct Texture<'a> {
@@ -96,6 +97,12 @@ impl Texture<'_> {
     fn layers(&self) -> u32 {
         self.layout.planes() / self.planes_in_layer()
     }
+}
+
+/// What a shader reads of a texel that is in no image. Only sRGB looks at the memory, which starts with its table.
+pub(crate) fn decode<'b>(format: Format, words: &[Word<'b>], srgb_table: MemoryId) -> [Word<'b>; 4] {
+    let texture = Texture { ty: ImageType::PLAIN, layout: &ImageLayout::of_texel(format), memory: srgb_table };
+    texture.normalize(texture.unpack(words))
 }
 
 /// The index brought below `count`, and the mask of the lanes where it was so already.

@@ -33,6 +33,7 @@ fn is_cleared(ops: &[&str]) -> bool {
     let listing: Listing = text.parse().unwrap_or_else(|error| panic!("{error}"));
     let memory = MemoryId { index: 2, constant: false };
     let setup = Setup {
+        role: None,
         bound: vec![Choices {
             listed: vec![(0, Bound { workgroup_bytes: Some(256), ..Bound::to(memory) })],
             count: 1,

@@ -46,6 +46,7 @@ fn lifted_with(ops: &str, change: impl FnOnce(&mut Setup)) -> Lifted {
     let text = format!("{count} instructions\n\n{HEADER}\n{}\n", ops.join("\n"));
     let listing: Listing = text.parse().unwrap_or_else(|error| panic!("{error}"));
     let mut setup = Setup {
+        role: None,
         bound: [2, 3, 4].map(|index| only(MemoryId { index, constant: false })).into(),
         inputs: vec![Feed::Zero],
         built_ins: Vec::new(),

@@ -38,10 +38,15 @@ impl Output {
 
     /// The key of the output at the lowest location, which is the one that makes a fragment shader's picture.
     ///
+    /// If that went to a target, it is the name of the image.
+    ///
     /// # Errors
     ///
     /// If the shader has no output at a location.
     pub fn lowest_location(&self) -> Result<&str> {
+        if let Some(target) = &self.target {
+            return Ok(target);
+        }
         ensure!(!matches!(self.extent, Extent::Workgroups { .. }), "a compute shader makes no picture");
         let located = self.keys().filter_map(|key| Some((key.strip_prefix("location:")?.parse::<u32>().ok()?, key)));
         let lowest = located.min().map(|(_, key)| key);
@@ -53,14 +58,21 @@ impl Output {
         self.table.column(self.lowest_location()?)
     }
 
-    /// The picture that [`crate::Shader::draw`] would give.
+    /// The picture that [`crate::Shader::draw`] or [`crate::Sequence::picture`] would give.
     pub fn picture(&self) -> Result<Picture> {
-        Ok(self.picture_of(self.drawn()?))
+        match (&self.target, &self.pixels) {
+            (Some(target), _) => float_mode::standard(|| Ok(self.level(target)?.picture())),
+            (None, Some(pixels)) => Ok(pixels.clone()),
+            (None, None) => Ok(self.picture_of(self.drawn()?)),
+        }
     }
 
     /// Writes the lowest output location as an OpenEXR file of 32-bit floats.
     pub fn save_exr(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.save_exr_of(self.drawn()?, path.as_ref())
+        match &self.target {
+            Some(target) => self.save_image_exr(target, path),
+            None => self.save_exr_of(self.drawn()?, path.as_ref()),
+        }
     }
 
     fn picture_of(&self, column: &Column) -> Picture {

@@ -36,7 +36,8 @@ pub(crate) fn of_decoration(decoration: Decoration) -> Support {
         | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId | NoSignedWrap | NoUnsignedWrap
         | AliasScopeINTEL | NoAliasINTEL | CacheControlLoadINTEL | CacheControlStoreINTEL => Support::Inert,
         // There is no perspective, and the one sample is at the pixel's centre.
-        NoPerspective | Centroid | Sample | OverrideCoverageNV => Support::Inert,
+        NoPerspective | Centroid | Sample => Support::Honoured,
+        OverrideCoverageNV => Support::Inert,
         // For the stages and fixed functions around the shader.
         Patch | Stream | XfbBuffer | XfbStride | PassthroughNV | ViewportRelativeNV | SecondaryViewportRelativeNV
         | PerTaskNV => Support::Inert,

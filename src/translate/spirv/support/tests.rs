@@ -38,7 +38,13 @@ fn listing_with(old: Operand, new: Operand) -> Result<String> {
     let mut stream = read::from_assembly(MODULE)?.remove(0);
     let mut operands = stream.instructions.iter_mut().flat_map(|inst| &mut inst.operands);
     *operands.find(|operand| **operand == old).expect("the module has it") = new;
-    let request = Request { stream: &stream, entry: &entry_points(&stream)[0], constants: &[], optimize: true };
+    let request = Request {
+        stream: &stream,
+        entry: &entry_points(&stream)[0],
+        constants: &[],
+        optimize: true,
+        shares_constants: false,
+    };
     Ok(translate(&request)?.to_string())
 }
 

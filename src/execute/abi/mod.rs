@@ -1,8 +1,10 @@
 //! What a kernel and its driver agree on: what it is specialised to, the rows and words they share, and its requests.
 
+pub(crate) mod draw;
+
 use crate::execute::kernel::{self, MemoryId, Sweep, VECTOR_LANES};
 use crate::listing::{
-    BuiltIn, Combine, DEFAULT_SUBGROUP_SIZE, ImageOp, Key, LaneOp, Listing, MemoryOp, Op, PortKey, Quads, Scalar, Stage,
+    BuiltIn, Combine, DEFAULT_SUBGROUP_SIZE, ImageOp, Key, Listing, MemoryOp, Op, Quads, Scalar, Stage,
 };
 use crate::resource::{ImageLayout, Sampler};
 
@@ -22,6 +24,15 @@ pub(crate) struct Setup {
     /// Of a compute shader.
     pub seating: Option<Seating>,
     pub subgroups: Subgroups,
+    /// None if the shader runs by itself.
+    pub role: Option<draw::Role>,
+}
+
+impl Setup {
+    /// Of a fragment shader in a draw.
+    pub fn shading(&self) -> Option<&draw::Shading> {
+        if let Some(draw::Role::Fragments(shading)) = &self.role { Some(shading) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,6 +152,9 @@ pub(crate) enum Feed {
     /// The origin, then the step in x, then that in y.
     Linear(u32),
     PerVertex(u32),
+    Attribute(draw::Fetch),
+    /// From this word of each vertex's record in [`draw::Shading::varyings`].
+    Varying(u32),
 }
 
 /// The shader need not have the built-in, since some decide what others are.
@@ -332,30 +346,30 @@ pub(crate) struct Needs {
     /// It reads [`row::IN_USE`], [`row::HELPER`] and [`row::MUTED`]. Otherwise spare lanes must repeat the work of
     /// real ones, which saves masking them.
     pub exact_lanes: bool,
+    /// It has effects, or can tell which lanes are on.
+    pub sees_lanes: bool,
     pub subgroups: Subgroups,
 }
 
 impl Needs {
     pub fn of(listing: &Listing, setup: &Setup) -> Self {
         let sees_lanes = listing.uses(|it| match it.op() {
-            Op::Lanes(op) => !op.is_derivative() && op != LaneOp::QuadFill,
+            Op::Lanes(op) => !op.is_of_quads(),
             Op::Memory(op) => {
                 !matches!(op, MemoryOp::Load | MemoryOp::Length | MemoryOp::AddressOf | MemoryOp::MemoryBarrier)
             }
             op => matches!(op, Op::Image(ImageOp::Write | ImageOp::Atomic) | Op::Printf),
         });
-        let is_plain = listing.stage == Stage::Fragment && setup.watch == Watch::Nothing;
-        let sees_helpers = has_input(listing, |it| it == BuiltIn::HelperInvocation);
+        let sees_lanes = sees_lanes || setup.watch != Watch::Nothing || listing.has_input(BuiltIn::HelperInvocation);
+        // In a draw spare lanes have stale inputs, and could loop for ever.
+        let may_loop = || setup.role.is_some() && listing.loops();
         Self {
             neighbours: looks_at_neighbours(listing),
-            exact_lanes: sees_lanes || !is_plain || sees_helpers,
+            exact_lanes: sees_lanes || listing.stage != Stage::Fragment || may_loop(),
+            sees_lanes,
             subgroups: setup.subgroups,
         }
     }
-}
-
-fn has_input(listing: &Listing, is_wanted: fn(BuiltIn) -> bool) -> bool {
-    listing.inputs.iter().any(|it| matches!(it.key, PortKey::BuiltIn(it) if is_wanted(it)))
 }
 
 fn looks_at_neighbours(listing: &Listing) -> bool {
