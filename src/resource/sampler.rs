@@ -40,6 +40,8 @@ pub struct Sampler {
     pub min_lod: f32,
     /// The greatest level of detail, which wins over `min_lod`. The default is 1000.
     pub max_lod: f32,
+    /// Whether coordinates count texels, and don't run from 0 to 1. Then only the first level is read.
+    pub unnormalized: bool,
 }
 
 impl Default for Sampler {
@@ -54,6 +56,7 @@ impl Default for Sampler {
             lod_bias: 0.0,
             min_lod: 0.0,
             max_lod: 1000.0,
+            unnormalized: false,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::address::{Axis, SNAPPED_SIDE, Span, Tap, split, unnormalize};
 use super::cube::{self, Projection};
-use super::level::Level;
+use super::level::{Level, Side};
 use super::lod::{nearest_level, padded};
 use super::{Lookup, Texture};
 use crate::execute::kernel::{Builder, Float, Half, Op, Word};
@@ -85,7 +85,7 @@ struct Sampling<'a, 'b> {
     texture: &'a Texture<'a>,
     sampler: &'a Sampler,
     lookup: &'a Lookup<'b>,
-    /// Normalized, one for each axis of a plane.
+    /// One for each axis of a plane.
     coords: Vec<Float<'b>>,
     /// The first of the layer.
     plane: Word<'b>,
@@ -208,9 +208,18 @@ impl<'a, 'b> Sampling<'a, 'b> {
         let span = |axis: usize| {
             let (side, mode) = (level.sides[axis], self.sampler.address[axis]);
             let offset = offset.get(axis).copied().filter(|offset| offset.constant() != Some(0));
-            Axis { side, mode, filter, offset, snaps }.span(self.coords[axis])
+            Axis { side, mode, filter, offset, snaps }.span(self.normalized(self.coords[axis], side, filter))
         };
         (0..self.coords.len()).map(span).collect()
+    }
+
+    fn normalized(&self, coord: Float<'b>, side: Side<'b>, filter: Filter) -> Float<'b> {
+        match (self.sampler.unnormalized, filter) {
+            (false, _) => coord,
+            // From a texel's edge, rounding could lead into its neighbour.
+            (true, Filter::Nearest) => (coord.floor() + 0.5) / side.texels.int_to_float(),
+            (true, Filter::Linear) => coord / side.texels.int_to_float(),
+        }
     }
 
     /// The texel or border at the taps that the bits of `corner` pick, the lowest for x.

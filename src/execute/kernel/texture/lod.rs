@@ -37,7 +37,7 @@ impl Texture<'_> {
 
     /// The level of detail within the limits of the lookup and the sampler, and between zero and `highest`.
     pub(super) fn clamped_lod<'b>(&self, sampler: &Sampler, lookup: &Lookup<'b>, highest: f32) -> Float<'b> {
-        let highest = positive_or_zero(sampler.max_lod.min(highest));
+        let highest = if sampler.unnormalized { 0.0 } else { positive_or_zero(sampler.max_lod.min(highest)) };
         if positive_or_zero(sampler.min_lod) >= highest {
             return lookup.coords[0].builder().float(highest);
         }
