@@ -10,7 +10,7 @@ use super::data::{Bytes, Input, Part, Texels};
 use super::mesh::Mesh;
 use super::provenance::Subject;
 use crate::execute::pipeline::Pipeline;
-use crate::resource::Image;
+use crate::resource::{Format, Image};
 
 impl<'a> Job<'a> {
     /// Whether it takes a [`Sequence`](crate::Sequence) to run: it has passes, named images, or anything of a draw.
@@ -19,7 +19,7 @@ impl<'a> Job<'a> {
         let mut given = data.resources.values();
         let has_views = given.any(|it| {
             matches!(&it.bytes, Some(Bytes::Named(part)) if !part.is_all())
-                || matches!(it.image, Some(Texels::Named { .. }))
+                || matches!(it.image, Some(Texels::Named { .. } | Texels::InBuffer { .. }))
         });
         !self.passes.is_empty()
             || self.repeat.is_some()
@@ -66,6 +66,15 @@ impl<'a> Job<'a> {
     #[must_use]
     pub fn bind_named_image(self, key: &str, name: &str, first_level: u32) -> Self {
         let texels = Some(Texels::Named { name: name.to_owned(), first_level });
+        self.resource(key, |given| given.image = texels).asking(Subject::Image(key.to_owned()))
+    }
+
+    /// Makes a [named buffer](Job::named_buffer) the memory of a texel buffer, which other bindings may share.
+    ///
+    /// The format has texels of 4, 8, 12 or 16 bytes, and is not sRGB.
+    #[must_use]
+    pub fn bind_named_texels(self, key: &str, name: &str, format: Format) -> Self {
+        let texels = Some(Texels::InBuffer { name: name.to_owned(), format });
         self.resource(key, |given| given.image = texels).asking(Subject::Image(key.to_owned()))
     }
 

@@ -37,6 +37,7 @@ impl Channel {
 struct Row {
     name: &'static str,
     vulkan: ktx2::Format,
+    vulkan_name: &'static str,
     numeric: Numeric,
     /// A letter for each field from the lowest bit up. Depth is `r`, and `-` is no channel.
     fields: &'static str,
@@ -62,6 +63,7 @@ macro_rules! formats {
         const ROWS: &[Row] = &[$(Row {
             name: $name,
             vulkan: ktx2::Format::$vulkan,
+            vulkan_name: stringify!($vulkan),
             numeric: Numeric::$numeric,
             fields: $fields,
             bits: &$bits,
@@ -192,6 +194,11 @@ impl Format {
         self.texel_bytes().div_ceil(4)
     }
 
+    /// Whether an image's memory is just its texels, with neither padding nor the table of sRGB.
+    pub(crate) fn lies_as_in_buffers(self) -> bool {
+        self.texel_bytes().is_multiple_of(4) && self.numeric() != Numeric::Srgb
+    }
+
     /// Red, green, blue and alpha. A 64-bit channel shows as two: its low word is red and its high word green.
     pub(crate) fn channels(self) -> [Option<Channel>; 4] {
         let row = self.row();
@@ -251,6 +258,17 @@ impl Format {
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|format| format.name() == name)
+    }
+
+    /// Without `VK_FORMAT_`.
+    pub(crate) fn vulkan_name(self) -> &'static str {
+        self.row().vulkan_name
+    }
+
+    pub(crate) fn from_vulkan_name(name: &str) -> Option<Self> {
+        let packed_rgba8 = name.strip_prefix("A8B8G8R8_").and_then(|rest| rest.strip_suffix("_PACK32"));
+        let name = packed_rgba8.map_or(name.to_owned(), |numeric| format!("R8G8B8A8_{numeric}"));
+        Self::ALL.iter().copied().find(|format| format.vulkan_name() == name)
     }
 
     pub(super) fn vulkan(self) -> ktx2::Format {

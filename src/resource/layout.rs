@@ -38,7 +38,7 @@ impl Shape {
         })
     }
 
-    pub(super) fn size(self) -> [u32; 3] {
+    pub(crate) fn size(self) -> [u32; 3] {
         match self {
             Shape::D1(width) => [width, 1, 1],
             Shape::D2([width, height]) => [width, height, 1],
@@ -47,7 +47,7 @@ impl Shape {
         }
     }
 
-    pub(super) fn full_levels(self) -> u32 {
+    pub(crate) fn full_levels(self) -> u32 {
         u32::BITS - self.size().into_iter().fold(0, u32::max).leading_zeros()
     }
 }
@@ -106,6 +106,12 @@ impl ImageLayout {
             return Err(Error::limit(message));
         }
         Ok(layout)
+    }
+
+    /// Of the one row that so many bytes of a buffer hold.
+    pub fn of_buffer(format: Format, bytes: usize) -> Result<Self> {
+        ensure!(format.lies_as_in_buffers(), "texels of {} cannot share a buffer's memory", format.name());
+        Self::new(format, Shape::D1((bytes / format.texel_bytes()) as u32), 1, 1)
     }
 
     /// Of a single texel.

@@ -6,7 +6,7 @@ use crate::error::{Result, ensure};
 /// What a shader reads for the channels that a format lacks.
 pub(super) const MISSING: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
 
-pub(super) fn words_of(texel: &[u8]) -> [u32; 4] {
+pub(crate) fn words_of(texel: &[u8]) -> [u32; 4] {
     let mut words = [0u32; 4];
     bytemuck::cast_slice_mut(&mut words)[..texel.len()].copy_from_slice(texel);
     words

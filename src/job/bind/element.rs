@@ -27,6 +27,8 @@ pub(super) struct Element<'a> {
     pub named: Option<&'a Part>,
     /// Likewise its named image, and the first of its levels.
     pub named_image: Option<(&'a str, u32)>,
+    /// Likewise the named buffer that holds its texels.
+    pub named_texels: Option<(&'a str, Format)>,
     pub shared_image: Option<(ImageLayout, MemoryId)>,
     /// They are written over the bytes, in order.
     pub patches: Vec<Patch<'a>>,
@@ -181,9 +183,11 @@ impl<'a> Element<'a> {
             let fits_one = || sharers().filter_map(Resource::image).any(|other| image.check(other).is_ok());
             self.image =
                 Some(if resource.count != Count::Single && fits_one() { image } else { image.adapted_to(ty)? });
-            self.named_image = None;
+            (self.named_image, self.named_texels) = (None, None);
         } else if let Some(Texels::Named { name, first_level }) = texels {
             self.named_image = Some((name.as_str(), *first_level));
+        } else if let Some(Texels::InBuffer { name, format }) = texels {
+            self.named_texels = Some((name.as_str(), *format));
         }
         self.sampler = sampler.or(self.sampler);
         if let (Some(bytes), Some(block)) = (bytes, block) {

@@ -131,7 +131,7 @@ impl<'a> Named<'a> {
                 let filled = FilledImage { colour: if is_far { vec![1.0] } else { filled.colour.clone() }, ..*filled };
                 filled.image(ty.unwrap_or(&ImageType::PLAIN), &mut self.filled_bytes)
             }
-            Texels::Named { .. } => unreachable!("only a binding refers to a named image"),
+            Texels::Named { .. } | Texels::InBuffer { .. } => unreachable!("only a binding refers to what has a name"),
         }
     }
 
@@ -224,7 +224,8 @@ impl<'a> Allocator<'_, 'a> {
                 .named
                 .map(|part| part.name.as_str())
                 .into_iter()
-                .chain(element.named_image.map(|(name, _)| name));
+                .chain(element.named_image.map(|(name, _)| name))
+                .chain(element.named_texels.map(|(name, _)| name));
             written.extend(names.filter_map(|name| named.all.get_index_of(name)));
         }
         let (mut sharing, mut updates) = (Sharing { named, written, known: Vec::new() }, Vec::new());
@@ -237,6 +238,11 @@ impl<'a> Allocator<'_, 'a> {
                 let share = named.buffer(part, fixed_bytes(listing.sharers(*owner))).map_err(blame)?;
                 updates.extend(element.patches.drain(..).map(|patch| Update { share: share.clone(), patch }));
                 element.buffer_memory = Some(sharing.memory(share, &mut self.stores)?);
+            }
+            if let Some((name, format)) = element.named_texels {
+                let share = named.buffer(&Part::all_of(name), 0).map_err(blame)?;
+                let layout = ImageLayout::of_buffer(format, share.len).map_err(blame)?;
+                element.shared_image = Some((layout, sharing.memory(share, &mut self.stores)?));
             }
             if let Some((name, first_level)) = element.named_image {
                 let (slot, layout) = named.image(name).map_err(blame)?;

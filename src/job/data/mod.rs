@@ -17,7 +17,7 @@ use super::mesh::Mesh;
 use super::provenance::Subject;
 use crate::error::Result;
 use crate::resource::npy::{self, Array};
-use crate::resource::{Image, Sampler};
+use crate::resource::{Format, Image, Sampler};
 use drawing::{Attribute, Drawing};
 use filled::{FilledBuffer, FilledImage};
 use value::Value;
@@ -105,6 +105,11 @@ pub(super) enum Texels {
     Named {
         name: String,
         first_level: u32,
+    },
+    /// The bytes of one of the job's named buffers, as one row.
+    InBuffer {
+        name: String,
+        format: Format,
     },
 }
 
