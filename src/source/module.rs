@@ -11,7 +11,7 @@ use super::language::Language;
 use super::options::Options;
 use super::settings::Settings;
 use super::{Source, folder_of, identify};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 use crate::listing::{Listing, SpecConstant};
 use crate::translate::spirv::read::Stream;
 use crate::{float_mode, limits, translate};
@@ -65,6 +65,22 @@ impl Module {
     /// Reads the bytes of a file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::read(bytes, None)
+    }
+
+    // The next three are for a script, which says what its shaders are.
+
+    pub(crate) fn from_source(text: &str, language: Language) -> Result<Self> {
+        Ok(Self { content: Content::Source(Box::new(SourceCode::new(text.to_owned(), language)?)), path: None })
+    }
+
+    pub(crate) fn from_assembly(text: &str) -> Result<Self> {
+        Ok(Self { content: Content::Spirv(Source::Assembly(text.into()).streams()?), path: None })
+    }
+
+    pub(crate) fn from_binary(bytes: &[u8]) -> Result<Self> {
+        let magic = [spirv::MAGIC_NUMBER.to_le_bytes(), spirv::MAGIC_NUMBER.to_be_bytes()];
+        ensure!(magic.iter().any(|magic| bytes.starts_with(magic)), "the shader lacks the magic number of SPIR-V");
+        Self::from_bytes(bytes)
     }
 
     fn read(bytes: &[u8], named: Option<Language>) -> Result<Self> {
@@ -203,5 +219,6 @@ fn with_request<T>(streams: &[Stream], settings: &Settings, work: Work<T>) -> Re
         constants: &settings.constants,
         shares_constants,
         optimize: !settings.unoptimized,
+        clamps_indices: settings.clamps_indices,
     })
 }

@@ -15,6 +15,8 @@ pub struct Settings {
     pub(crate) entry: Option<String>,
     pub(crate) constants: Vec<(String, Number)>,
     pub(crate) unoptimized: bool,
+    /// A script can ask that an index out of range reads and writes the nearest element.
+    pub(crate) clamps_indices: bool,
     pub(crate) compiling: Options,
     /// For all the sources of a golden check, whatever their language.
     pub(crate) compiling_defaults: Options,

@@ -31,6 +31,8 @@ pub(crate) struct Request<'a> {
     /// They are for another shader too, so a name that this one lacks is no mistake.
     pub shares_constants: bool,
     pub optimize: bool,
+    /// Each index of an access chain is brought into range, as by `spirv-opt --graphics-robust-access`.
+    pub clamps_indices: bool,
 }
 
 pub(crate) fn translate(request: &Request) -> Result<Listing> {

@@ -5,7 +5,7 @@ use spirv::Op;
 use super::pointer::{Pointer, Root};
 use super::{Meaning, Translator};
 use crate::error::{Result, bail};
-use crate::listing::{self, Arg, Count, DataShape, Form, Math, OUTSIDE, Type};
+use crate::listing::{self, Arg, Count, DataShape, Form, Math, MemoryOp, OUTSIDE, Type};
 use crate::translate::ir::{Apply, Expr};
 use crate::translate::spirv::instruction::{Id, Inst};
 
@@ -33,7 +33,12 @@ impl Translator<'_, '_> {
 
     /// Follows one index of an access chain.
     fn step(&mut self, mut pointer: Pointer, id: Id) -> Result<Pointer> {
-        let index = self.words(id, 1)?;
+        let mut index = self.words(id, 1)?;
+        if self.clamps_indices
+            && let Some(last) = self.last_index(&pointer)?
+        {
+            index = self.kept(index.binary(Math::Min, Type::Int, last).with_word(Math::Max, Type::Int, 0));
+        }
         if let Root::Resource { index: resource, element: element @ None } = &mut pointer.root
             && self.program.resources[*resource as usize].count != Count::Single
         {
@@ -85,6 +90,28 @@ impl Translator<'_, '_> {
             pointer.offset = Some(self.kept(offset));
         }
         Ok(Pointer { shape: Some(element), ..pointer })
+    }
+
+    /// That of the last element of what it points at. None for a struct, and for an array of no known length.
+    fn last_index(&mut self, pointer: &Pointer) -> Result<Option<Expr>> {
+        if let Root::Resource { index, element: None } = pointer.root {
+            match self.program.resources[index as usize].count {
+                Count::Single => {}
+                Count::Array(count) => return Ok(Some(Expr::word(count - 1))),
+                Count::Unbounded => return Ok(None),
+            }
+        }
+        let count = match pointer.shape()?.form() {
+            Form::Array { length: Some(length), .. } => *length,
+            Form::Array { length: None, .. } if matches!(pointer.root, Root::Resource { .. }) => {
+                let length = self.access(MemoryOp::Length, 1, &Pointer { offset: None, ..pointer.clone() }, 1)?.done();
+                return Ok(Some(length.with_word(Math::Sub, Type::Int, 1)));
+            }
+            Form::Numbers(matrix) if matrix.columns > 1 => matrix.columns,
+            Form::Numbers(vector) => vector.rows,
+            Form::Array { length: None, .. } | Form::Struct(_) => return Ok(None),
+        };
+        Ok(Some(Expr::word(count - 1)))
     }
 }
 

@@ -85,6 +85,7 @@ pub(crate) fn translate(request: &Request) -> Result<Program> {
         float_controls: float_controls::FloatControls::of(module, entry_point)?,
         invariant_outputs: Vec::new(),
         has_workgroup_blocks: false,
+        clamps_indices: request.clamps_indices,
         views: FxHashMap::default(),
         names: UniqueNames::default(),
         globals: FxHashMap::default(),
@@ -120,6 +121,7 @@ struct Translator<'a, 'm> {
     invariant_outputs: Vec<VariableId>,
     /// Whether workgroup memory is laid out by decorations.
     has_workgroup_blocks: bool,
+    clamps_indices: bool,
     /// The resource that stands for each type that a pointer is followed to.
     views: FxHashMap<(BufferKind, Id, DataShape), u32>,
     /// Those that the resources have taken.

@@ -43,6 +43,7 @@ fn listing_with(old: Operand, new: Operand) -> Result<String> {
         entry: &entry_points(&stream)[0],
         constants: &[],
         optimize: true,
+        clamps_indices: false,
         shares_constants: false,
     };
     Ok(translate(&request)?.to_string())
