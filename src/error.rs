@@ -212,6 +212,20 @@ impl Error {
         self
     }
 
+    /// Replaces its file and line, for an error in a text that lies within that file.
+    pub(crate) fn moved_to(mut self, path: &Path, line: u32) -> Self {
+        (self.0.file, self.0.line) = (Some(path.to_owned()), Some(line));
+        self
+    }
+
+    /// Moves it to the line that refers to its file. Its own place becomes part of the context.
+    pub(crate) fn cited_at(mut self, path: &Path, line: u32) -> Self {
+        let own = self.0.file.is_some().then(|| self.0.position()).flatten();
+        let parts: Vec<String> = own.into_iter().chain(self.0.context.take()).collect();
+        (self.0.context, self.0.column) = (Some(parts.join(", ")).filter(|it| !it.is_empty()), None);
+        self.moved_to(path, line)
+    }
+
     /// Says what stands at the place, such as a binding or a key, unless the error already does.
     #[must_use]
     pub fn within(mut self, context: impl Into<String>) -> Self {
@@ -278,18 +292,23 @@ impl Error {
     }
 }
 
-impl fmt::Display for Details {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(&self.message))?;
-        let position = match (self.file.as_deref().map(Path::display), self.line, self.column) {
+impl Details {
+    fn position(&self) -> Option<String> {
+        match (self.file.as_deref().map(Path::display), self.line, self.column) {
             (Some(file), Some(line), Some(column)) => Some(format!("{file}:{line}:{column}")),
             (Some(file), Some(line), None) => Some(format!("{file}:{line}")),
             (Some(file), None, _) => Some(file.to_string()),
             (None, Some(line), Some(column)) => Some(format!("line {line}, column {column}")),
             (None, Some(line), None) => Some(format!("line {line}")),
             (None, None, _) => None,
-        };
-        match (&position, &self.context) {
+        }
+    }
+}
+
+impl fmt::Display for Details {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&printable(&self.message))?;
+        match (&self.position(), &self.context) {
             (Some(position), Some(context)) => write!(f, "\n  --> {} ({})", printable(position), printable(context))?,
             (Some(place), None) | (None, Some(place)) => write!(f, "\n  --> {}", printable(place))?,
             (None, None) => {}

@@ -20,7 +20,8 @@
 //! # Ok::<(), spv2rp::Error>(())
 //! ```
 //!
-//! A [`Sequence`] draws triangles, and runs several passes over the same buffers and images.
+//! A [`Sequence`] draws triangles, and runs several passes over the same buffers and images. A [`Script`] is a test
+//! in AmberScript.
 //!
 //! [`reflect`] walks a listing's ops and interface, and [`golden`] checks a folder of shaders against stored results.
 //!
@@ -48,6 +49,7 @@ mod limits;
 mod listing;
 mod remedy;
 mod resource;
+pub mod script;
 mod source;
 mod stack;
 mod translate;
@@ -78,6 +80,7 @@ pub use job::warning::Warning;
 pub use listing::{Description, Listing, Number, reflect};
 pub use remedy::{Remedy, Wording};
 pub use resource::{AddressMode, Border, Compare, Filter, Format, Image, Picture, Sampler, Shape, save};
+pub use script::Script;
 pub use source::input::InputKind;
 pub use source::language::{Compiler, Language, ShaderStage};
 pub use source::module::Module;

@@ -1,4 +1,5 @@
-//! The sizes past which input is refused. `docs/support.md`, `docs/sources.md` and `docs/data-files.md` state them.
+//! The sizes past which input is refused. `docs/support.md`, `docs/sources.md`, `docs/data-files.md` and
+//! `docs/scripts.md` state them.
 
 /// Bytes of a module, listing or job file.
 pub(crate) const FILE_BYTES: u64 = 64 << 20;
@@ -82,6 +83,19 @@ pub(crate) const LOCATIONS: u32 = 1_024;
 pub(crate) const INVOCATIONS: u64 = 1 << 32;
 /// Values and items that a job expects.
 pub(crate) const EXPECTATIONS: usize = 65_536;
+/// Bytes of a script's buffers together, and likewise of the files that it uses.
+pub(crate) const SCRIPT_BYTES: usize = 1 << 30;
+/// Shaders of a script, and likewise its buffers, samplers, structs, pipelines and virtual files.
+pub(crate) const SCRIPT_NAMES: usize = 4_096;
+pub(crate) const SCRIPT_NAME_BYTES: usize = 1_024;
+/// Commands that a script runs, with each round of a `REPEAT` counted.
+pub(crate) const SCRIPT_STEPS: usize = 1 << 21;
+/// Descriptors of a script's pipeline, and likewise its vertex buffers and the constants of each of its shaders.
+pub(crate) const PIPELINE_PARTS: usize = 1_024;
+/// Numbers in a script's struct, with those of the structs in it.
+pub(crate) const STRUCT_NUMBERS: usize = 1_024;
+/// Cells of a `DRAW_GRID`.
+pub(crate) const GRID_CELLS: usize = 1 << 20;
 /// Lines that the buffers of a typed golden result may take.
 pub(crate) const TYPED_GOLDEN_LINES: usize = 1 << 20;
 /// Bytes that one run's picture or output values may take.

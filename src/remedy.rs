@@ -20,6 +20,8 @@ pub enum Remedy {
     SkipUnsupported,
     /// Read the file as a job, and not as a shader.
     LoadAsJob,
+    /// Run the file as a script, and not as a shader.
+    RunScript,
     /// Allow more loop rounds.
     RaiseLoopBudget,
     /// Run a part of the picture at a time.
@@ -52,6 +54,7 @@ impl fmt::Display for Remedy {
             Remedy::CheckSources => f.write_str("`Check::sources` takes sources as fixtures"),
             Remedy::SkipUnsupported => f.write_str("`Check::skip_unsupported` counts the others as skipped"),
             Remedy::LoadAsJob => f.write_str("if it is a job, read it with `Job::load`"),
+            Remedy::RunScript => f.write_str("read it with `Script::load`"),
             Remedy::RaiseLoopBudget => f.write_str("raise the job's `max_iterations` if that is meant"),
             Remedy::RunRegions => f.write_str("run a part at a time, with `Job::region`"),
             Remedy::ShowValues => f.write_str("`Shader::run` on the job gives the values"),

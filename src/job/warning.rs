@@ -62,7 +62,7 @@ impl fmt::Display for Warning {
 impl Module {
     /// The settings for source code that this file has no use for.
     pub fn warnings(&self, settings: &Settings) -> Vec<Warning> {
-        let Options { defines, include_paths, compiler, stage } = &settings.compiling;
+        let Options { defines, include_paths, compiler, stage, virtual_files: _ } = &settings.compiling;
         let mut given =
             vec![(Subject::Defines, !defines.is_empty()), (Subject::IncludePaths, !include_paths.is_empty())];
         let reason = match self.language() {

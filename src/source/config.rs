@@ -44,6 +44,7 @@ impl Config {
             include_paths: file.include_paths.iter().map(|include| super::folder_of(path).join(include)).collect(),
             compiler: file.compiler,
             stage: None,
+            ..Options::default()
         };
         options.check_defines()?;
         Ok(Self { path: path.to_owned(), options, exclude: file.exclude })

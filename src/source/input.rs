@@ -23,6 +23,8 @@ pub enum InputKind {
     Shader,
     /// A job file.
     Job,
+    /// An AmberScript file.
+    Script,
     /// A buffer or an image.
     Resource,
 }
@@ -30,7 +32,7 @@ pub enum InputKind {
 impl InputKind {
     fn limit(self) -> u64 {
         match self {
-            InputKind::Shader | InputKind::Job => limits::FILE_BYTES,
+            InputKind::Shader | InputKind::Job | InputKind::Script => limits::FILE_BYTES,
             InputKind::Resource => limits::RESOURCE_BYTES,
         }
     }

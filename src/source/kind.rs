@@ -74,6 +74,9 @@ pub(super) fn of_text(text: &str, named: Option<Language>) -> Result<TextKind> {
     if start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '}'])) {
         return Err(Error::invalid("this file is JSON, not a shader").with_remedy(Remedy::LoadAsJob));
     }
+    if start.starts_with(super::SCRIPT_MARK) {
+        return Err(Error::invalid("this file is an AmberScript test, not a shader").with_remedy(Remedy::RunScript));
+    }
     // Our own two forms go first, since both can quote any source language. The earliest mark decides.
     // Only Slang can quote assembly in turn.
     for line in code(text).map(str::trim).filter(|_| named != Some(Language::Slang)) {

@@ -13,13 +13,16 @@ pub(crate) mod options;
 pub(crate) mod settings;
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result, bail, ensure};
 use crate::float_mode;
 use crate::translate::spirv::read::{self, Stream};
 use kind::TextKind;
 use language::Language;
+
+/// What an AmberScript file starts with.
+pub(crate) const SCRIPT_MARK: &str = "#!amber";
 
 /// A shader, in one of the forms that we can tell.
 #[derive(Debug, PartialEq)]
@@ -45,6 +48,19 @@ impl Source<'_> {
 /// Empty for a file in the current folder.
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new(""))
+}
+
+/// Takes out each `.`, and each `..` with the name before it. Links are not looked at.
+pub(crate) fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if plain.file_name().is_some() => _ = plain.pop(),
+            _ => plain.push(component),
+        }
+    }
+    plain
 }
 
 /// A path as people would type it: from the current folder, if it lies in that.

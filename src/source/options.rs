@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::de::{self, Deserialize, Deserializer};
 
@@ -16,6 +17,8 @@ pub(crate) struct Options {
     pub include_paths: Vec<PathBuf>,
     pub compiler: Option<Compiler>,
     pub stage: Option<ShaderStage>,
+    /// The texts that `#include` finds at these paths, in place of any file there. The paths have no dots to take out.
+    pub virtual_files: Arc<BTreeMap<PathBuf, Arc<str>>>,
 }
 
 impl Options {

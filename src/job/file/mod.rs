@@ -198,6 +198,7 @@ impl Job<'_> {
             include_paths: file.include_paths.iter().map(|path| folder.join(path)).collect(),
             compiler: file.compiler,
             stage: file.stage,
+            ..Options::default()
         };
         job.settings.compiling.check_defines()?;
         for (key, value) in file.spec_constants.entries {

@@ -23,6 +23,7 @@ use crate::error::{Error, Result};
 use crate::listing::{Count, DataShape, Number, Resource};
 use crate::resource::{Image, Picture};
 use component::{Component, Word};
+pub(crate) use export::save::{converts_images, prepare_image_save};
 use finding::Finding;
 use message::Message;
 use notes::Notes;

@@ -95,7 +95,7 @@ impl<'a> Run<'a> {
     }
 }
 
-pub(in crate::job) fn too_many_messages() -> Error {
+pub(crate) fn too_many_messages() -> Error {
     Error::limit(format!("the shader printed more than the limit of {} messages", stages::MOST_MESSAGES))
 }
 

@@ -2,6 +2,6 @@
 //! to [`launch`].
 
 pub(crate) mod kernels;
-pub(super) mod launch;
+pub(crate) mod launch;
 pub(crate) mod pass;
 pub(crate) mod shader;

@@ -14,7 +14,8 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::source::input::InputKind;
 use crate::source::language::Language;
-use crate::source::{self, folder_of};
+use crate::source::options::Options;
+use crate::source::{self, folder_of, without_dots};
 
 pub(super) struct Copied {
     /// The copy to compile.
@@ -22,14 +23,14 @@ pub(super) struct Copied {
     pub included: Vec<PathBuf>,
 }
 
-pub(super) fn copy(path: &Path, text: &str, include_paths: &[PathBuf], scratch: &mut Scratch) -> Result<Copied> {
-    let mut copier = Copier { include_paths, scratch, files: IndexMap::new(), bytes: 0, depth: 0 };
+pub(super) fn copy(path: &Path, text: &str, options: &Options, scratch: &mut Scratch) -> Result<Copied> {
+    let mut copier = Copier { options, scratch, files: IndexMap::new(), bytes: 0, depth: 0 };
     let main = copier.copy(path, text)?;
     Ok(Copied { main, included: copier.files.into_values().skip(1).map(|file| file.original).collect() })
 }
 
 struct Copier<'a> {
-    include_paths: &'a [PathBuf],
+    options: &'a Options,
     scratch: &'a mut Scratch,
     /// By their real paths.
     files: IndexMap<PathBuf, File>,
@@ -97,7 +98,10 @@ impl Copier<'_> {
         let Some(path) = self.find(&name.replace('\\', "/"), is_quoted, includer) else { return Ok(None) };
         let key = real(&path);
         if !self.files.contains_key(&key) {
-            let bytes = InputKind::Shader.read_file(&path)?;
+            let bytes = match self.options.virtual_files.get(&path) {
+                Some(text) => text.as_bytes().to_vec(),
+                None => InputKind::Shader.read_file(&path)?,
+            };
             self.bytes += bytes.len() as u64;
             self.depth += 1;
             self.check_limits()?;
@@ -125,8 +129,11 @@ impl Copier<'_> {
     fn find(&self, name: &str, is_quoted: bool, includer: &Path) -> Option<PathBuf> {
         let open = self.files.values().rev().filter(|file| file.is_open).map(|file| &*file.original);
         let beside = [includer].into_iter().chain(open).map(folder_of).filter(|_| is_quoted);
-        let folders = beside.chain(self.include_paths.iter().map(PathBuf::as_path));
-        let found = folders.map(|folder| folder.join(name)).find(|path| path.is_file())?;
+        let folders = beside.chain(self.options.include_paths.iter().map(PathBuf::as_path));
+        let mut paths = folders.map(|folder| folder.join(name));
+        let found_virtual =
+            paths.clone().map(|path| without_dots(&path)).find(|it| self.options.virtual_files.contains_key(it));
+        let found = found_virtual.or_else(|| paths.find(|path| path.is_file()))?;
         Some(found.components().filter(|component| *component != Component::CurDir).collect())
     }
 

@@ -101,7 +101,7 @@ impl<'a> Call<'a> {
         let mut scratch = Scratch::new()?;
         let (input, included) = match compiler {
             Compiler::Glslang | Compiler::Glslc => {
-                let copied = includes::copy(path, &source.text, &request.options.include_paths, &mut scratch)?;
+                let copied = includes::copy(path, &source.text, &request.options, &mut scratch)?;
                 (copied.main, copied.included)
             }
             // It finds modules by their files' names and places, and reads every encoding itself.

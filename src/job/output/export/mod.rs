@@ -1,6 +1,6 @@
 //! A result's outputs, images and buffers as pictures and files.
 
-mod save;
+pub(super) mod save;
 
 use std::path::Path;
 

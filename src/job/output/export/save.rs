@@ -136,6 +136,16 @@ impl Output {
     }
 }
 
+/// Whether the file's extension names a format for images, and not raw bytes.
+pub(crate) fn converts_images(path: &Path) -> bool {
+    !matches!(FileKind::of(path), FileKind::Raw)
+}
+
+/// For an image that is in no [`Output`].
+pub(crate) fn prepare_image_save<'a>(level: Level<'a>, path: &Path) -> Result<Save<'a>> {
+    prepare_image(level, FileKind::of(path)).map_err(|error| error.in_file(path))
+}
+
 fn prepare_image(level: Level<'_>, kind: FileKind) -> Result<Save<'_>> {
     Ok(match kind {
         FileKind::Png => Box::new(move |path| level.save_png(path)),
