@@ -13,7 +13,7 @@ const GLSLANG_VERSION: &str = "16.6";
 fn fixtures_match_their_golden_files() {
     let mut check = Check::new("spirv-fixtures", "golden").sources(true).bless(std::env::var_os("BLESS").is_some());
     if !installed::has_version("glslang", GLSLANG_VERSION) {
-        check = check.exclude("*.{comp,frag}");
+        check = check.exclude("*.{comp,frag,amber}");
     }
     check.assert();
 }

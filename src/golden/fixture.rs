@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::content::Kind;
 use super::folder::File;
 use crate::job::builder::Job;
+use crate::script::Script;
 use crate::source::language::Language;
 use crate::source::module::Module;
 
@@ -13,6 +14,7 @@ pub(super) enum Form {
     Module,
     Source,
     Job,
+    Script,
 }
 
 pub(super) struct Fixture {
@@ -28,12 +30,14 @@ pub(super) struct Fixture {
 
 impl Fixture {
     pub fn recognize(file: File) -> Option<Self> {
-        let endings = [(".spv", Form::Module), (".spvasm", Form::Module), (".job.json", Form::Job)];
+        let endings =
+            [(".spv", Form::Module), (".spvasm", Form::Module), (".job.json", Form::Job), (".amber", Form::Script)];
         let ended = endings.iter().find_map(|&(ending, form)| Some((file.name.strip_suffix(ending)?, form)));
         let (stem, form) = ended.or_else(|| Language::of_name(&file.path).map(|_| (&*file.name, Form::Source)))?;
         let (shader, named) = match form {
             Form::Module | Form::Source => (Some(file.path.clone()), Some(Vec::new())),
             Form::Job => Job::paths_in(&file.path).map_or((None, None), |(shader, files)| (shader, Some(files))),
+            Form::Script => (None, Some(Script::load(&file.path).map_or(Vec::new(), |it| it.files().to_vec()))),
         };
         Some(Self { stem: stem.to_owned(), form, shader, named, file })
     }
@@ -50,12 +54,17 @@ impl Fixture {
         self.form == Form::Source && Module::load(self.path()).is_ok_and(|module| module.is_header())
     }
 
-    /// The golden file of a module with one entry point, or of a small job.
-    pub fn usual_golden(&self) -> String {
+    /// The golden file of a module with one entry point, or of a small job. A script has none.
+    pub fn usual_golden(&self) -> Option<String> {
         match self.form {
-            Form::Module | Form::Source => self.stem.clone() + Kind::Listing.ending(),
-            Form::Job => self.stem.clone() + Kind::Result.ending(),
+            Form::Module | Form::Source => Some(self.golden_of_only_entry()),
+            Form::Job => Some(self.stem.clone() + Kind::Result.ending()),
+            Form::Script => None,
         }
+    }
+
+    pub fn golden_of_only_entry(&self) -> String {
+        self.stem.clone() + Kind::Listing.ending()
     }
 
     /// That of one of several entry points, whose name must neither leave the folder nor upset a file system.
@@ -70,7 +79,10 @@ impl Fixture {
     pub fn might_give(&self, golden: &str) -> bool {
         golden.strip_prefix(&self.stem).is_some_and(|rest| match self.form {
             Form::Job => rest == Kind::Result.ending() || rest == Kind::Picture.ending(),
-            _ => rest.starts_with('.') && rest.ends_with(Kind::Listing.ending()) && !rest.contains('/'),
+            Form::Script => false,
+            Form::Module | Form::Source => {
+                rest.starts_with('.') && rest.ends_with(Kind::Listing.ending()) && !rest.contains('/')
+            }
         })
     }
 }

@@ -115,7 +115,7 @@ impl Check {
         self
     }
 
-    /// Also takes each GLSL, HLSL, WGSL and Slang file that has an entry point as a fixture.
+    /// Also takes each GLSL, HLSL, WGSL and Slang file that has an entry point as a fixture, and each `.amber` script.
     ///
     /// A job may name a source either way. The `spv2rp.toml` files in a source's folder and above apply.
     pub fn sources(mut self, sources: bool) -> Self {
@@ -138,6 +138,8 @@ impl Check {
     }
 
     /// Counts an entry point of a stage that doesn't run as [`Status::Skipped`], where it would otherwise fail.
+    ///
+    /// Likewise a script that needs anything unsupported.
     pub fn skip_unsupported(mut self, skip: bool) -> Self {
         self.skip_unsupported = skip;
         self

@@ -12,12 +12,13 @@ use super::content::Content;
 use super::fixture::{Fixture, Form};
 use super::store::{Comparison, Store};
 use super::{answer, pixels};
-use crate::error::{Error, Result, ensure, printable};
+use crate::error::{Error, ErrorKind, Result, ensure, printable};
 use crate::job::builder::Job;
 use crate::job::expect::picture::UnmetPicture;
 use crate::job::run::shader::Shader;
 use crate::job::sequence::Sequence;
 use crate::remedy::Remedy;
+use crate::script::Script;
 use crate::source::folder_of;
 use crate::source::module::Module;
 use crate::source::settings::Settings;
@@ -25,7 +26,8 @@ use crate::source::settings::Settings;
 pub(super) struct Outcome<'a> {
     pub fixture: &'a Fixture,
     pub comparisons: Result<Vec<Comparison>>,
-    pub skipped: Vec<Case>,
+    /// What was skipped, and scripts that passed.
+    pub without_golden: Vec<Case>,
 }
 
 /// Those of the fixtures that ran to their end.
@@ -63,15 +65,16 @@ struct Producer<'a> {
 
 impl Producer<'_> {
     fn outcome<'f>(&self, fixture: &'f Fixture) -> Outcome<'f> {
-        let mut skipped = Vec::new();
+        let mut without_golden = Vec::new();
         let comparisons = match fixture.form {
-            Form::Module | Form::Source => self.listings(fixture, &mut skipped),
+            Form::Module | Form::Source => self.listings(fixture, &mut without_golden),
             Form::Job => self.answer(fixture).map(|comparison| vec![comparison]).or_else(|error| {
-                skipped.push(self.skip(fixture.name(), error)?);
+                without_golden.push(self.skip(fixture.name(), error)?);
                 Ok(Vec::new())
             }),
+            Form::Script => self.script(fixture).map(|case| without_golden.push(case)).map(|()| Vec::new()),
         };
-        Outcome { fixture, comparisons: comparisons.map_err(|error| error.in_file(fixture.path())), skipped }
+        Outcome { fixture, comparisons: comparisons.map_err(|error| error.in_file(fixture.path())), without_golden }
     }
 
     fn module(&self) -> Result<&Module> {
@@ -90,7 +93,7 @@ impl Producer<'_> {
         let mut comparisons = Vec::new();
         for entry in &entries {
             let (golden, title) = match entries.len() {
-                1 => (fixture.usual_golden(), fixture.name().to_owned()),
+                1 => (fixture.golden_of_only_entry(), fixture.name().to_owned()),
                 _ => (fixture.golden_of_entry(entry), format!("{} ({entry})", fixture.name())),
             };
             match module.translate(&self.with_defaults(Settings::default().entry(entry))) {
@@ -124,6 +127,22 @@ impl Producer<'_> {
             answer::of(&shader(self.module()?, job.settings())?, job, show)?
         };
         self.store.compare(fixture.stem.clone() + content.kind().ending(), content)
+    }
+
+    /// Its own expectations take the place of a golden file.
+    fn script(&self, fixture: &Fixture) -> Result<Case> {
+        let settings = self.with_defaults(Settings::default());
+        let outcome = match Script::load(fixture.path()).and_then(|it| it.with_settings(settings).threads(1).run()) {
+            Err(error) if error.kind() == ErrorKind::Unsupported && self.check.skip_unsupported => {
+                return Ok(skipped_for(fixture.name(), &error));
+            }
+            outcome => outcome?,
+        };
+        outcome.verify()?;
+        let name = printable(fixture.name());
+        let remarks = outcome.remarks().iter().map(|remark| format!("{name}:{}: {}\n", remark.line, remark.message));
+        let idle = (outcome.expectations() == 0).then(|| format!("{name} has no `EXPECT`, so nothing was checked\n"));
+        Ok(Case::new(fixture.name(), Status::Passed, remarks.chain(idle).collect()))
     }
 
     /// Gives the error back unless the check may skip what it is about.

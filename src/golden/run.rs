@@ -57,6 +57,9 @@ pub(super) fn run(check: &Check) -> Result<Report> {
     let lenient: Vec<&str> = cases.iter().filter(is_lenient).map(|case| case.name.as_str()).collect();
     let way_on = Remedy::CheckSources.worded(check.wording);
     notes.extend(report::note(LENIENT, &lenient));
+    let has_remarks = |case: &&Case| case.status == Status::Passed && !case.details.is_empty();
+    notes.extend(cases.iter().filter(has_remarks).flat_map(|case| case.details.lines().map(str::to_owned)));
+    notes.extend(report::note(&format!("these scripts were not run; {way_on}"), &selection.unasked_scripts(check)));
     notes.extend(report::note(DOUBTFUL, &survey.doubtful));
     notes.extend(report::note(&format!("these golden files were not checked; {way_on}"), &survey.of_unasked_sources));
     Ok(Report::new(cases, notes, store.gallery.take()))
@@ -71,9 +74,9 @@ fn settle(check: &Check, store: &Store, selection: &Selection, survey: &Survey, 
     let has_fixtures = |folder: &str| selection.fixtures().any(|fixture| fixture.name().starts_with(folder));
     // Orphans go first: where the file system ignores case, one may stand in the place of a renamed file.
     let mut cases: Vec<Case> = survey.orphans.iter().map(|it| store.disown(it.name, has_fixtures)).collect();
-    cases.par_extend(outcomes.into_par_iter().flat_map_iter(|Outcome { fixture, comparisons, skipped }| {
+    cases.par_extend(outcomes.into_par_iter().flat_map_iter(|Outcome { fixture, comparisons, without_golden }| {
         match comparisons {
-            Ok(comparisons) => comparisons.into_iter().map(|it| store.settle(it)).chain(skipped).collect(),
+            Ok(comparisons) => comparisons.into_iter().map(|it| store.settle(it)).chain(without_golden).collect(),
             Err(error) => vec![Case::failed(fixture.name(), &error.worded(check.wording))],
         }
     }));
@@ -93,10 +96,12 @@ fn refuse_clashes(outcomes: &mut [Outcome], deferred: &[Fixture]) {
     for Outcome { fixture, comparisons, .. } in &*outcomes {
         match comparisons {
             Ok(comparisons) => comparisons.iter().for_each(|comparison| claim(&comparison.name, fixture)),
-            Err(_) => claim(&fixture.usual_golden(), fixture),
+            Err(_) => fixture.usual_golden().iter().for_each(|golden| claim(golden, fixture)),
         }
     }
-    deferred.iter().for_each(|fixture| claim(&fixture.usual_golden(), fixture));
+    for fixture in deferred {
+        fixture.usual_golden().iter().for_each(|golden| claim(golden, fixture));
+    }
 
     for Outcome { comparisons, .. } in outcomes {
         let clash = comparisons.iter().flatten().find_map(|Comparison { name, .. }| {

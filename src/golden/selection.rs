@@ -39,7 +39,7 @@ impl Selection {
         for fixture in files.into_par_iter().filter_map(Fixture::recognize).collect::<Vec<_>>() {
             if exclusions.cover(&fixture.file)? {
                 excluded.push(fixture);
-            } else if fixture.form == Form::Source && !check.sources {
+            } else if matches!(fixture.form, Form::Source | Form::Script) && !check.sources {
                 unasked_sources.push(fixture);
             } else {
                 fixtures.push(fixture);
@@ -69,6 +69,11 @@ impl Selection {
         self.chosen.iter().chain(&self.deferred)
     }
 
+    pub fn unasked_scripts(&self, check: &Check) -> Vec<&str> {
+        let scripts = self.unasked_sources.iter().filter(|fixture| fixture.form == Form::Script);
+        scripts.map(Fixture::name).filter(|name| check.chooses(name)).collect()
+    }
+
     /// All that don't run, and whose golden files stay.
     pub fn resting(&self) -> impl Iterator<Item = &Fixture> {
         self.deferred.iter().chain(&self.excluded).chain(&self.unasked_sources)
@@ -84,7 +89,10 @@ fn refuse_empty<T>(check: &Check, excluded: &[Fixture], unasked_sources: &[Fixtu
         return Err(error.with_remedy(Remedy::CheckSources));
     }
     ensure!(excluded.is_empty(), "every fixture in {place} is excluded");
-    ensure!(!check.sources, "{place} holds no source with an entry point, and no .spv, .spvasm or .job.json file");
+    ensure!(
+        !check.sources,
+        "{place} holds no source with an entry point, and no .spv, .spvasm, .job.json or .amber file"
+    );
     bail!("{place} holds no .spv, .spvasm or .job.json file")
 }
 

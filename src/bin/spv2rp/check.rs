@@ -32,13 +32,13 @@ pub struct Args {
     /// Check only the fixtures whose path contains this
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
-    /// Also take GLSL, HLSL, WGSL and Slang files as fixtures
+    /// Also take GLSL, HLSL, WGSL, Slang and AmberScript files as fixtures
     #[arg(long)]
     sources: bool,
     /// Leave out the files and folders that match, as in .gitignore
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
-    /// Count the stages that don't run, such as geometry, as skipped
+    /// Count the stages that don't run, such as geometry, and unsupported scripts as skipped
     #[arg(long)]
     skip_unsupported: bool,
     /// Show buffers in golden results as typed members, and not as hex
