@@ -14,6 +14,7 @@ mod prepare;
 mod remedies;
 mod run;
 mod save;
+mod script;
 mod summary;
 mod terminal;
 mod trace;
@@ -34,6 +35,7 @@ Examples:
   spv2rp run lit.vert lit.frag --mesh teapot.obj -o teapot.png
   spv2rp run --job case.job.json --format json         print exact values
   spv2rp run --job case.job.json --diagnose            find the first NaN
+  spv2rp run test.amber                                run an AmberScript test
   spv2rp trace --job case.job.json --pixel 3,0         follow one pixel, op by op
   spv2rp check shaders --sources --bless               write the golden files
 
@@ -45,7 +47,7 @@ Exit status: 0 done; 1 bad input, a golden file differs or an expectation fails;
 enum Command {
     /// Prints a shader's listing
     Translate(translate::Args),
-    /// Runs a shader, a draw or several passes, and makes a picture or prints its values
+    /// Runs a shader, a draw, several passes or a script, and makes a picture or prints its values
     Run(run::Args),
     /// Compares a folder's listings, results and pictures with golden files
     Check(check::Args),

@@ -74,7 +74,8 @@ pub fn read(path: &Path, kind: InputKind) -> Result<Vec<u8>> {
 
 #[derive(clap::Args)]
 pub struct Running {
-    /// SPIR-V, a listing, or GLSL, HLSL, WGSL or Slang; `-` is standard input. It wins over the job's
+    /// SPIR-V, a listing, or GLSL, HLSL, WGSL or Slang; `-` is standard input. It wins over the job's. `run` also
+    /// takes AmberScript
     #[arg(required_unless_present = "job")]
     pub file: Option<PathBuf>,
     /// Makes it a draw, with FILE as the vertex shader and this as the fragment shader

@@ -12,6 +12,9 @@ pub fn as_options(remedy: &Remedy) -> Option<String> {
         Remedy::CheckSources => "--sources takes sources as fixtures".into(),
         Remedy::SkipUnsupported => "--skip-unsupported counts the others as skipped".into(),
         Remedy::LoadAsJob => "if it is a job, pass it with `--job`".into(),
+        Remedy::RunScript => {
+            "`spv2rp run FILE` runs a script from a file, and `check --sources` a folder of them".into()
+        }
         Remedy::RaiseLoopBudget => "raise --max-iterations if that is meant".into(),
         Remedy::RunRegions => "run a part at a time, with --region".into(),
         Remedy::ShowValues => "`spv2rp run --job JOB --format json` shows the values".into(),

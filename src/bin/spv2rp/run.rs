@@ -9,13 +9,14 @@ use crate::options::{Format, Running};
 use crate::prepare::Prepared;
 use crate::save::Files;
 use crate::terminal::Level;
-use crate::{ignored, overwrite, summary, terminal};
+use crate::{ignored, overwrite, script, summary, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
   spv2rp run shader.spv --size 640x360 --set time=1.5 --texture albedo=wood.png -o frame.png
   spv2rp run lit.vert lit.frag --mesh teapot.obj -o teapot.png
   spv2rp run --job case.job.json --format json
+  spv2rp run test.amber -o framebuffer.png
   spv2rp run step.spv --workgroups 64 --buffer particles=in.bin --save particles=out.bin";
 
 /// The size of a picture file, where nothing says otherwise. Printed values default to one pixel.
@@ -25,24 +26,27 @@ const PICTURE_SIZE: [u32; 2] = [256; 2];
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    running: Running,
+    pub running: Running,
     #[command(flatten)]
-    files: Files,
+    pub files: Files,
     /// Prints the result [default: text, unless a file is written]
     #[arg(long)]
-    format: Option<Format>,
+    pub format: Option<Format>,
     /// Shows buffers in JSON as typed members, and not as hex
     #[arg(long)]
-    typed: bool,
+    pub typed: bool,
     /// Reports the first NaN, infinity, index out of range and integer division by zero
     #[arg(long)]
-    diagnose: bool,
+    pub diagnose: bool,
     /// Prints this form of the shader in place of the result. It runs only if there is a file to write
     #[arg(long, value_name = "FORM", conflicts_with = "format")]
-    dump: Option<Form>,
+    pub dump: Option<Form>,
 }
 
 pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
+    if let Some(path) = args.running.file.as_deref().filter(|path| script::is_script(path)) {
+        return script::run(path, &args);
+    }
     let only_draws = |listing: Option<&Listing>| args.files.wants_picture(listing) && args.format.is_none();
     let Prepared { modules, work } =
         args.running.prepare(|listing| if only_draws(listing) { PICTURE_SIZE } else { [1; 2] })?;

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use spv2rp::{Listing, Output};
+use spv2rp::script::Outcome;
+use spv2rp::{Error, ErrorKind, Listing, Output};
 
 use crate::extension;
 use crate::options::Running;
@@ -61,6 +62,27 @@ impl Files {
             save_lowest(output, path)?;
         }
         self.save.iter().try_for_each(|(name, path)| save(output, name, path))
+    }
+
+    /// `-o` is the last framebuffer, and `--save` any of the script's buffers.
+    pub fn write_script(&self, outcome: &Outcome) -> spv2rp::Result<()> {
+        self.save.iter().try_for_each(|(name, path)| outcome.check_save(name, path))?;
+        if let Some(path) = &self.output {
+            let no_draw = || {
+                Error::new(ErrorKind::Invalid, "the script draws nothing, so `-o` has no picture to write")
+                    .with_help("`--save NAME=FILE` writes a buffer or an image")
+            };
+            let name = outcome.framebuffer().ok_or_else(no_draw)?;
+            extension::warn_unless_picture(path);
+            if extension::gets_png(path) { outcome.picture(name)?.save(path) } else { outcome.save(name, path) }?;
+        }
+        for (name, path) in &self.save {
+            if !extension::is_converted(path) {
+                extension::warn_unless_raw(path);
+            }
+            outcome.save(name, path)?;
+        }
+        Ok(())
     }
 }
 
