@@ -84,10 +84,11 @@ fn other_names_for_ids_change_nothing() {
 /// Puts the lines in a random order in which each id is still defined before it is used.
 fn shuffle_declarations(random: &mut Random, lines: &mut [Vec<String>]) {
     random.shuffle(lines);
-    let defined = |line: &[String]| line[0].starts_with('%').then(|| line[0].clone());
+    let is_forward = |line: &[String]| line[0] == "OpTypeForwardPointer";
+    let defined = |line: &[String]| ids(&line[..1 + usize::from(is_forward(line))]).next().cloned();
     let mut undefined: HashSet<String> = lines.iter().filter_map(|line| defined(line)).collect();
     for at in 0..lines.len() {
-        let is_ready = |line: &Vec<String>| ids(&line[1..]).all(|id| !undefined.contains(id));
+        let is_ready = |line: &Vec<String>| is_forward(line) || ids(&line[1..]).all(|id| !undefined.contains(id));
         lines.swap(at, at + lines[at..].iter().position(is_ready).unwrap_or(0));
         defined(&lines[at]).inspect(|id| _ = undefined.remove(id));
     }

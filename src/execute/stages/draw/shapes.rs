@@ -156,8 +156,8 @@ impl<'a> Shaper<'a> {
     fn depth_bias(&self, vertices: [Vertex; 3], format: Format) -> f32 {
         let DepthBias { constant, slope, clamp } = self.pipeline.depth_bias;
         let least_step = match format.channels()[0] {
-            // One step of 24 bits can vanish when a float is rounded to them. Vulkan allows two.
-            Some(channel) if channel.numeric == Numeric::Unorm => (1.0 / channel.mask() as f32).max(f32::EPSILON),
+            // One step can vanish in rounding, and Vulkan allows two.
+            Some(channel) if channel.numeric == Numeric::Unorm => 2.0 / (channel.mask() + 1) as f32,
             _ => {
                 const EXPONENT: u32 = 0x7F80_0000;
                 let greatest = vertices.iter().map(|it| it.depth().abs()).fold(0.0, f32::max);
