@@ -21,7 +21,7 @@
 //! ```
 //!
 //! A [`Sequence`] draws triangles, and runs several passes over the same buffers and images. A [`Script`] is a test
-//! in AmberScript.
+//! in AmberScript. A [`Function`] is one function of a shader, to be called from a test.
 //!
 //! [`reflect`] walks a listing's ops and interface, and [`golden`] checks a folder of shaders against stored results.
 //!
@@ -34,6 +34,7 @@
 //! | `wgsl` | naga | WGSL needs `tint` or `naga` on the PATH |
 //! | `config` | `spv2rp.toml`, and patterns that exclude fixtures | |
 //! | `npy` | NumPy's files | |
+//! | `csv` | rows of arguments in CSV files | |
 //! | `mesh` | OBJ and glTF meshes | |
 //! | `compressed` | JPEG, and BC and Zstandard in KTX2 | |
 //! | `exr` | reading EXR files | those that are written have the same pixels, but are not compressed |
@@ -55,6 +56,7 @@ mod stack;
 mod translate;
 
 pub use debug::dump::Dump;
+pub use debug::statements::{Fragment, Statement, Statements, TargetChange, Variable};
 pub use debug::trace::{Step, Trace};
 pub use error::{Error, ErrorKind, Result};
 pub use execute::abi::Fault;
@@ -66,12 +68,15 @@ pub use job::data::address::Address;
 pub use job::data::drawing::{Attribute, Indices, RenderTarget};
 pub use job::data::value::Value;
 pub use job::extent::Invocation;
+pub use job::function::{Function, Results, ShaderType};
 pub use job::mesh::Mesh;
 pub use job::omission::Omission;
 pub use job::output::Output;
 pub use job::output::component::{Component, Word};
-pub use job::output::finding::{Finding, Site};
+pub use job::output::coverage::Coverage;
+pub use job::output::finding::{Finding, Related};
 pub use job::output::message::Message;
+pub use job::output::site::{Caller, Location, Site};
 pub use job::provenance::Subject;
 pub use job::run::pass::Pass;
 pub use job::run::shader::Shader;

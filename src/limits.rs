@@ -116,3 +116,9 @@ pub(crate) const INCLUDED_FILES: usize = 4_096;
 pub(crate) const INCLUDE_DEPTH: usize = 100;
 /// One run of a compiler from the PATH.
 pub(crate) const COMPILE_TIME: std::time::Duration = std::time::Duration::from_secs(120);
+
+/// Words of memory whose accesses a diagnosis remembers, and barriers that only some invocations have come to so far.
+pub(crate) const WATCHED_WORDS: usize = 1 << 22;
+pub(crate) const WATCHED_BARRIERS: usize = 1 << 18;
+/// Rows that a function is called on at once.
+pub(crate) const ROWS: usize = 1 << 26;

@@ -7,34 +7,22 @@ use serde::Serialize;
 
 use super::slot_types::SlotTypes;
 use crate::error::{Error, Result};
-use crate::execute::abi::{StepValues, Target, Watch};
-use crate::execute::stages::{Event, Region};
+use crate::execute::abi::{StepValues, Watch};
+use crate::execute::stages::Event;
 use crate::float_mode;
 use crate::job::builder::Job;
-use crate::job::extent::{Dimensions, Extent, Invocation};
-use crate::job::output::finding::Site;
-use crate::job::run::pass::Pass;
-use crate::job::run::shader::{Goal, Shader};
-use crate::job::sequence::{Frames, Sequence};
+use crate::job::extent::Invocation;
+use crate::job::output::site::Site;
+use crate::job::run::launch::Reported;
+use crate::job::run::shader::Shader;
+use crate::job::sequence::Sequence;
 use crate::listing::{Arg, Instruction, Listing, Number, Op, Printer, Slots, without_subscript};
 
 impl Shader {
     /// Follows one pixel, vertex or compute invocation, op by op.
     pub fn trace(&self, job: &mut Job, invocation: Invocation) -> Result<Trace> {
-        let number = Extent::new(self.listing().stage, job.dimensions)?.number_of(invocation)?;
-        let region = match invocation {
-            Invocation::Pixel(origin) => Some(Region { origin, size: [1; 2] }),
-            Invocation::Vertex(_) | Invocation::Global(_) => None,
-        };
-        let dimensions = Dimensions { region, ..job.dimensions };
-        let goal =
-            Goal { dimensions, target: Target::Values, watch: Watch::Steps, traced: Some(number), runs_once: false };
-        float_mode::standard(|| {
-            let mut pass: Pass = self.pass(job, goal)?;
-            pass.run()?;
-            let reported = pass.reported;
-            Ok(Trace::new(self.listing(), reported.events.steps, reported.is_complete))
-        })
+        let (listing, reported) = self.follow(job, invocation, Watch::Steps)?;
+        Ok(float_mode::standard(|| Trace::new(&listing, reported)))
     }
 }
 
@@ -44,14 +32,9 @@ impl Sequence<'_> {
     /// `pass` is a name, or a number from 1; without it, it is the last that has such an invocation. In a draw, a pixel
     /// runs once for each primitive that covers it, and a vertex is that of the first instance.
     pub fn trace(&mut self, pass: Option<&str>, invocation: Invocation) -> Result<(Trace, &Listing)> {
-        let (index, _) = self.shader_with(pass, invocation)?;
-        let goal = Goal { watch: Watch::Nothing, ..Goal::values(self.job()) };
-        let mut frames: Frames = Frames::new(self, goal, Some((index, invocation)))?;
-        frames.run()?;
-        let (steps, is_complete) = std::mem::take(&mut frames.steps);
-        drop(frames);
+        let (_, reported) = self.follow(pass, invocation, Watch::Steps)?;
         let listing = self.shader_with(pass, invocation)?.1.listing();
-        Ok((float_mode::standard(|| Trace::new(listing, steps, is_complete)), listing))
+        Ok((float_mode::standard(|| Trace::new(listing, reported)), listing))
     }
 }
 
@@ -137,7 +120,7 @@ impl Trace {
         Ok(self)
     }
 
-    fn new(listing: &Listing, events: Vec<Event>, complete: bool) -> Self {
+    fn new(listing: &Listing, reported: Reported) -> Self {
         let printer = Printer::new(listing);
         let mut types = SlotTypes::new(listing);
         let step = |event: Event| {
@@ -150,7 +133,7 @@ impl Trace {
                 values: types.read(instruction, slots),
             }
         };
-        Self { steps: events.into_iter().map(step).collect(), complete }
+        Self { steps: reported.events.steps.into_iter().map(step).collect(), complete: reported.is_complete }
     }
 }
 

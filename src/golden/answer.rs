@@ -3,6 +3,7 @@
 use super::content::Content;
 use super::digest::Digester;
 use super::result_text;
+use super::watched::Watched;
 use crate::error::{Error, Result};
 use crate::job::builder::Job;
 use crate::job::expect::Comparison;
@@ -21,13 +22,14 @@ const BAND_VALUES: u32 = 1 << 21;
 const ROW_ALIGNMENT: u32 = 16;
 
 /// `show` gets the first expected picture that is not met.
-pub(super) fn of(shader: &Shader, mut job: Job, show: impl Fn(UnmetPicture)) -> Result<Content> {
+pub(super) fn of(shader: &Shader, mut job: Job, watched: &mut Watched, show: impl Fn(UnmetPicture)) -> Result<Content> {
     let [width, height] = job.pixels().map(u64::from);
     let mut comparison = Comparison::default();
     let content = if shader.listing().makes_picture() && width * height > MOST_PIXELS_AS_TEXT {
-        draw(shader, &mut job, &mut comparison)?
+        draw(shader, &mut job, &mut comparison, watched)?
     } else {
         let output = shader.run(&mut job)?;
+        watched.add_run(&output);
         comparison.add(&job, &output)?;
         Content::Result(result_text::write(&output)?)
     };
@@ -35,8 +37,13 @@ pub(super) fn of(shader: &Shader, mut job: Job, show: impl Fn(UnmetPicture)) -> 
 }
 
 /// A pass may read any part of what another drew, so it runs in one piece.
-pub(super) fn of_sequence(mut sequence: Sequence, show: impl Fn(UnmetPicture)) -> Result<Content> {
+pub(super) fn of_sequence(
+    mut sequence: Sequence,
+    watched: &mut Watched,
+    show: impl Fn(UnmetPicture),
+) -> Result<Content> {
     let (output, mut comparison) = (sequence.run()?, Comparison::default());
+    watched.add_run(&output);
     comparison.add(sequence.job(), &output)?;
     let is_large = |picture: &Picture| u64::from(picture.width()) * u64::from(picture.height()) > MOST_PIXELS_AS_TEXT;
     let content = match sequence.makes_picture().then(|| output.picture()).transpose()?.filter(is_large) {
@@ -60,7 +67,7 @@ fn judge(mut comparison: Comparison, job: &Job, show: impl Fn(UnmetPicture)) -> 
     comparison.finish(job)
 }
 
-fn draw(shader: &Shader, job: &mut Job, comparison: &mut Comparison) -> Result<Content> {
+fn draw(shader: &Shader, job: &mut Job, comparison: &mut Comparison, watched: &mut Watched) -> Result<Content> {
     let [width, height] = job.pixels();
     if u64::from(width) * u64::from(height) > limits::RUN_BYTES / 4 {
         let limit = limits::RUN_BYTES;
@@ -71,6 +78,7 @@ fn draw(shader: &Shader, job: &mut Job, comparison: &mut Comparison) -> Result<C
     for top in (0..height).step_by(band_height as usize) {
         *job = std::mem::take(job).region([0, top], [width, band_height.min(height - top)]);
         let output = shader.run(job)?;
+        watched.add_run(&output);
         comparison.add(job, &output)?;
         digester.add(job, &output)?;
         rgba.extend_from_slice(output.picture()?.rgba());

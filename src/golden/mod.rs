@@ -42,6 +42,7 @@ mod run;
 mod selection;
 mod shift;
 mod store;
+mod watched;
 
 use std::path::PathBuf;
 
@@ -77,6 +78,9 @@ pub struct Check {
     shard: Shard,
     skip_unsupported: bool,
     typed: bool,
+    diagnose: bool,
+    strict: bool,
+    coverage: bool,
     compiling: Options,
     bless: bool,
     wording: Wording,
@@ -95,6 +99,9 @@ impl Check {
             shard: Shard { number: 1, count: 1 },
             skip_unsupported: false,
             typed: false,
+            diagnose: false,
+            strict: false,
+            coverage: false,
             compiling: Options::default(),
             bless: false,
             wording: |_| None,
@@ -148,6 +155,24 @@ impl Check {
     /// Gives every job's golden result typed members in place of hex, as [`Job::typed`](crate::Job::typed) does.
     pub fn typed(mut self, typed: bool) -> Self {
         self.typed = typed;
+        self
+    }
+
+    /// Runs each job and script as [`Job::diagnose`](crate::Job::diagnose) does. Findings become [notes](Report::notes).
+    pub fn diagnose(mut self, diagnose: bool) -> Self {
+        self.diagnose = diagnose;
+        self
+    }
+
+    /// With [`Check::diagnose`], fails each fixture that has a finding.
+    pub fn strict(mut self, strict: bool) -> Self {
+        self.strict = strict;
+        self
+    }
+
+    /// Counts the lines and branches that the jobs run, for [`Report::coverage`].
+    pub fn coverage(mut self, coverage: bool) -> Self {
+        self.coverage = coverage;
         self
     }
 

@@ -11,6 +11,7 @@ use super::case::{Case, Status};
 use super::content::Content;
 use super::fixture::{Fixture, Form};
 use super::store::{Comparison, Store};
+use super::watched::Watched;
 use super::{answer, pixels};
 use crate::error::{Error, ErrorKind, Result, ensure, printable};
 use crate::job::builder::Job;
@@ -28,6 +29,7 @@ pub(super) struct Outcome<'a> {
     pub comparisons: Result<Vec<Comparison>>,
     /// What was skipped, and scripts that passed.
     pub without_golden: Vec<Case>,
+    pub watched: Watched,
 }
 
 /// Those of the fixtures that ran to their end.
@@ -65,16 +67,23 @@ struct Producer<'a> {
 
 impl Producer<'_> {
     fn outcome<'f>(&self, fixture: &'f Fixture) -> Outcome<'f> {
-        let mut without_golden = Vec::new();
+        let (mut without_golden, mut watched) = (Vec::new(), Watched::default());
         let comparisons = match fixture.form {
-            Form::Module | Form::Source => self.listings(fixture, &mut without_golden),
-            Form::Job => self.answer(fixture).map(|comparison| vec![comparison]).or_else(|error| {
+            Form::Module | Form::Source => self.listings(fixture, &mut without_golden, &mut watched),
+            Form::Job => self.answer(fixture, &mut watched).map(|comparison| vec![comparison]).or_else(|error| {
                 without_golden.push(self.skip(fixture.name(), error)?);
                 Ok(Vec::new())
             }),
-            Form::Script => self.script(fixture).map(|case| without_golden.push(case)).map(|()| Vec::new()),
+            Form::Script => {
+                self.script(fixture, &mut watched).map(|case| without_golden.push(case)).map(|()| Vec::new())
+            }
         };
-        Outcome { fixture, comparisons: comparisons.map_err(|error| error.in_file(fixture.path())), without_golden }
+        Outcome {
+            fixture,
+            comparisons: comparisons.map_err(|error| error.in_file(fixture.path())),
+            without_golden,
+            watched,
+        }
     }
 
     fn module(&self) -> Result<&Module> {
@@ -86,7 +95,7 @@ impl Producer<'_> {
         Settings { compiling_defaults: self.check.compiling.clone(), ..settings }
     }
 
-    fn listings(&self, fixture: &Fixture, skipped: &mut Vec<Case>) -> Result<Vec<Comparison>> {
+    fn listings(&self, fixture: &Fixture, skipped: &mut Vec<Case>, watched: &mut Watched) -> Result<Vec<Comparison>> {
         let module = self.module()?;
         let entries = module.entries();
         ensure!(!entries.is_empty(), "the module has no entry point");
@@ -97,7 +106,12 @@ impl Producer<'_> {
                 _ => (fixture.golden_of_entry(entry), format!("{} ({entry})", fixture.name())),
             };
             match module.translate(&self.with_defaults(Settings::default().entry(entry))) {
-                Ok(listing) => comparisons.push(self.store.compare(golden, Content::Listing(listing.to_string()))?),
+                Ok(listing) => {
+                    if self.check.coverage {
+                        watched.add_lines_of(&listing)?;
+                    }
+                    comparisons.push(self.store.compare(golden, Content::Listing(listing.to_string()))?);
+                }
                 // Only a job can give it the value.
                 Err(error) if matches!(error.remedy(), Some(Remedy::SetConstant(_))) => {
                     skipped.push(skipped_for(&title, &error));
@@ -108,8 +122,8 @@ impl Producer<'_> {
         Ok(comparisons)
     }
 
-    fn answer(&self, fixture: &Fixture) -> Result<Comparison> {
-        let mut job = Job::load(fixture.path())?;
+    fn answer(&self, fixture: &Fixture, watched: &mut Watched) -> Result<Comparison> {
+        let mut job = Job::load(fixture.path())?.diagnose(self.check.diagnose).coverage(self.check.coverage);
         if self.check.typed {
             job = job.typed(true);
         }
@@ -122,22 +136,28 @@ impl Producer<'_> {
             Ok(Shader::new(module.translate(&self.with_defaults(settings.clone()))?).threads(1))
         };
         let content = if job.is_sequence() {
-            answer::of_sequence(Sequence::of_job(job, |path, settings| shader(&Module::load(path)?, settings))?, show)?
+            answer::of_sequence(
+                Sequence::of_job(job, |path, settings| shader(&Module::load(path)?, settings))?,
+                watched,
+                show,
+            )?
         } else {
-            answer::of(&shader(self.module()?, job.settings())?, job, show)?
+            answer::of(&shader(self.module()?, job.settings())?, job, watched, show)?
         };
         self.store.compare(fixture.stem.clone() + content.kind().ending(), content)
     }
 
     /// Its own expectations take the place of a golden file.
-    fn script(&self, fixture: &Fixture) -> Result<Case> {
+    fn script(&self, fixture: &Fixture, watched: &mut Watched) -> Result<Case> {
         let settings = self.with_defaults(Settings::default());
-        let outcome = match Script::load(fixture.path()).and_then(|it| it.with_settings(settings).threads(1).run()) {
+        let run = |script: Script| script.with_settings(settings).threads(1).diagnose(self.check.diagnose).run();
+        let outcome = match Script::load(fixture.path()).and_then(run) {
             Err(error) if error.kind() == ErrorKind::Unsupported && self.check.skip_unsupported => {
                 return Ok(skipped_for(fixture.name(), &error));
             }
             outcome => outcome?,
         };
+        watched.add_findings(outcome.findings());
         outcome.verify()?;
         let name = printable(fixture.name());
         let remarks = outcome.remarks().iter().map(|remark| format!("{name}:{}: {}\n", remark.line, remark.message));

@@ -8,6 +8,7 @@ use super::gallery::Exhibits;
 use super::html::{self, Page};
 use super::{folder, junit};
 use crate::error::{Error, Result, printable};
+use crate::job::output::coverage::Coverage;
 use crate::resource::{self, write_atomically};
 
 /// A note about these files, if there are any.
@@ -28,12 +29,18 @@ pub struct Report {
     cases: Vec<Case>,
     notes: Vec<String>,
     exhibits: Exhibits,
+    coverage: Option<Coverage>,
 }
 
 impl Report {
-    pub(super) fn new(mut cases: Vec<Case>, notes: Vec<String>, exhibits: Exhibits) -> Self {
+    pub(super) fn new(
+        mut cases: Vec<Case>,
+        notes: Vec<String>,
+        exhibits: Exhibits,
+        coverage: Option<Coverage>,
+    ) -> Self {
         cases.sort_by(|a, b| a.name.cmp(&b.name));
-        Self { cases, notes, exhibits }
+        Self { cases, notes, exhibits, coverage }
     }
 
     /// Every case, sorted by name.
@@ -44,6 +51,11 @@ impl Report {
     /// Advice for people that doesn't fail the check, such as which golden files blessing again would make stricter.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// With [`Check::coverage`](super::Check::coverage), the sum over all jobs. A shader without a job has zeros.
+    pub fn coverage(&self) -> Option<&Coverage> {
+        self.coverage.as_ref()
     }
 
     /// Whether the golden folder now holds exactly what the fixtures give.

@@ -16,6 +16,7 @@ use super::selection::Selection;
 use super::store::{Comparison, Store};
 use super::{Check, folder, mismatch};
 use crate::error::{Error, Result, ensure};
+use crate::job::output::coverage::Coverage;
 use crate::remedy::Remedy;
 
 const LENIENT: &str =
@@ -51,7 +52,13 @@ pub(super) fn run(check: &Check) -> Result<Report> {
 
     let partial = comparisons(&outcomes).filter(|comparison| comparison.agreement == Agreement::Partial);
     let partial: FxHashSet<String> = partial.map(|comparison| comparison.name.clone()).collect();
-    let cases = settle(check, &store, &selection, &survey, outcomes);
+    let (mut coverage, mut failures) = (Coverage::default(), Vec::new());
+    for Outcome { fixture, watched, .. } in &outcomes {
+        coverage.add(&watched.coverage);
+        notes.extend(watched.notes(check, fixture.name()));
+        failures.extend(watched.failure(check, fixture.name()));
+    }
+    let cases = [settle(check, &store, &selection, &survey, outcomes), failures].concat();
 
     let is_lenient = |case: &&Case| case.status == Status::Passed && partial.contains(&case.name);
     let lenient: Vec<&str> = cases.iter().filter(is_lenient).map(|case| case.name.as_str()).collect();
@@ -62,7 +69,7 @@ pub(super) fn run(check: &Check) -> Result<Report> {
     notes.extend(report::note(&format!("these scripts were not run; {way_on}"), &selection.unasked_scripts(check)));
     notes.extend(report::note(DOUBTFUL, &survey.doubtful));
     notes.extend(report::note(&format!("these golden files were not checked; {way_on}"), &survey.of_unasked_sources));
-    Ok(Report::new(cases, notes, store.gallery.take()))
+    Ok(Report::new(cases, notes, store.gallery.take(), check.coverage.then_some(coverage)))
 }
 
 /// Explains what differs or, when blessing, changes the golden folder.
@@ -74,12 +81,12 @@ fn settle(check: &Check, store: &Store, selection: &Selection, survey: &Survey, 
     let has_fixtures = |folder: &str| selection.fixtures().any(|fixture| fixture.name().starts_with(folder));
     // Orphans go first: where the file system ignores case, one may stand in the place of a renamed file.
     let mut cases: Vec<Case> = survey.orphans.iter().map(|it| store.disown(it.name, has_fixtures)).collect();
-    cases.par_extend(outcomes.into_par_iter().flat_map_iter(|Outcome { fixture, comparisons, without_golden }| {
-        match comparisons {
+    cases.par_extend(outcomes.into_par_iter().flat_map_iter(
+        |Outcome { fixture, comparisons, without_golden, .. }| match comparisons {
             Ok(comparisons) => comparisons.into_iter().map(|it| store.settle(it)).chain(without_golden).collect(),
             Err(error) => vec![Case::failed(fixture.name(), &error.worded(check.wording))],
-        }
-    }));
+        },
+    ));
     cases
 }
 

@@ -284,6 +284,13 @@ impl<'a> Job<'a> {
         self
     }
 
+    /// Makes [`crate::Shader::run`] count lines and branches, for [`crate::Output::coverage`].
+    #[must_use]
+    pub fn coverage(mut self, coverage: bool) -> Self {
+        self.control.coverage = coverage;
+        self
+    }
+
     /// Ends the run with [`crate::ErrorKind::Cancelled`] soon after another thread sets the flag.
     #[must_use]
     pub fn cancel_with(mut self, flag: Arc<AtomicBool>) -> Self {

@@ -13,6 +13,7 @@ pub const DEFAULT_MAX_ITERATIONS: u64 = 1 << 24;
 pub(super) struct Control {
     pub max_iterations: u64,
     pub diagnose: bool,
+    pub coverage: bool,
     pub cancel: Option<Arc<AtomicBool>>,
     pub progress: Option<Arc<Progress>>,
     pub is_typed: bool,
@@ -40,6 +41,7 @@ impl Default for Control {
         Self {
             max_iterations: DEFAULT_MAX_ITERATIONS,
             diagnose: false,
+            coverage: false,
             cancel: None,
             progress: None,
             is_typed: false,

@@ -13,6 +13,7 @@ mod drawing;
 pub(crate) mod expect;
 pub(crate) mod extent;
 mod file;
+pub(crate) mod function;
 pub(crate) mod mesh;
 pub(crate) mod omission;
 pub(crate) mod output;

@@ -10,8 +10,10 @@ mod names;
 mod number;
 mod op;
 mod parse;
+mod place;
 mod print;
 pub(crate) mod printf;
+pub(crate) mod probe;
 #[cfg(test)]
 mod reference;
 pub mod reflect;
@@ -29,6 +31,7 @@ pub(crate) use modes::{DEFAULT_SUBGROUP_SIZE, LARGEST_SUBGROUP, Modes, Quads};
 pub(crate) use names::{UniqueNames, WRAPPER, identifier, without_subscript};
 pub use number::Number;
 pub(crate) use op::*;
+pub(crate) use place::{SourceLine, SourcePlace};
 pub(crate) use print::{Printer, matrix_sizes};
 use rustc_hash::FxHashMap;
 pub(crate) use shape::*;
@@ -58,6 +61,10 @@ pub struct Listing {
     pub(crate) variables: Vec<Variable>,
     pub(crate) immutables: BTreeMap<u32, u32>,
     pub(crate) instructions: Vec<Instruction>,
+    /// Only a listing that was translated for debugging has these.
+    pub(crate) probes: Option<Arc<probe::Probes>>,
+    /// None for a listing that was read from text.
+    pub(crate) for_debugging: Option<probe::Retranslation>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,23 +121,6 @@ pub(crate) enum Space {
     Immutable,
     /// The numbers in this one of [`Listing::resources`], counted as if it were a variable. Its shape gives the bytes.
     Buffer(u32),
-}
-
-/// Where an op came from.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct SourcePlace {
-    pub function: Option<Arc<str>>,
-    pub source: Option<SourceLine>,
-    /// The line of the assembly or listing text. It is for messages, and never printed in a listing.
-    pub input_line: Option<u32>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct SourceLine {
-    pub file: Arc<str>,
-    pub line: u32,
-    /// Empty if the module doesn't hold its source.
-    pub text: Arc<str>,
 }
 
 impl Slots {
@@ -276,13 +266,13 @@ impl Listing {
     pub(crate) fn locate(&self, mut error: crate::error::Error, at: usize) -> crate::error::Error {
         let place = self.instructions[at].place.as_deref().cloned().unwrap_or_default();
         error = match (&place.source, &self.path) {
-            (Some(source), _) => error.in_file(&*source.file).at_line(source.line),
+            (Some(source), _) => source.locate(error).with_lines(place.excerpt()),
             (None, path) => path.iter().fold(
                 place.input_line.into_iter().fold(error, crate::error::Error::at_line),
                 crate::error::Error::in_file,
             ),
         };
-        let function = place.function.map(|name| format!("function `{name}`, ")).unwrap_or_default();
+        let function = place.function.as_ref().map(|name| format!("function `{name}`, ")).unwrap_or_default();
         error.within(format!("{function}op #{} of the listing", at + 1))
     }
 

@@ -17,6 +17,8 @@ pub(crate) enum Op {
     Move(MoveOp),
     Label,
     Printf,
+    /// Tells a debugging run what the source does: see [`super::probe`].
+    Probe,
     /// `stack_rewind` and the trace ops.
     Nothing,
     /// A call of another Skia effect.

@@ -244,15 +244,3 @@ fn immediate(bits: u32, with_reading: bool) -> String {
     let reading = if short.parse() == Ok(number) { short } else { printf::shortest(number.into(), 9) };
     format!("0x{bits:08X} ({reading}{})", if reading.contains(['.', 'e']) { "" } else { ".0" })
 }
-
-impl SourcePlace {
-    /// `blur.frag:14: sum += weight;`, or `in main`.
-    pub(crate) fn comment(&self) -> Option<String> {
-        let text = match (&self.source, &self.function) {
-            (Some(SourceLine { file, line, text }), _) if text.is_empty() => format!("{file}:{line}"),
-            (Some(SourceLine { file, line, text }), _) => format!("{file}:{line}: {text}"),
-            (None, function) => format!("in {}", function.as_ref()?),
-        };
-        Some(printable(&text).trim().to_owned())
-    }
-}

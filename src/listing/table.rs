@@ -372,6 +372,8 @@ pub(super) static ROWS: &[Row] = &[
     lanes(LaneOp::ExclusiveScan, "subgroup_exclusive_{}", "{0} = subgroupExclusive.{1}({2}{*})", SCAN).of(ALL, UpToFour).with(&[Key::Partition]),
 
     row(Op::Printf, "debug_printf", "printf({0}{*})", &[Operand::Text]).with(&[Key::Values]).ours(),
+    row(Op::Probe, "probe", "probe({0}{*})", &[Number]).with(&[Key::Values]).ours()
+        .doc("Does nothing. Only the translation that is made for debugging has it."),
     row(Op::Nothing, "stack_rewind", "", &[]).doc("Does nothing."),
     row(Op::Nothing, "trace_line", "{0}", &[Operand::Text]).doc("Does nothing, whatever its text."),
     row(Op::Nothing, "trace_var", "{0}", &[Operand::Text]).doc("Likewise."),

@@ -16,6 +16,7 @@ use crate::execute::backend::Backend;
 use crate::execute::stages::MOST_MESSAGES;
 use crate::float_mode;
 use crate::job::output::finding::Finding;
+use crate::job::output::findings::Findings;
 use crate::job::output::message::Message;
 use crate::job::output::{Output, converts_images, prepare_image_save};
 use crate::job::run::launch::too_many_messages;
@@ -88,7 +89,7 @@ pub struct Outcome {
     /// By line.
     failures: IndexMap<u32, Failure>,
     messages: Vec<Message>,
-    findings: Vec<Finding>,
+    findings: Findings,
     pub(super) memory: IndexMap<Name, Memory>,
     pub(super) remarks: Remarks,
     pub(super) framebuffer: Option<Name>,
@@ -116,7 +117,7 @@ impl Outcome {
             files: [&model.files, included].concat(),
             failures: IndexMap::new(),
             messages: Vec::new(),
-            findings: Vec::new(),
+            findings: Findings::default(),
             memory,
             remarks: model.remarks.clone(),
             framebuffer: None,
@@ -138,9 +139,7 @@ impl Outcome {
         let pass = Some(format!("line {line}"));
         self.messages.extend(output.messages().iter().map(|it| Message { pass: pass.clone(), ..it.clone() }));
         for finding in output.findings() {
-            if !self.findings.iter().any(|known| known.fault == finding.fault && known.pass == pass) {
-                self.findings.push(Finding { pass: pass.clone(), ..finding.clone() });
-            }
+            self.findings.add(finding.clone().in_pass(pass.clone()));
         }
         if self.messages.len() > MOST_MESSAGES { Err(too_many_messages()) } else { Ok(()) }
     }
@@ -183,9 +182,9 @@ impl Outcome {
         &self.messages
     }
 
-    /// With [`Script::diagnose`](super::Script::diagnose), the first fault of each kind in each `RUN`.
+    /// With [`Script::diagnose`](super::Script::diagnose), the faults of each `RUN`.
     pub fn findings(&self) -> &[Finding] {
-        &self.findings
+        &self.findings.all
     }
 
     /// The portable back end if any shader needed it. None if no shader ran.
@@ -262,7 +261,7 @@ impl Serialize for Outcome {
         map.serialize_entry("failures", &Vec::from_iter(self.failures()))?;
         map.serialize_entry("remarks", self.remarks())?;
         map.serialize_entry("messages", &self.messages)?;
-        map.serialize_entry("findings", &self.findings)?;
+        map.serialize_entry("findings", &self.findings.all)?;
         map.end()
     }
 }

@@ -10,6 +10,7 @@ mod kind;
 pub(crate) mod language;
 pub(crate) mod module;
 pub(crate) mod options;
+mod prepared;
 pub(crate) mod settings;
 
 use std::borrow::Cow;

@@ -2,19 +2,21 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::compile::SourceCode;
 use super::config::Config;
-use super::entry::{self, Choice};
+use super::entry;
 use super::input::InputKind;
 use super::language::Language;
 use super::options::Options;
+use super::prepared::Prepared;
 use super::settings::Settings;
 use super::{Source, folder_of, identify};
 use crate::error::{Error, Result, ensure};
-use crate::listing::{Listing, SpecConstant};
+use crate::listing::Listing;
 use crate::translate::spirv::read::Stream;
-use crate::{float_mode, limits, translate};
+use crate::{float_mode, limits};
 
 /// What debug lines call source code that came from no file.
 const UNNAMED: &str = "<source>";
@@ -38,7 +40,7 @@ pub struct Module {
 
 enum Content {
     /// Tint's test files hold several modules in one text.
-    Spirv(Vec<Stream>),
+    Spirv(Arc<[Stream]>),
     Listing(Box<Listing>),
     Source(Box<SourceCode>),
 }
@@ -74,7 +76,7 @@ impl Module {
     }
 
     pub(crate) fn from_assembly(text: &str) -> Result<Self> {
-        Ok(Self { content: Content::Spirv(Source::Assembly(text.into()).streams()?), path: None })
+        Ok(Self { content: Content::Spirv(Source::Assembly(text.into()).streams()?.into()), path: None })
     }
 
     pub(crate) fn from_binary(bytes: &[u8]) -> Result<Self> {
@@ -90,7 +92,7 @@ impl Module {
         let content = match identify(bytes, named)? {
             Source::Listing(text) => Content::Listing(Box::new(text.parse()?)),
             Source::Code(language, text) => Content::Source(Box::new(SourceCode::new(text.into_owned(), language)?)),
-            spirv => Content::Spirv(spirv.streams()?),
+            spirv => Content::Spirv(spirv.streams()?.into()),
         };
         Ok(Self { content, path: None })
     }
@@ -129,10 +131,7 @@ impl Module {
     pub fn translate(&self, settings: &Settings) -> Result<Listing> {
         let listing = match &self.content {
             Content::Listing(listing) => listing.check_settings(settings).map(|()| (**listing).clone()),
-            _ => self.work_on_spirv(settings, translate::translate).map(|(mut listing, overrides)| {
-                listing.constants.extend(overrides);
-                listing
-            }),
+            _ => self.prepare(settings).and_then(Prepared::into_listing),
         };
         Ok(Listing { path: self.path.clone(), ..listing.map_err(|error| self.blame(error))? })
     }
@@ -141,29 +140,45 @@ impl Module {
     ///
     /// The text is for people to read, and may change in any version. A file that is already a listing has none.
     pub fn dump_ir(&self, settings: &Settings) -> Result<String> {
-        let (text, _) = self.work_on_spirv(settings, translate::dump_ir).map_err(|error| self.blame(error))?;
-        Ok(text)
+        self.prepare(settings).and_then(|it| it.dump_ir()).map_err(|error| self.blame(error))
     }
 
-    /// Also gives the values of WGSL's overrides.
-    fn work_on_spirv<T>(&self, settings: &Settings, work: Work<T>) -> Result<(T, Vec<SpecConstant>)> {
-        float_mode::standard(|| match &self.content {
-            Content::Spirv(streams) => Ok((with_request(streams, settings, work)?, Vec::new())),
-            Content::Listing(_) => Err(Error::invalid("this is already a listing, and only SPIR-V has an IR to show")),
+    /// Makes the listing that calls one function for each row of a table.
+    pub(crate) fn translate_call(&self, function: &str, settings: &Settings) -> Result<Listing> {
+        let mut settings = Settings { function: Some(function.to_owned()), ..settings.clone() };
+        match &self.content {
+            Content::Spirv(_) => self.translate(&settings),
+            Content::Listing(_) => Err(self.blame(Error::invalid("a listing has no functions, since all are inlined"))),
             Content::Source(source) => {
-                let mut options = self.options(settings, source.language)?;
-                if source.entry_names().len() > 1 {
-                    options.stage = options.stage.or(settings.in_draw);
-                }
-                let (entry, compiled) =
-                    source.compile(self.source_path(), options, settings.entry.as_deref(), &settings.constants)?;
-                let mut settings = settings.clone().entry(entry);
-                if source.language == Language::Wgsl {
-                    settings.constants.clear();
-                }
-                Ok((with_request(&compiled.streams, &settings, work)?, compiled.overrides.clone()))
+                let (source, entry) = source.for_call(function, settings.compiling.compiler)?;
+                settings.entry.get_or_insert(entry);
+                Self { content: Content::Source(Box::new(source)), path: self.path.clone() }.translate(&settings)
             }
-        })
+        }
+    }
+
+    fn prepare(&self, settings: &Settings) -> Result<Prepared> {
+        let (mut settings, path) = (settings.clone(), self.path.clone());
+        let source = match &self.content {
+            Content::Spirv(streams) => {
+                return Ok(Prepared { streams: streams.clone(), settings, overrides: Vec::new(), path });
+            }
+            Content::Listing(_) => {
+                return Err(Error::invalid("this is already a listing, and only SPIR-V has an IR to show"));
+            }
+            Content::Source(source) => source,
+        };
+        let mut options = self.options(&settings, source.language)?;
+        if source.entry_names().len() > 1 {
+            options.stage = options.stage.or(settings.in_draw);
+        }
+        let compile = || source.compile(self.source_path(), options, settings.entry.as_deref(), &settings.constants);
+        let (entry, compiled) = float_mode::standard(compile)?;
+        settings.entry = Some(entry);
+        if source.language == Language::Wgsl {
+            settings.constants.clear();
+        }
+        Ok(Prepared { streams: compiled.streams.clone(), settings, overrides: compiled.overrides.clone(), path })
     }
 
     fn options(&self, settings: &Settings, language: Language) -> Result<Options> {
@@ -200,25 +215,4 @@ impl Language {
             _ => None,
         }
     }
-}
-
-type Work<T> = fn(&translate::Request) -> Result<T>;
-
-fn with_request<T>(streams: &[Stream], settings: &Settings, work: Work<T>) -> Result<T> {
-    let mut choices = entry::choices(streams);
-    let is_of_the_stage = |choice: &Choice| settings.in_draw.is_some_and(|stage| stage.name() == choice.entry.stage);
-    if settings.entry.is_none() && choices.iter().any(is_of_the_stage) {
-        choices.retain(is_of_the_stage);
-    }
-    let names: Vec<&str> = choices.iter().map(|choice| choice.name.as_str()).collect();
-    let Choice { stream, entry, .. } = &choices[entry::pick(&names, settings.entry.as_deref())?];
-    let shares_constants = settings.in_draw.is_some();
-    work(&translate::Request {
-        stream,
-        entry,
-        constants: &settings.constants,
-        shares_constants,
-        optimize: !settings.unoptimized,
-        clamps_indices: settings.clamps_indices,
-    })
 }

@@ -24,6 +24,8 @@ pub struct Settings {
     pub(crate) job_folder: Option<PathBuf>,
     /// It is this stage of a draw. That picks among entry points, and the constants are for the other stage too.
     pub(crate) in_draw: Option<ShaderStage>,
+    /// The function that is called for each row of a table, in place of the entry point.
+    pub(crate) function: Option<String>,
 }
 
 impl Settings {

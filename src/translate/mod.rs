@@ -13,6 +13,7 @@ pub(crate) mod spirv;
 
 use ::spirv::Op;
 
+pub(crate) use self::front::call;
 use self::ir::Program;
 use self::opt::Divergence;
 use self::spirv::EntryPoint;
@@ -31,6 +32,10 @@ pub(crate) struct Request<'a> {
     /// They are for another shader too, so a name that this one lacks is no mistake.
     pub shares_constants: bool,
     pub optimize: bool,
+    /// The listing gets probes, and is not shortened.
+    pub debugs: bool,
+    /// The function to run for each row of a table, in place of the entry point.
+    pub function: Option<&'a str>,
     /// Each index of an access chain is brought into range, as by `spirv-opt --graphics-robust-access`.
     pub clamps_indices: bool,
 }
@@ -61,7 +66,7 @@ fn with_program<T: Send>(request: &Request, finish: fn(Program, &Divergence) -> 
         if cfg!(debug_assertions) {
             ir::verify::verify(&program).map_err(|error| error.within("the IR of the module"))?;
         }
-        let divergence = opt::run(&mut program, request.optimize);
+        let divergence = opt::run(&mut program, request.optimize && !request.debugs);
         finish(program, &divergence)
     })
 }

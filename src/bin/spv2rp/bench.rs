@@ -29,7 +29,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let Prepared { modules, mut work } = args.running.prepare(|_| [256; 2])?;
     if let Some(path) = &args.output {
-        overwrite::refuse(&modules, &args.running.inputs_with(work.job()), &[Destination::of_o(path)])?;
+        overwrite::refuse(&modules, &args.running.inputs_with(work.job()), &[Destination::of("-o", path)])?;
         extension::warn_unless_picture(path);
     }
     ignored::warn_of_expectations(work.job(), "only `run` and `check` compare the result");

@@ -9,6 +9,7 @@ use anstyle::{AnsiColor, Style};
 use spv2rp::golden::{Case, Check, Report, Status};
 
 use crate::compiling::Compiling;
+use crate::watching::Watching;
 use crate::{remedies, terminal};
 
 const EXAMPLES: &str = "\
@@ -58,6 +59,8 @@ pub struct Args {
     diff_dir: Option<PathBuf>,
     #[command(flatten)]
     compiling: Compiling,
+    #[command(flatten)]
+    watching: Watching,
 }
 
 fn shard(text: &str) -> Result<(u32, u32), &'static str> {
@@ -74,6 +77,9 @@ impl Args {
             .sources(self.sources)
             .skip_unsupported(self.skip_unsupported)
             .typed(self.typed)
+            .diagnose(self.watching.diagnose)
+            .strict(self.watching.strict)
+            .coverage(self.watching.coverage.is_some())
             .shard(number, count)
             .wording(remedies::as_options);
         let Compiling { defines, include_paths, compiler } = &self.compiling;
@@ -98,12 +104,13 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         print(&mut text, &report, args.bless)?;
         out.write_all(&text.into_inner())
     })?;
-    if let Some(path) = args.junit {
+    if let Some(path) = &args.junit {
         report.save_junit(path)?;
     }
-    if let Some(path) = args.html {
+    if let Some(path) = &args.html {
         report.save_html(path)?;
     }
+    args.watching.save_coverage(report.coverage())?;
     Ok(if report.passed() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

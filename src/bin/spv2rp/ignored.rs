@@ -24,11 +24,11 @@ pub fn warn_of_run(options: &Running, warnings: &[Warning]) {
         terminal::warn(&format!("{} more parts of the job are ignored", warnings.len() - MOST_WARNINGS));
     }
     warn_of_repeats("--spec", &options.translation.spec);
-    warn_of_repeats("--set", &options.set);
+    warn_of_repeats("--set", &options.data.set);
     warn_of_repeats("--pipeline", &options.pipeline);
-    warn_of_repeats("--texture", &options.texture);
-    warn_of_repeats("--buffer", &options.buffer);
-    if options.mipmaps && options.texture.is_empty() {
+    warn_of_repeats("--texture", &options.data.texture);
+    warn_of_repeats("--buffer", &options.data.buffer);
+    if options.data.mipmaps && options.data.texture.is_empty() {
         warn("--mipmaps", "there is no `--texture`; an image in a job takes `\"mipmaps\": true`");
     }
     if options.inputs().filter(|input| input.path == Path::new("-")).count() > 1 {
@@ -67,7 +67,7 @@ pub fn warn_of_translation(options: &Translation, module: &Module, listings: &[L
 }
 
 pub fn warn_of_backend(options: &Running, work: &Work) {
-    if options.backend == Some(Backend::Native) && work.backend_in_use() == Some(Backend::Portable) {
+    if options.executing.backend == Some(Backend::Native) && work.backend_in_use() == Some(Backend::Portable) {
         warn("--backend native", "it cannot run this shader on this machine, so `portable` did");
     }
 }
@@ -79,9 +79,9 @@ fn option_for(options: &Running, subject: &Subject) -> Option<String> {
         Subject::Region => options.region.map(|_| "--region".into()),
         Subject::Vertices => options.vertices.map(|_| "--vertices".into()),
         Subject::Workgroups => options.workgroups.map(|_| "--workgroups".into()),
-        Subject::Value(key) => keyed("--set", &options.set, key),
-        Subject::Image(key) => keyed("--texture", &options.texture, key),
-        Subject::Buffer(key) => keyed("--buffer", &options.buffer, key),
+        Subject::Value(key) => keyed("--set", &options.data.set, key),
+        Subject::Image(key) => keyed("--texture", &options.data.texture, key),
+        Subject::Buffer(key) => keyed("--buffer", &options.data.buffer, key),
         _ => translation_option_for(&options.translation, subject),
     }
 }

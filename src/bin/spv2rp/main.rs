@@ -1,6 +1,7 @@
 //! The command line, with a file for each subcommand.
 
 mod bench;
+mod call;
 mod check;
 mod compiling;
 mod dump;
@@ -20,6 +21,7 @@ mod terminal;
 mod trace;
 mod translate;
 mod values;
+mod watching;
 mod work;
 
 use std::process::ExitCode;
@@ -34,12 +36,14 @@ Examples:
   spv2rp run shader.spv --size 640x360 --set time=1.5 -o frame.png
   spv2rp run lit.vert lit.frag --mesh teapot.obj -o teapot.png
   spv2rp run --job case.job.json --format json         print exact values
-  spv2rp run --job case.job.json --diagnose            find the first NaN
+  spv2rp run --job case.job.json --diagnose            find where a NaN comes from
   spv2rp run test.amber                                run an AmberScript test
-  spv2rp trace --job case.job.json --pixel 3,0         follow one pixel, op by op
+  spv2rp trace shader.frag --pixel 3,0 --statements    follow one pixel through the source
+  spv2rp call brdf.glsl ggx --args '[[0.5, 0.25]]'     run one function
   spv2rp check shaders --sources --bless               write the golden files
 
-Exit status: 0 done; 1 bad input, a golden file differs or an expectation fails; 2 bad usage; 3 a loop never ends.";
+Exit status: 0 done; 1 bad input, a golden file differs, an expectation fails or --strict has a finding;
+2 bad usage; 3 a loop never ends.";
 
 /// Translates SPIR-V shaders to Skia Raster Pipeline listings, and runs those on the CPU.
 #[derive(Parser)]
@@ -53,7 +57,9 @@ enum Command {
     Check(check::Args),
     /// Shows a shader's entry points, inputs, outputs, uniforms, resources and size
     Inspect(inspect::Args),
-    /// Shows each op that one pixel, vertex or compute invocation ran
+    /// Runs one function of a shader on each row of a table
+    Call(call::Args),
+    /// Shows each statement or op that one pixel, vertex or compute invocation ran
     Trace(trace::Args),
     /// Times frames of a job on buffers that stay in place, after a first one that binds them and compiles the shader
     Bench(bench::Args),
@@ -69,6 +75,7 @@ fn main() -> ExitCode {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::run(args),
         Command::Inspect(args) => inspect::run(args),
+        Command::Call(args) => call::run(args),
         Command::Trace(args) => trace::run(args),
         Command::Bench(args) => bench::run(args),
         Command::Completions { shell } => {

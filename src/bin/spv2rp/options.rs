@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use spv2rp::{Backend, InputKind, Job, Module, Number, Result, Settings, ShaderStage, Value};
+use spv2rp::{Backend, InputKind, Job, Module, Number, Result, Settings, Shader, ShaderStage, Value};
 
 use crate::compiling::{self, Compiling};
 use crate::overwrite::{Input, Role};
@@ -62,6 +62,15 @@ pub fn module(path: &Path) -> Result<Module> {
     Module::from_named_bytes(name, &read(path, InputKind::Shader)?)
 }
 
+/// That of `--job`, or an empty one.
+pub fn job(path: Option<&Path>) -> Result<Job<'static>> {
+    match path {
+        Some(path) if is_stdin(path) => Job::from_json(&read(path, InputKind::Job)?, Path::new("")),
+        Some(path) => Job::load(path),
+        None => Ok(Job::new()),
+    }
+}
+
 const STDIN_NAME: &str = "<stdin>";
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -109,6 +118,14 @@ pub struct Running {
     /// The invocations in a subgroup [default: 8]
     #[arg(long, value_name = "N", value_parser = subgroup_sizes())]
     pub subgroup_size: Option<u32>,
+    #[command(flatten)]
+    pub data: Data,
+    #[command(flatten)]
+    pub executing: Executing,
+}
+
+#[derive(clap::Args)]
+pub struct Data {
     /// Sets a uniform, buffer member or input: `time=1.5`, `tint=1,0,0,1`, or any JSON value
     #[arg(long, value_name = "NAME=VALUE", value_parser = named_value)]
     pub set: Vec<(String, Value)>,
@@ -123,6 +140,10 @@ pub struct Running {
     /// `NAME:=count=ELEMENTS`, then perhaps `,fill=1.5`. `--set 'p={"address_of":"NAME"}'` points into it
     #[arg(long, value_name = "NAME=FILE", value_parser = named_buffer)]
     pub buffer: Vec<(String, Contents<FilledBuffer>)>,
+}
+
+#[derive(clap::Args)]
+pub struct Executing {
     /// The loop rounds after which a run stops with exit status 3 [default: 16777216]
     #[arg(long, value_name = "N")]
     pub max_iterations: Option<u64>,
@@ -148,11 +169,7 @@ impl Running {
     pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
         let shader = self.file.iter().chain(&self.fragment).map(|path| Input { path, role: Role::Shader });
         let job = self.job.iter().map(|path| Input { path, role: Role::Job });
-        let textures =
-            self.texture.iter().filter_map(|(key, it)| Some(Input { path: it.file()?, role: Role::Texture(key) }));
-        let buffers =
-            self.buffer.iter().filter_map(|(key, it)| Some(Input { path: it.file()?, role: Role::Buffer(key) }));
-        shader.chain(job).chain(textures).chain(buffers)
+        shader.chain(job).chain(self.data.inputs())
     }
 
     /// Those, and the files that the job names.
@@ -163,5 +180,29 @@ impl Running {
             _ => Role::NamedByJob,
         };
         self.inputs().chain(job.files().iter().map(|path| Input { path, role: role(path) })).collect()
+    }
+}
+
+impl Data {
+    pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
+        let textures =
+            self.texture.iter().filter_map(|(key, it)| Some(Input { path: it.file()?, role: Role::Texture(key) }));
+        let buffers =
+            self.buffer.iter().filter_map(|(key, it)| Some(Input { path: it.file()?, role: Role::Buffer(key) }));
+        textures.chain(buffers)
+    }
+}
+
+impl Executing {
+    pub fn configure(&self, shader: Shader, translation: &Translation) -> Shader {
+        let shader = shader.backend(self.backend.unwrap_or_default()).optimize(translation.optimizes());
+        match self.threads {
+            Some(threads) => shader.threads(threads as usize),
+            None => shader,
+        }
+    }
+
+    pub fn with_budget(&self, job: Job<'static>) -> Job<'static> {
+        self.max_iterations.into_iter().fold(job, Job::max_iterations)
     }
 }

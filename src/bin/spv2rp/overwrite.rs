@@ -24,6 +24,7 @@ pub enum Role<'a> {
     Script,
     NamedByScript,
     Mesh,
+    Rows,
     Texture(&'a str),
     Buffer(&'a str),
 }
@@ -38,8 +39,8 @@ pub struct Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    pub fn of_o(path: &'a Path) -> Self {
-        Self { path, option: format!("-o {}", path.display()), updates: Vec::new() }
+    pub fn of(option: &str, path: &'a Path) -> Self {
+        Self { path, option: format!("{option} {}", path.display()), updates: Vec::new() }
     }
 }
 
@@ -90,6 +91,7 @@ impl Input<'_> {
             Role::NamedByJob => format!("a file that the job names, {path}"),
             Role::Script => format!("the script, {path}"),
             Role::NamedByScript => format!("a file that the script reads, {path}"),
+            Role::Rows => format!("the rows of arguments, {path}"),
             Role::Mesh => format!("the mesh, {path}"),
             Role::Texture(key) => format!("the input of `--texture {key}={path}`"),
             Role::Buffer(key) => format!("the input of `--buffer {key}={path}`"),

@@ -7,7 +7,7 @@ use indexmap::map::Entry;
 use spv2rp::{Error, ErrorKind, Format, Image, InputKind, Job, Listing, Mesh, Module, Result, Sequence, Shader, Value};
 
 use crate::ignored;
-use crate::options::{self, Running, is_stdin, read};
+use crate::options::{self, Data, Running, read};
 use crate::values::{Contents, FilledBuffer, FilledImage, pipeline_of};
 use crate::work::Work;
 
@@ -21,11 +21,7 @@ impl Running {
     /// Warns of what will have no effect. `picture_size` gives the size if neither a job nor an option does; its
     /// argument is None for a draw.
     pub fn prepare(&self, picture_size: impl FnOnce(Option<&Listing>) -> [u32; 2]) -> Result<Prepared> {
-        let job = match &self.job {
-            Some(path) if is_stdin(path) => Job::from_json(&read(path, InputKind::Job)?, Path::new(""))?,
-            Some(path) => Job::load(path)?,
-            None => Job::new(),
-        };
+        let job = options::job(self.job.as_deref())?;
         let settings = self.translation.over(job.settings().clone());
         let job = self.with_geometry(job.with_settings(settings))?;
         let with_size = |job: Job<'static>, listing: Option<&Listing>| {
@@ -43,7 +39,7 @@ impl Running {
         };
         let module = options::module(path)?;
         let listing = module.translate(job.settings())?;
-        let job = self.with_data(self.with_counts(with_size(job, Some(&listing))), Some(&listing))?;
+        let job = self.data.add_to(self.with_counts(with_size(job, Some(&listing))), Some(&listing))?;
         let of_module = module.warnings(job.settings());
         let work = Work::Shader(Box::new(self.shader(listing)), job);
         ignored::warn_of_run(self, &[of_module, work.warnings()].concat());
@@ -51,7 +47,7 @@ impl Running {
     }
 
     fn sequence(&self, job: Job<'static>) -> Result<Prepared> {
-        let job = self.with_data(self.with_counts(job), None)?;
+        let job = self.data.add_to(self.with_counts(job), None)?;
         let (mut modules, mut in_vain) = (IndexMap::new(), None);
         let sequence = Sequence::of_job(job, |path, settings| {
             let module = match modules.entry(path.to_owned()) {
@@ -69,12 +65,7 @@ impl Running {
     }
 
     fn shader(&self, listing: Listing) -> Shader {
-        let shader =
-            Shader::new(listing).backend(self.backend.unwrap_or_default()).optimize(self.translation.optimizes());
-        match self.threads {
-            Some(threads) => shader.threads(threads as usize),
-            None => shader,
-        }
+        self.executing.configure(Shader::new(listing), &self.translation)
     }
 
     /// With the shaders too, since their number tells whether it is a draw.
@@ -115,13 +106,12 @@ impl Running {
         if let Some(size) = self.subgroup_size {
             job = job.subgroup_size(size);
         }
-        if let Some(rounds) = self.max_iterations {
-            job = job.max_iterations(rounds);
-        }
-        job
+        self.executing.with_budget(job)
     }
+}
 
-    fn with_data(&self, mut job: Job<'static>, listing: Option<&Listing>) -> Result<Job<'static>> {
+impl Data {
+    pub fn add_to(&self, mut job: Job<'static>, listing: Option<&Listing>) -> Result<Job<'static>> {
         for (name, value) in &self.set {
             job = job.set(name, value.clone());
         }

@@ -1,14 +1,16 @@
 //! `spv2rp run`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use spv2rp::{Listing, Output};
 
 use crate::dump::Form;
 use crate::options::{Format, Running};
+use crate::overwrite::Destination;
 use crate::prepare::Prepared;
 use crate::save::Files;
-use crate::terminal::Level;
+use crate::watching::{self, Watching};
 use crate::{ignored, overwrite, script, summary, terminal};
 
 const EXAMPLES: &str = "\
@@ -35,9 +37,11 @@ pub struct Args {
     /// Shows buffers in JSON as typed members, and not as hex
     #[arg(long)]
     pub typed: bool,
-    /// Reports the first NaN, infinity, index out of range and integer division by zero
-    #[arg(long)]
-    pub diagnose: bool,
+    #[command(flatten)]
+    pub watching: Watching,
+    /// Writes the picture in grey, with magenta where --diagnose found something
+    #[arg(long, value_name = "OUT.png", requires = "diagnose", help_heading = watching::HEADING)]
+    pub mark: Option<PathBuf>,
     /// Prints this form of the shader in place of the result. It runs only if there is a file to write
     #[arg(long, value_name = "FORM", conflicts_with = "format")]
     pub dump: Option<Form>,
@@ -47,13 +51,16 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     if let Some(path) = args.running.file.as_deref().filter(|path| script::is_script(path)) {
         return script::run(path, &args);
     }
-    let only_draws = |listing: Option<&Listing>| args.files.wants_picture(listing) && args.format.is_none();
+    let only_draws =
+        |listing: Option<&Listing>| (args.files.wants_picture(listing) || args.mark.is_some()) && args.format.is_none();
     let Prepared { modules, work } =
         args.running.prepare(|listing| if only_draws(listing) { PICTURE_SIZE } else { [1; 2] })?;
-    let destinations = args.files.destinations(&args.running, &work.listings());
+    let mut destinations = args.files.destinations(&args.running, &work.listings());
+    destinations.extend(args.watching.destination());
+    destinations.extend(args.mark.as_deref().map(|path| Destination::of("--mark", path)));
     overwrite::refuse(&modules, &args.running.inputs_with(work.job()), &destinations)?;
     args.files.warn_of_names();
-    let mut work = work.with_job(|job| terminal::with_progress(job.diagnose(args.diagnose).single_use()));
+    let mut work = work.with_job(|job| terminal::with_progress(args.watching.over(job).single_use()));
     if args.typed {
         work = work.with_job(|job| job.typed(true));
         if args.format != Some(Format::Json) {
@@ -61,9 +68,9 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         }
     }
     let (prints, has_expectations) = (work.listings().iter().any(|it| it.prints()), work.job().has_expectations());
-    let needs_values = args.format.is_some() || args.diagnose || prints || has_expectations;
+    let needs_values = args.format.is_some() || args.watching.is_on() || prints || has_expectations;
     let only_picture = args.files.only_picture().filter(|_| !needs_values);
-    let writes_files = !args.files.is_empty();
+    let writes_files = !destinations.is_empty();
     if let Some(form) = args.dump {
         let text = form.of_work(&modules, &mut work, only_picture.is_some())?;
         let status = terminal::print(|out| out.write_all(text.as_bytes()))?;
@@ -82,14 +89,11 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     let verdict = if has_expectations { work.job().verify(&output) } else { Ok(()) };
     ignored::warn_of_backend(&args.running, &work);
     drop(work);
+    let marked = args.mark.as_ref().map(|path| output.marked_picture().map(|picture| (path, picture))).transpose()?;
     args.files.write(&output)?;
-    for finding in output.findings() {
-        terminal::complain(Level::Warning, finding);
-    }
-    if args.diagnose && output.findings().is_empty() {
-        eprintln!("No NaN, infinity, index out of range or division by zero was made.");
-    }
-    let status = print(&args, &output)?;
+    marked.into_iter().try_for_each(|(path, picture)| picture.save(path))?;
+    let status = args.watching.report(&output)?;
+    print(&args, &output)?;
     verdict.map(|()| status)
 }
 
@@ -102,7 +106,7 @@ fn print(args: &Args, output: &Output) -> spv2rp::Result<ExitCode> {
             writeln!(out, "{message}")?;
         }
         match args.format {
-            None if !args.files.is_empty() => Ok(()),
+            None if !args.files.is_empty() || args.mark.is_some() => Ok(()),
             format => summary::write(out, output, format.is_some()),
         }
     })

@@ -43,9 +43,9 @@ impl Files {
     }
 
     pub fn destinations<'a>(&'a self, running: &'a Running, listings: &[&Listing]) -> Vec<Destination<'a>> {
-        let mut destinations: Vec<_> = self.output.iter().map(|path| Destination::of_o(path)).collect();
+        let mut destinations: Vec<_> = self.output.iter().map(|path| Destination::of("-o", path)).collect();
         for (name, path) in &self.save {
-            let buffers = running.buffer.iter().map(|(key, _)| key.as_str());
+            let buffers = running.data.buffer.iter().map(|(key, _)| key.as_str());
             let updates =
                 buffers.filter(|key| key == name || listings.iter().any(|it| it.is_same_resource(key, name))).collect();
             destinations.push(Destination { path, option: format!("--save {name}={}", path.display()), updates });

@@ -26,7 +26,7 @@ pub fn is_script(path: &Path) -> bool {
 pub fn run(path: &Path, args: &Args) -> Result<ExitCode> {
     refuse_other_work(args)?;
     warn_of_ignored(args);
-    let script = with_options(Script::load(path)?, &args.running).diagnose(args.diagnose);
+    let script = with_options(Script::load(path)?, &args.running).diagnose(args.watching.diagnose);
     if !script.has_source_code() {
         warn_of_compiling(&args.running.translation.compiling);
     }
@@ -36,7 +36,8 @@ pub fn run(path: &Path, args: &Args) -> Result<ExitCode> {
     refuse_to_overwrite(path, outcome.files(), args)?;
     warn_of_run(path, args, &outcome);
     let saved = args.files.write_script(&outcome);
-    let status = print(path, args, &outcome)?;
+    let status = args.watching.report_findings(outcome.findings());
+    print(path, args, &outcome)?;
     match (outcome.verify(), saved) {
         (Err(failure), Err(unsaved)) => {
             terminal::complain(Level::Error, &unsaved);
@@ -46,11 +47,13 @@ pub fn run(path: &Path, args: &Args) -> Result<ExitCode> {
     }
 }
 
-fn refuse_other_work(Args { running, dump, .. }: &Args) -> Result<()> {
+fn refuse_other_work(Args { running, dump, watching, mark, .. }: &Args) -> Result<()> {
     let others = [
         ("a second file", running.fragment.is_some()),
         ("`--job`", running.job.is_some()),
         ("`--dump`", dump.is_some()),
+        ("`--coverage`", watching.coverage.is_some()),
+        ("`--mark`", mark.is_some()),
     ];
     match others.iter().find(|(_, is_given)| *is_given) {
         Some((other, _)) => Err(Error::new(ErrorKind::Invalid, format!("a script runs by itself, without {other}"))),
@@ -69,10 +72,10 @@ fn warn_of_ignored(Args { running, typed, .. }: &Args) {
         ("--mesh", running.mesh.is_some()),
         ("--instances", running.instances.is_some()),
         ("--workgroups", running.workgroups.is_some()),
-        ("--set", !running.set.is_empty()),
-        ("--texture", !running.texture.is_empty()),
-        ("--mipmaps", running.mipmaps),
-        ("--buffer", !running.buffer.is_empty()),
+        ("--set", !running.data.set.is_empty()),
+        ("--texture", !running.data.texture.is_empty()),
+        ("--mipmaps", running.data.mipmaps),
+        ("--buffer", !running.data.buffer.is_empty()),
         ("--typed", *typed),
     ];
     for (option, _) in options.iter().filter(|(_, is_given)| *is_given) {
@@ -89,14 +92,14 @@ fn warn_of_compiling(Compiling { defines, include_paths, compiler }: &Compiling)
 
 fn with_options(script: Script, running: &Running) -> Script {
     let settings = running.translation.compiling.over(Settings::default()).optimize(running.translation.optimizes());
-    let mut script = script.with_settings(settings).backend(running.backend.unwrap_or_default());
-    if let Some(threads) = running.threads {
+    let mut script = script.with_settings(settings).backend(running.executing.backend.unwrap_or_default());
+    if let Some(threads) = running.executing.threads {
         script = script.threads(threads as usize);
     }
     if let Some(size) = running.subgroup_size {
         script = script.subgroup_size(size);
     }
-    if let Some(rounds) = running.max_iterations {
+    if let Some(rounds) = running.executing.max_iterations {
         script = script.max_iterations(rounds);
     }
     script
@@ -115,14 +118,8 @@ fn warn_of_run(path: &Path, args: &Args, outcome: &Outcome) {
     if outcome.expectations() == 0 {
         terminal::warn(&format!("{} has no `EXPECT`, so nothing was checked", path.display()));
     }
-    if args.running.backend == Some(Backend::Native) && outcome.backend_in_use() == Some(Backend::Portable) {
+    if args.running.executing.backend == Some(Backend::Native) && outcome.backend_in_use() == Some(Backend::Portable) {
         terminal::warn("`--backend native` is ignored: it cannot run a shader on this machine, so `portable` did");
-    }
-    for finding in outcome.findings() {
-        terminal::complain(Level::Warning, finding);
-    }
-    if args.diagnose && outcome.findings().is_empty() {
-        eprintln!("No NaN, infinity, index out of range or division by zero was made.");
     }
 }
 

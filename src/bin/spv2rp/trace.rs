@@ -11,10 +11,11 @@ use crate::work::Work;
 use crate::{ignored, terminal};
 
 const EXAMPLES: &str = "\
-Each line has the op's number, the lane's condition, loop and return masks after it (CLR, with `-` for one that is
-off), the op, and what it wrote.
+With --statements, each line has a place, its source, and what it set, returned or decided. Without, it has the op's
+number, the lane's condition, loop and return masks after it (CLR, with `-` for one that is off), the op, and what it wrote.
 
 Examples:
+  spv2rp trace march.frag --size 640x360 --pixel 320,200 --statements
   spv2rp trace --job case.job.json --pixel 3,0
   spv2rp trace step.spv --workgroups 4 --invocation 70 --only velocity,position";
 
@@ -28,7 +29,10 @@ pub struct Args {
     /// The pass to follow it in, by name or number [default: the last that has such an invocation]
     #[arg(long, value_name = "NAME")]
     pass: Option<String>,
-    /// Shows only the ops that write these variables
+    /// Shows statements of the source, and not ops. For a draw, also what became of each triangle at the pixel
+    #[arg(long)]
+    statements: bool,
+    /// Shows only what writes these variables, or with --statements, parameters
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     only: Vec<String>,
     #[arg(long, default_value = "text")]
@@ -63,21 +67,42 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     }
     ignored::warn_of_expectations(work.job(), "only `run` and `check` compare the result");
     let mut work = work.with_job(Job::single_use);
-    let (mut trace, listing) = match &mut work {
-        Work::Shader(shader, job) => {
-            if args.pass.is_some() {
-                terminal::warn("`--pass` is ignored: the job has no passes");
-            }
-            (shader.trace(job, invocation)?, shader.listing())
-        }
-        Work::Sequence(sequence) => sequence.trace(args.pass.as_deref(), invocation)?,
+    if args.pass.is_some() && matches!(work, Work::Shader(..)) {
+        terminal::warn("`--pass` is ignored: the job has no passes");
+    }
+    let status = if args.statements {
+        args.follow_statements(&mut work, invocation)
+    } else {
+        args.follow_ops(&mut work, invocation)
     };
-    if !args.only.is_empty() {
-        trace = trace.only(listing, &args.only)?;
-    }
     ignored::warn_of_backend(&args.running, &work);
-    if args.format == Format::Json {
-        return terminal::print_json(&trace);
+    status
+}
+
+impl Args {
+    fn follow_ops(&self, work: &mut Work, invocation: Invocation) -> spv2rp::Result<ExitCode> {
+        let (trace, listing) = match work {
+            Work::Shader(shader, job) => (shader.trace(job, invocation)?, shader.listing()),
+            Work::Sequence(sequence) => sequence.trace(self.pass.as_deref(), invocation)?,
+        };
+        self.print(if self.only.is_empty() { trace } else { trace.only(listing, &self.only)? })
     }
-    terminal::print(|out| write!(out, "{trace}"))
+
+    fn follow_statements(&self, work: &mut Work, invocation: Invocation) -> spv2rp::Result<ExitCode> {
+        let trace = match work {
+            Work::Shader(shader, job) => shader.trace_statements(job, invocation)?,
+            Work::Sequence(sequence) => sequence.trace_statements(self.pass.as_deref(), invocation)?,
+        };
+        if trace.statements.is_empty() && trace.fragments.is_empty() {
+            terminal::warn(&format!("nothing ran for {invocation}"));
+        }
+        self.print(if self.only.is_empty() { trace } else { trace.only(&self.only)? })
+    }
+
+    fn print(&self, trace: impl std::fmt::Display + serde::Serialize) -> spv2rp::Result<ExitCode> {
+        match self.format {
+            Format::Json => terminal::print_json(&trace),
+            Format::Text => terminal::print(|out| write!(out, "{trace}")),
+        }
+    }
 }

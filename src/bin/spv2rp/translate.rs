@@ -39,7 +39,7 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         overwrite::refuse(
             std::slice::from_ref(&module),
             &[Input { path: &args.file, role: Role::Shader }],
-            &[Destination::of_o(path)],
+            &[Destination::of("-o", path)],
         )?;
         extension::warn_unless_listing(path);
     }

@@ -1,12 +1,16 @@
 //! What a kernel and its driver agree on: what it is specialised to, the rows and words they share, and its requests.
 
 pub(crate) mod draw;
+pub(crate) mod watch;
 
 use crate::execute::kernel::{self, MemoryId, Sweep, VECTOR_LANES};
 use crate::listing::{
     BuiltIn, Combine, DEFAULT_SUBGROUP_SIZE, ImageOp, Key, Listing, MemoryOp, Op, Quads, Scalar, Stage,
 };
 use crate::resource::{ImageLayout, Sampler};
+pub use watch::Fault;
+pub(crate) use watch::Watch;
+use watch::{Access, Sink};
 
 /// Everything of a job that a kernel is built for. It holds no value of a uniform, input or texel.
 #[derive(Clone, Debug, PartialEq)]
@@ -175,13 +179,6 @@ pub(crate) enum Target {
     Pixels,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Watch {
-    Nothing,
-    Faults,
-    Steps,
-}
-
 /// The number of workgroups in x, y and z, or of pixels in x and y; then the bytes of each memory; then the inputs.
 pub(crate) const PARAMETERS: MemoryId = MemoryId { index: 0, constant: true };
 pub(crate) const FIRST_LENGTH: u32 = 3;
@@ -282,6 +279,25 @@ pub(crate) enum Request {
     Step {
         instruction: usize,
     },
+    /// For a trace of statements, with the probe's values.
+    Probe {
+        instruction: usize,
+    },
+    /// At the end, with each of so many counters.
+    Counts(u32),
+    /// The op has made a NaN or an infinity. The payload is the [`watch::Origin`] of an infinity that it took, or zero.
+    Made {
+        instruction: usize,
+    },
+    /// The payload has so many [`watch::Arrival`]s, or zeros.
+    Reached(Sink, u32),
+    /// The payload is one more than the instruction that read what was never written.
+    Unwritten(Sink),
+    Access(Access),
+    /// The payload is the number of barriers that the lane has come to before this one.
+    Arrived {
+        instruction: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -316,23 +332,6 @@ pub(crate) fn is_set(word: u32) -> bool {
 /// One lane of a mask.
 pub(crate) fn mask_word(is_set: bool) -> u32 {
     if is_set { u32::MAX } else { 0 }
-}
-
-/// What [`Job::diagnose`](crate::Job::diagnose) looks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Fault {
-    /// An op made a NaN from operands that had none.
-    Nan,
-    /// An op made an infinity from finite operands.
-    Infinity,
-    /// An index was past the end of its array, vector, matrix or buffer.
-    IndexOutOfRange,
-    /// An integer was divided by zero.
-    DivisionByZero,
-    /// A pointer was followed that was null, misaligned, or led outside its buffer.
-    WildPointer,
 }
 
 /// The most slots that a step of a trace shows.

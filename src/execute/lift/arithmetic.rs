@@ -35,7 +35,10 @@ impl<'b> Lift<'_, 'b> {
             _ => self.results::<Float>(op, instruction, &inputs),
         };
         let results = with_canonical_nans(op, ty, results);
-        self.check_arithmetic(op, ty, &inputs, &results);
+        if self.setup.watch.finds_faults() {
+            self.check_divisors(op, ty, &inputs);
+            self.follow_origins(op, instruction, &inputs, &results);
+        }
         self.write(target, results);
 
         // Fusion follows from the listing's text alone, so that no later pass or back end can change a result.

@@ -8,7 +8,7 @@ use crate::execute::abi::{Bound, FIRST_LENGTH, Fault, PARAMETERS, Request, mask_
 use crate::execute::kernel::math::{float, integer};
 use crate::execute::kernel::{MemoryId, Op as KernelOp, Part, Word};
 use crate::listing::{
-    Arg, BufferKind, Cell, Form, Instruction, Key, MemoryOp, OUTSIDE, Resource, Scalar, Slots, Space,
+    Arg, BufferKind, Cell, Form, Instruction, Key, MemoryOp, OUTSIDE, Op, Resource, Scalar, Slots, Space,
 };
 
 /// What an access to a buffer gives.
@@ -19,12 +19,12 @@ pub(super) struct Access<'b> {
 }
 
 /// Where one slot of a buffer is, in each lane.
-struct Address<'b> {
-    scalar: Scalar,
-    word: Word<'b>,
+pub(super) struct Address<'b> {
+    pub scalar: Scalar,
+    pub word: Word<'b>,
     /// The first byte in that word.
-    byte: Word<'b>,
-    inside: Word<'b>,
+    pub byte: Word<'b>,
+    pub inside: Word<'b>,
     /// It is off where the address is outside the buffer but inside its memory.
     guard: Word<'b>,
 }
@@ -100,7 +100,7 @@ impl<'a, 'b> Lift<'a, 'b> {
         Access { values: addresses.iter().map(value).collect(), inside: self.all_inside(&addresses) }
     }
 
-    fn all_inside(&self, addresses: &[Address<'b>]) -> Word<'b> {
+    pub(super) fn all_inside(&self, addresses: &[Address<'b>]) -> Word<'b> {
         addresses.iter().fold(self.b.word(u32::MAX), |all, address| all & address.inside)
     }
 
@@ -131,6 +131,7 @@ impl<'a, 'b> Lift<'a, 'b> {
         match op {
             MemoryOp::Barrier => {
                 self.note_barrier();
+                self.report_barrier();
                 let (b, request) = (self.b, self.number_for(Request::Barrier));
                 b.if_any(self.on(), &[], || {
                     b.emit(KernelOp::Yield(request), &[]);
@@ -237,17 +238,27 @@ impl<'a, 'b> Lift<'a, 'b> {
         let (resource, target) = (resource_of(slots(field)), instruction.written().next());
         let (count, address) = (target.map_or(0, |target| target.len), self.option(instruction, Key::Address));
         let fault = if address.is_some() { Fault::WildPointer } else { Fault::IndexOutOfRange };
+        let touches_memory =
+            matches!(instruction.op(), Op::Memory(MemoryOp::Load | MemoryOp::Store | MemoryOp::Atomic));
+        let count = count * (1 + self.layout.shadows.len() as u32);
         let mut work = |this: &mut Self, bound, chosen: Word<'b>| {
-            let Access { values, inside } = access(this, bound, chosen);
+            let Access { mut values, inside } = access(this, bound, chosen);
             this.check(fault, |_| chosen.and_not(inside));
+            if this.setup.watch.finds_faults() && touches_memory {
+                let addresses = this.addresses(slots(field), bound, this.offset_of(instruction));
+                values.extend(this.report_access(instruction, bound, &addresses, chosen));
+            }
+            values.resize(count as usize, this.b.word(0));
             Ok(values)
         };
         let results = match address {
             Some(address) => self.for_memory(resource, self.memory_number(slots(field), &address), count, &mut work)?,
             None => self.for_element(resource, self.word_option(instruction, Key::Element), count, &mut work)?,
         };
+        self.is_atomic_next = false;
         if let Some(target) = target {
-            self.write(target, results);
+            let planes: Vec<_> = self.layout.with_shadows(self.layout.cells(target)).collect();
+            self.set_all(planes.into_iter().flatten(), results);
         }
         Ok(())
     }

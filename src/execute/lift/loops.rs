@@ -7,7 +7,7 @@ use super::state::{cell, reached, union};
 use crate::error::Result;
 use crate::execute::abi::Request;
 use crate::execute::kernel::Op as KernelOp;
-use crate::listing::{Condition, Instruction, MaskOp, MoveOp, Op};
+use crate::listing::{Condition, Instruction, MaskOp, MemoryOp, MoveOp, Op};
 
 /// A loop is unrolled only if that takes no more kernel instructions and rounds than these.
 const MOST_UNROLLED_COST: usize = 1_600;
@@ -125,14 +125,16 @@ impl Lift<'_, '_> {
         for instruction in body {
             let is_indirect = matches!(instruction.op(), Op::Move(MoveOp::ToIndirect | MoveOp::SwizzleToIndirect));
             for slots in instruction.written() {
-                ranges.push(self.layout.cells(if is_indirect { reached(self.listing, slots) } else { slots }));
+                let cells = self.layout.cells(if is_indirect { reached(self.listing, slots) } else { slots });
+                ranges.extend(self.layout.with_shadows(cells));
             }
             match instruction.op() {
                 Op::Mask(MaskOp::Store(_)) => {}
                 Op::Mask(op) => ranges.push(changed_cells(op)),
                 Op::Move(MoveOp::LoadSrc | MoveOp::LoadDst | MoveOp::ExchangeSrc) => {
-                    ranges.extend([cell::SRC, cell::DST])
+                    ranges.extend(self.layout.with_shadows(cell::SRC.start..cell::DST.end));
                 }
+                Op::Memory(MemoryOp::Barrier) | Op::Probe => ranges.push(self.cells_that_count(instruction)),
                 _ => {}
             }
         }

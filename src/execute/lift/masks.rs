@@ -29,7 +29,7 @@ impl<'b> Lift<'_, 'b> {
         self.on_but_for(CONDITION) & self.get(CONDITION)
     }
 
-    fn on_but_for(&self, ignored: usize) -> Word<'b> {
+    pub(super) fn on_but_for(&self, ignored: usize) -> Word<'b> {
         let cells = [cell::ALIVE, RETURN, LOOP, CONDITION].into_iter().filter(|&cell| cell != ignored);
         cells.fold(self.b.word(u32::MAX), |on, cell| on & self.get(cell))
     }

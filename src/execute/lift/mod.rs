@@ -22,13 +22,18 @@ mod masks;
 mod monoid;
 mod moves;
 mod operands;
+mod origins;
 mod ports;
+mod probes;
 mod real;
 mod rounding;
+mod shadows;
+mod sharing;
 mod state;
 mod subgroups;
 #[cfg(test)]
 mod tests;
+mod unwritten;
 mod watch;
 mod workgroups;
 
@@ -57,7 +62,9 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
     let flow = flow::Flow::new(listing)?;
     crate::stack::with_room_for(flow.loop_count(), || {
         let builder = if setup.optimizes { Builder::default() } else { Builder::unoptimized() };
-        let (layout, needs) = (state::Layout::new(listing), Needs::of(listing, setup));
+        let counters = listing.probes.as_ref().filter(|_| setup.watch.counts()).map_or(0, |probes| probes.counters);
+        let layout = state::Layout::new(listing, shadows::planes_for(listing, setup), counters);
+        let needs = Needs::of(listing, setup);
         let b = &builder;
         let (zero, local_words) = (b.word(0), layout.local_words());
         let seat = setup.seating.map(|seating| workgroups::Seat::new(b, seating, setup.subgroups.size));
@@ -85,6 +92,12 @@ pub(crate) fn lift(listing: &Listing, setup: &Setup) -> Result<Lifted> {
             pending: BTreeMap::new(),
             requests: Vec::new(),
             coverage: Default::default(),
+            written_memories: if setup.watch.finds_faults() {
+                sharing::written_memories(listing, setup)
+            } else {
+                Vec::new()
+            },
+            is_atomic_next: false,
             at: 0,
         };
         lift.read_inputs();
@@ -122,6 +135,10 @@ struct Lift<'a, 'b> {
     pending: BTreeMap<usize, Vec<flow::Arrival>>,
     requests: Vec<Request>,
     coverage: coverage::Coverage,
+    /// In a diagnosis.
+    written_memories: Vec<MemoryId>,
+    /// A probe has said so of the next access to a buffer.
+    is_atomic_next: bool,
     /// The instruction that is being lifted.
     at: usize,
 }
@@ -160,6 +177,9 @@ impl<'b> Lift<'_, 'b> {
                 this.report_step(was_on, instruction);
             }
         };
+        if self.setup.watch.finds_faults() {
+            self.shadow(instruction);
+        }
         match instruction.op() {
             Op::Math(op) => self.math(op, instruction),
             Op::Move(op) => self.moves(op, instruction),
@@ -168,6 +188,7 @@ impl<'b> Lift<'_, 'b> {
             Op::Image(op) => self.image(op, instruction)?,
             Op::Lanes(op) => self.lanes(op, instruction),
             Op::Printf => self.printf(instruction),
+            Op::Probe => self.probe(instruction),
             Op::Branch(condition) => {
                 report(self);
                 self.branch(condition, instruction);

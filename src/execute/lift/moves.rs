@@ -2,7 +2,7 @@
 
 use super::Lift;
 use super::operands::{components, operands, slots, target};
-use super::state::{MOST_SELECTED_SLOTS, cell};
+use super::state::{MOST_SELECTED_SLOTS, Plane, cell};
 use crate::execute::abi::{Fault, IMMUTABLES};
 use crate::execute::kernel::{Op as KernelOp, Prim, Word};
 use crate::listing::{Arg, Instruction, MoveOp, Slots, Space};
@@ -45,10 +45,11 @@ impl<'b> Lift<'_, 'b> {
                 self.products.remove(&cell);
             }
         }
+        let [src, dst] = [cell::SRC, cell::DST].map(|cells| self.layout.shifted(self.layout.plane, cells));
         match op {
             MoveOp::Copy => {
                 let [_, source] = operands(instruction);
-                self.write(target, self.values(source, instruction.width));
+                self.write(target, self.taken(source, self.values(source, instruction.width)));
             }
             MoveOp::Zero => self.write(target, std::iter::repeat(self.b.word(0))),
             MoveOp::Swizzle => {
@@ -60,17 +61,17 @@ impl<'b> Lift<'_, 'b> {
             }
             MoveOp::FromIndirect => {
                 let [_, base, offset] = operands(instruction);
-                let values = self.load_indirect(slots(base), self.word(offset));
-                self.write(target, values);
+                let values = self.load_indirect(slots(base), self.index(offset));
+                self.write(target, self.taken(base, values));
             }
-            MoveOp::StoreSrc => self.write(target, self.get_all(cell::SRC)),
-            MoveOp::StoreDst => self.write(target, self.get_all(cell::DST)),
+            MoveOp::StoreSrc => self.write(target, self.get_all(src)),
+            MoveOp::StoreDst => self.write(target, self.get_all(dst)),
             MoveOp::StoreDeviceCoords => self.write(target, self.device_coordinates()),
-            MoveOp::LoadSrc => self.set_all(cell::SRC, self.read(target)),
-            MoveOp::LoadDst => self.set_all(cell::DST, self.read(target)),
+            MoveOp::LoadSrc => self.set_all(src, self.read(target)),
+            MoveOp::LoadDst => self.set_all(dst, self.read(target)),
             MoveOp::ExchangeSrc => {
-                let old = self.get_all(cell::SRC);
-                self.set_all(cell::SRC, self.read(target));
+                let old = self.get_all(src.clone());
+                self.set_all(src, self.read(target));
                 self.write(target, old);
             }
             MoveOp::CopyMasked => {
@@ -83,19 +84,31 @@ impl<'b> Lift<'_, 'b> {
             }
             MoveOp::ToIndirect => {
                 let [_, source, offset] = operands(instruction);
-                self.store_masked(target, self.word(offset), 0..target.len, source);
+                self.store_masked(target, self.index(offset), 0..target.len, source);
             }
             MoveOp::SwizzleToIndirect => {
                 let [_, source, offset, swizzle] = operands(instruction);
-                self.store_masked(target, self.word(offset), components(swizzle).iter().copied(), source);
+                self.store_masked(target, self.index(offset), components(swizzle).iter().copied(), source);
             }
+        }
+    }
+
+    /// A shadow is moved by the same offset as its value.
+    fn index(&self, offset: &Arg) -> Word<'b> {
+        match offset {
+            Arg::Slots(slots) if self.layout.plane != Plane::Values => {
+                self.get(self.layout.cells_in(Plane::Values, *slots).start)
+            }
+            _ => self.word(offset),
         }
     }
 
     fn clamped(&mut self, base: Slots, offset: Word<'b>) -> Offset<'b> {
         let reach = self.listing.reach(base);
         let limit = reach - base.end();
-        self.check(Fault::IndexOutOfRange, |this| this.b.word(limit).ult(offset));
+        if self.layout.plane == Plane::Values {
+            self.check(Fault::IndexOutOfRange, |this| this.b.word(limit).ult(offset));
+        }
         let step = if offset.at_most() <= limit { divisor(offset, DIVISOR_DEPTH).max(1) } else { 1 };
         let offset = offset.umin(limit);
         let candidates = match offset.constant() {
@@ -119,6 +132,7 @@ impl<'b> Lift<'_, 'b> {
         }
         let parts = 0..base.len;
         match base.space {
+            Space::Immutable | Space::Buffer(_) if self.layout.plane != Plane::Values => self.brought(base.len),
             Space::Immutable => parts.map(|part| (offset + (base.start + part)).load_from(IMMUTABLES)).collect(),
             Space::Buffer(resource) => self.load(base, self.only_memory(resource), Some(offset << 2)).values,
             Space::Stack | Space::Unnamed | Space::Variable => parts
@@ -134,7 +148,7 @@ impl<'b> Lift<'_, 'b> {
 
     /// Writes the lanes that are on. Each value of `source` goes to one of `parts`, counted from `base + offset`.
     fn store_masked(&mut self, base: Slots, offset: Word<'b>, parts: impl Iterator<Item = u32>, source: &Arg) {
-        let (values, on) = (self.words(source), self.on());
+        let (values, on) = (self.taken(source, self.words(source)), self.on());
         let Offset { slots: offset, candidates } = self.clamped(base, offset);
         let first = self.layout.cells(base).start;
         for (part, value) in parts.zip(values) {

@@ -1,6 +1,7 @@
 //! Takes instructions apart. The listing's verifier has held their operands to the op table.
 
 use super::Lift;
+use super::state::Plane;
 use crate::execute::kernel::Word;
 use crate::listing::{Arg, Combine, Instruction, Key, Slots};
 
@@ -36,6 +37,7 @@ impl<'b> Lift<'_, 'b> {
     pub(super) fn values(&self, arg: &Arg, width: u32) -> Vec<Word<'b>> {
         match arg {
             Arg::Slots(slots) => self.read(*slots),
+            Arg::Immediate(bits) if self.layout.plane != Plane::Values => self.shadow_of_constant(*bits, width),
             Arg::Immediate(bits) | Arg::Number(bits) => vec![self.b.word(*bits); width as usize],
             Arg::Label(_) | Arg::Components(_) | Arg::Resource(_) | Arg::Combine(_) | Arg::Text(_) => unverified(arg),
         }

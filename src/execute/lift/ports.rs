@@ -4,7 +4,9 @@ use super::Lift;
 use super::buffers::occupied_bits;
 use super::formulas::component;
 use super::fragment::Fragment;
-use super::state::cell;
+use super::origins::Followed;
+use super::state::{Plane, cell};
+use crate::execute::abi::watch::Sink;
 use crate::execute::abi::{Feed, PARAMETERS, Target, row};
 use crate::execute::kernel::{Float, Word};
 use crate::listing::{BuiltIn, Math, PortKey, Scalar, Stage, Type};
@@ -189,7 +191,11 @@ impl<'b> Lift<'_, 'b> {
     }
 
     pub(super) fn write_outputs(&mut self) {
-        if !self.arrive(self.listing.instructions.len()) || self.seat.is_some() {
+        if !self.arrive(self.listing.instructions.len()) {
+            return;
+        }
+        self.report_counts();
+        if self.seat.is_some() {
             return;
         }
         let mut discarded = self.get(cell::DEMOTED) | !self.get(cell::ALIVE);
@@ -204,6 +210,9 @@ impl<'b> Lift<'_, 'b> {
             }
             outputs.push(Output { key, scalar, values });
         }
+        if self.setup.watch.finds_faults() {
+            self.report_outputs(&outputs, self.in_use.and_not(discarded | self.muted));
+        }
         if let Some(fragment) = &self.fragment {
             return self.write_attachments(fragment, &outputs, discarded);
         }
@@ -213,6 +222,25 @@ impl<'b> Lift<'_, 'b> {
                 self.put_rows((row::output::SLOTS..).zip(outputs.into_iter().flat_map(|output| output.values)));
             }
             Target::Pixels => self.put_rows([(row::output::PIXEL, self.pixel(&outputs).and_not(discarded))]),
+        }
+    }
+
+    fn report_outputs(&mut self, outputs: &[Output<'b>], lanes: Word<'b>) {
+        for (index, (output, (.., slots))) in outputs.iter().zip(self.listing.results()).enumerate() {
+            let cells = slots.map_or(cell::SRC, |slots| self.layout.cells(slots));
+            if output.scalar.is_float() {
+                let origins = self.get_all(self.layout.shifted(Plane::Origins, cells.clone()));
+                self.report_arrivals(
+                    Sink::Output(index),
+                    &Followed::all(&output.values, &origins, output.scalar.slots()),
+                    lanes,
+                );
+            }
+            if self.has_plane(Plane::Unwritten) {
+                let shadows = self.get_all(self.layout.shifted(Plane::Unwritten, cells));
+                let any = shadows.into_iter().fold(self.b.word(0), |any, shadow| any.umax(shadow));
+                self.report_unwritten(Sink::Output(index), any, lanes);
+            }
         }
     }
 

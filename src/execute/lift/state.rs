@@ -31,14 +31,30 @@ pub(super) mod cell {
     pub const GOAL: usize = 5;
     /// How often each lane has been on at the head of a loop.
     pub const ROUNDS: usize = 6;
+    /// In a diagnosis: the barriers that each lane has come to, and those with the barriers of its subgroup.
+    pub const BARRIERS: Range<usize> = 7..9;
     /// Skia's two colour registers.
-    pub const SRC: Range<usize> = 7..11;
-    pub const DST: Range<usize> = 11..15;
+    pub const SRC: Range<usize> = 9..13;
+    pub const DST: Range<usize> = 13..17;
     pub const COUNT: usize = DST.end;
 }
 
-/// Numbers the slots of all kinds as one run of cells.
+/// A diagnosis gives each slot shadows, which are copied wherever its value is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Plane {
+    Values,
+    /// Of a NaN or an infinity. For any other value it means nothing.
+    Origins,
+    /// Zero, unless the value comes from what was never written.
+    Unwritten,
+}
+
+/// Numbers the slots of all kinds as one run of cells. Their shadows follow, and then the counters of coverage.
 pub(super) struct Layout {
+    /// The one that slots are read and written in.
+    pub plane: Plane,
+    pub shadows: &'static [Plane],
+    in_a_plane: usize,
     first_unnamed: usize,
     first_variable: usize,
     /// For each cell, its word in the lane's own memory if it is kept there.
@@ -46,7 +62,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn new(listing: &Listing) -> Self {
+    pub fn new(listing: &Listing, shadows: &'static [Plane], counters: u32) -> Self {
         let (mut stack_end, mut unnamed_end) = (0, 0);
         let mut variables_end = listing.variables.last().map_or(0, |last| last.start + last.shape.slots());
         for instruction in &listing.instructions {
@@ -64,13 +80,14 @@ impl Layout {
         }
         let first_unnamed = cell::COUNT + stack_end as usize;
         let first_variable = first_unnamed + unnamed_end as usize;
-        let mut layout =
-            Self { first_unnamed, first_variable, words: vec![None; first_variable + variables_end as usize] };
+        let in_a_plane = first_variable + variables_end as usize;
+        let words = vec![None; (1 + shadows.len()) * in_a_plane + counters as usize];
+        let mut layout = Self { plane: Plane::Values, shadows, in_a_plane, first_unnamed, first_variable, words };
 
         let indexed =
             listing.instructions.iter().filter_map(indirect_base).filter(|base| base.space == Space::Variable);
         let large = indexed.map(|base| reached(listing, base)).filter(|slots| slots.len > MOST_SELECTED_SLOTS);
-        let in_memory = union(large.map(|slots| layout.cells(slots)).collect());
+        let in_memory = union(large.flat_map(|slots| layout.with_shadows(layout.cells(slots))).collect());
         for (word, cell) in (0..).zip(in_memory) {
             layout.words[cell] = Some(word);
         }
@@ -86,13 +103,31 @@ impl Layout {
     }
 
     pub fn cells(&self, slots: Slots) -> Range<usize> {
+        self.cells_in(self.plane, slots)
+    }
+
+    pub fn cells_in(&self, plane: Plane, slots: Slots) -> Range<usize> {
         let base = match slots.space {
             Space::Stack => cell::COUNT,
             Space::Unnamed => self.first_unnamed,
             Space::Variable => self.first_variable,
             Space::Immutable | Space::Buffer(_) => unreachable!("{slots:?} have no cells"),
         };
-        base + slots.start as usize..base + slots.end() as usize
+        self.shifted(plane, base + slots.start as usize..base + slots.end() as usize)
+    }
+
+    /// From the cells of values.
+    pub fn shifted(&self, plane: Plane, cells: Range<usize>) -> Range<usize> {
+        let shift = plane as usize * self.in_a_plane;
+        cells.start + shift..cells.end + shift
+    }
+
+    pub fn with_shadows(&self, cells: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        [Plane::Values].iter().chain(self.shadows).map(move |&plane| self.shifted(plane, cells.clone()))
+    }
+
+    pub fn counters(&self) -> Range<usize> {
+        (1 + self.shadows.len()) * self.in_a_plane..self.len()
     }
 
     pub fn word(&self, cell: usize) -> Option<u32> {
@@ -192,6 +227,7 @@ impl<'b> Lift<'_, 'b> {
 
     pub(super) fn read(&self, slots: Slots) -> Vec<Word<'b>> {
         match slots.space {
+            Space::Immutable | Space::Buffer(_) if self.layout.plane != Plane::Values => self.brought(slots.len),
             Space::Immutable => {
                 self.listing.immutables.range(slots.start..slots.end()).map(|(_, bits)| self.b.word(*bits)).collect()
             }
@@ -208,7 +244,7 @@ impl<'b> Lift<'_, 'b> {
         cells.map(|cell| self.get(cell)).collect()
     }
 
-    pub(super) fn set_all(&mut self, cells: Range<usize>, values: impl IntoIterator<Item = Word<'b>>) {
+    pub(super) fn set_all(&mut self, cells: impl Iterator<Item = usize>, values: impl IntoIterator<Item = Word<'b>>) {
         for (cell, value) in cells.zip(values) {
             self.set(cell, value);
         }

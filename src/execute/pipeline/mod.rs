@@ -142,9 +142,12 @@ impl Pipeline {
         Ok(())
     }
 
+    pub(crate) fn has_triangles(&self) -> bool {
+        matches!(self.topology, Topology::TriangleList | Topology::TriangleStrip | Topology::TriangleFan)
+    }
+
     pub(crate) fn fills_triangles(&self) -> bool {
-        use Topology::*;
-        matches!(self.topology, TriangleList | TriangleStrip | TriangleFan) && self.polygon_mode == PolygonMode::Fill
+        self.has_triangles() && self.polygon_mode == PolygonMode::Fill
     }
 
     pub(crate) fn tests_depth(&self) -> bool {
@@ -204,6 +207,18 @@ pub enum Cull {
     Front,
     /// All of them.
     FrontAndBack,
+}
+
+impl Cull {
+    #[inline]
+    pub(crate) fn drops(self, is_front: bool) -> bool {
+        match self {
+            Cull::None => false,
+            Cull::Back => !is_front,
+            Cull::Front => is_front,
+            Cull::FrontAndBack => true,
+        }
+    }
 }
 
 /// The way that a triangle's corners go round in the picture, whose first row is at the top.

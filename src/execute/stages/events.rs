@@ -1,7 +1,8 @@
-//! Keeps what invocations report: messages, faults and the steps of a trace.
+//! Keeps what invocations report: messages, faults, counts and the steps of a trace.
 
+use super::diagnosis::Diagnosis;
+use super::draw::Witnessed;
 use super::queue::Halt;
-use crate::execute::abi::Fault;
 
 pub(crate) const MOST_MESSAGES: usize = 1_000_000;
 const MOST_STEPS: usize = 100_000;
@@ -17,9 +18,13 @@ pub(crate) struct Event {
 #[derive(Default)]
 pub(crate) struct Events {
     pub messages: Vec<Event>,
-    /// Of each kind, the first of the lowest invocation.
-    pub faults: Vec<(Fault, Event)>,
+    pub diagnosis: Diagnosis,
+    /// By counter. It is empty if nothing ran.
+    pub counts: Vec<u64>,
+    /// Ops or probes.
     pub steps: Vec<Event>,
+    /// In a draw, those of the pixel that is traced.
+    pub fragments: Vec<Witnessed>,
 }
 
 impl Events {
@@ -39,12 +44,13 @@ impl Events {
         Ok(())
     }
 
-    pub(super) fn add_fault(&mut self, fault: Fault, event: Event) {
-        let has_earlier =
-            self.faults.iter().any(|(kind, known)| *kind == fault && known.invocation <= event.invocation);
-        if !has_earlier {
-            self.faults.retain(|(kind, _)| *kind != fault);
-            self.faults.push((fault, event));
-        }
+    pub(super) fn add_fragment(&mut self, fragment: Witnessed) -> Result<(), Halt> {
+        self.fragments.push(fragment);
+        if self.fragments.len() < MOST_STEPS { Ok(()) } else { Err(Halt::TooManySteps) }
+    }
+
+    pub(super) fn add_counts(&mut self, sums: &[u64]) {
+        self.counts.resize(sums.len(), 0);
+        self.counts.iter_mut().zip(sums).for_each(|(count, more)| *count += more);
     }
 }

@@ -5,13 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Mutex, OnceLock};
 
 use super::budget::FUEL;
-use super::events::{Event, Events};
-use super::exchange::Exchange;
+use super::events::Events;
 use super::group::Group;
 use super::queue::{Halt, Progress, Queue, Ticket};
 use super::scout::{PATIENCE, Scout};
-use super::threads::lock;
-use crate::execute::abi::{Request, TRACED_SLOTS, row};
+use crate::execute::abi::{Request, row};
 use crate::execute::backend::Backend;
 use crate::execute::backend::machine::{Executable, Memory};
 use crate::execute::kernel::{VECTOR_LANES, Vector};
@@ -38,7 +36,7 @@ pub(crate) struct Launch<'a> {
 }
 
 /// Gives the number of each lane's invocation.
-type Numbering<'a> = &'a dyn Fn(usize) -> u64;
+pub(super) type Numbering<'a> = &'a dyn Fn(usize) -> u64;
 
 /// Where a group has stopped.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -132,36 +130,11 @@ impl<'a> Launch<'a> {
                 }
                 Request::Barrier => return Ok(Stop::Barrier),
                 Request::WideAtomic(atomic) => group.serve_atomic(atomic),
-                Request::Printf { instruction } => {
-                    let rows = row::printf::SLOTS..row::printf::SLOTS + self.reported_slots(instruction);
-                    let (exchange, mut events) = (group.exchange(), lock(&self.events));
-                    for lane in requesters(&exchange) {
-                        events.add_message(event(&exchange, lane, invocation(lane), instruction, rows.clone()))?;
-                    }
-                }
-                Request::Fault { instruction, fault } => {
-                    let (exchange, mut events) = (group.exchange(), lock(&self.events));
-                    for lane in requesters(&exchange) {
-                        events
-                            .add_fault(fault, Event { invocation: invocation(lane), instruction, values: Vec::new() });
-                    }
-                }
-                Request::Step { instruction } => {
-                    let rows = row::VALUES..row::step::SLOTS + self.reported_slots(instruction).min(TRACED_SLOTS);
-                    let (exchange, mut events) = (group.exchange(), lock(&self.events));
-                    for lane in requesters(&exchange).filter(|&lane| self.traced == Some(invocation(lane))) {
-                        events.add_step(event(&exchange, lane, invocation(lane), instruction, rows.clone()))?;
-                    }
-                }
+                report => self.take_report(report, group, invocation)?,
             }
             next = group.machine.resume();
         }
         Ok(Stop::End)
-    }
-
-    /// The slots that the request of an instruction brings.
-    fn reported_slots(&self, instruction: usize) -> u32 {
-        self.listing.instructions[instruction].shown().map_or(0, |slots| slots.len)
     }
 
     /// Lets a group that has passed the budget in one loop go on for a while, to see which loops around that turn.
@@ -173,7 +146,7 @@ impl<'a> Launch<'a> {
                 Request::Fuel { head, last } if head < suspect.start && suspect.end <= last => suspect = head..last,
                 Request::WideAtomic(atomic) => group.serve_atomic(atomic),
                 Request::Barrier => break,
-                Request::Fuel { .. } | Request::Printf { .. } | Request::Fault { .. } | Request::Step { .. } => {}
+                _ => {}
             }
         }
         suspect.start
@@ -199,12 +172,4 @@ impl<'a> Launch<'a> {
         scout.came_back_after(ahead.meter.busiest().rounds);
         Ok(())
     }
-}
-
-fn requesters(exchange: &Exchange) -> impl Iterator<Item = usize> {
-    (0..exchange.lanes).filter(|&lane| exchange.asks_for(lane))
-}
-
-fn event(exchange: &Exchange, lane: usize, invocation: u64, instruction: usize, payload: Range<u32>) -> Event {
-    Event { invocation, instruction, values: payload.map(|row| exchange.get(row, lane)).collect() }
 }

@@ -2,6 +2,7 @@
 
 mod atomics;
 mod budget;
+pub(crate) mod diagnosis;
 pub(crate) mod draw;
 mod events;
 mod exchange;
@@ -9,6 +10,7 @@ pub(crate) mod fragments;
 mod group;
 mod launch;
 mod queue;
+mod reports;
 mod scout;
 mod threads;
 mod tile;

@@ -25,7 +25,7 @@ pub(super) struct Allocator<'l, 'a> {
 
 impl<'l, 'a> Allocator<'l, 'a> {
     pub fn new(listing: &'l Listing) -> Self {
-        Self { listing, stores: Stores::new(immutable_words(listing)), buffer_bytes: 0, addressed: Vec::new() }
+        Self { listing, stores: Stores::new(), buffer_bytes: 0, addressed: Vec::new() }
     }
 
     pub fn finish(mut self, mut elements: Elements<'a>) -> Result<(Stores<'a>, Vec<Choices>)> {
@@ -164,15 +164,6 @@ fn numbers_of(owner: Owner, elements: &Elements) -> Vec<u32> {
 pub(super) fn within_binding(error: Error, resource: &Resource) -> Error {
     let binding = resource.binding.map(|it| format!("{it}, ")).unwrap_or_default();
     error.within(format!("binding {binding}`{}`", resource.root_names().join("`, `")))
-}
-
-pub(in crate::job) fn immutable_words(listing: &Listing) -> Vec<u32> {
-    let mut words = Vec::new();
-    for (&slot, &bits) in &listing.immutables {
-        words.resize(slot as usize, 0);
-        words.push(bits);
-    }
-    words
 }
 
 /// The stand-in for a missing image. Where it can, it has the format that is written at the binding.

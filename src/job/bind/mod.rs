@@ -4,7 +4,7 @@
 //! [`allocate`] then gives its [`store`]. The job's [`named`] buffers come first, since bindings may share them; in a
 //! sequence they are [`shared`] with other passes.
 
-pub(super) mod allocate;
+mod allocate;
 mod attributes;
 mod buffer_types;
 mod built_ins;

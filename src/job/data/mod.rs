@@ -6,6 +6,7 @@ pub(super) mod elements;
 pub(super) mod filled;
 pub(super) mod from_array;
 pub(super) mod path;
+mod text;
 pub(super) mod to_array;
 pub(crate) mod value;
 

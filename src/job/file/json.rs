@@ -11,20 +11,21 @@ use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IntoDeseriali
 use crate::error::{Error, Result, ensure};
 use crate::job::data::value::Value;
 
-pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+/// Errors call the text `what`.
+pub(in crate::job) fn parse<T: DeserializeOwned>(text: &str, what: &str) -> Result<T> {
     let mut reader = serde_json_lenient::Deserializer::from_str(text);
     let parsed = serde_path_to_error::deserialize(&mut reader)
-        .map_err(|it| json_error(it.inner(), &it.path().to_string(), text))?;
-    reader.end().map_err(|error| json_error(&error, "", text))?;
+        .map_err(|it| json_error(it.inner(), &it.path().to_string(), text, what))?;
+    reader.end().map_err(|error| json_error(&error, "", text, what))?;
     Ok(parsed)
 }
 
-fn json_error(cause: &serde_json_lenient::Error, path: &str, json: &str) -> Error {
+fn json_error(cause: &serde_json_lenient::Error, path: &str, json: &str, what: &str) -> Error {
     let text = cause.to_string();
     let message = text.rsplit_once(" at line ").map_or(&*text, |(message, _)| message);
     let error = match cause.is_data() {
         true => Error::of_serde(message),
-        false => Error::invalid(format!("the job is not valid JSON: {message}")),
+        false => Error::invalid(format!("the {what} is not valid JSON: {message}")),
     };
     // serde counts columns in bytes.
     let line = json.lines().nth(cause.line().saturating_sub(1)).unwrap_or("");

@@ -4,7 +4,7 @@ mod binding;
 mod expect;
 mod image;
 mod input;
-mod json;
+pub(super) mod json;
 
 use std::path::{Path, PathBuf};
 
@@ -83,7 +83,7 @@ impl JobFile {
         let text = source::text(bytes)?;
         ensure!(!text.trim_start().is_empty(), "the job is empty");
         ensure!(!text.trim_start().starts_with('['), "a job is a JSON object, but this is a list");
-        float_mode::standard(|| json::parse(&text))
+        float_mode::standard(|| json::parse(&text, "job"))
     }
 
     /// The paths of the keys that are there more than once.

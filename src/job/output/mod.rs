@@ -1,11 +1,14 @@
 //! The result of a run.
 
 pub(crate) mod component;
+pub(crate) mod coverage;
 mod export;
 pub(crate) mod finding;
+pub(crate) mod findings;
 pub(crate) mod members;
 pub(crate) mod message;
 pub(super) mod notes;
+pub(crate) mod site;
 pub(super) mod table;
 pub(super) mod view;
 pub(super) mod written;
@@ -23,8 +26,8 @@ use crate::error::{Error, Result};
 use crate::listing::{Count, DataShape, Number, Resource};
 use crate::resource::{Image, Picture};
 use component::{Component, Word};
+use coverage::Coverage;
 pub(crate) use export::save::{converts_images, prepare_image_save};
-use finding::Finding;
 use message::Message;
 use notes::Notes;
 use table::Table;
@@ -218,14 +221,14 @@ impl Output {
         &self.notes.messages
     }
 
-    /// With [`crate::Job::diagnose`], the first fault of each kind.
-    pub fn findings(&self) -> &[Finding] {
-        self.notes.findings.as_deref().unwrap_or(&[])
+    /// With [`crate::Job::coverage`], how often each line and branch ran.
+    pub fn coverage(&self) -> Option<&Coverage> {
+        self.notes.coverage.as_ref()
     }
 }
 
 /// Serializes as a list or a map of what a closure yields, so that a large result is never held twice.
-struct Items<F>(F);
+pub(super) struct Items<F>(pub F);
 struct Entries<F>(F);
 
 impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Items<F> {
@@ -245,29 +248,41 @@ impl Serialize for Output {
         let bindings = written::by_binding(&self.written);
         let types = if self.is_typed { &self.written[..] } else { &[] };
         let shown = Entries(|| bindings.iter().map(|(key, written)| (key, Shown { written, types })));
-        self.serialize_with(&shown, serializer)
+        let mut map = serializer.serialize_map(None)?;
+        self.serialize_values(&shown, &mut map)?;
+        self.serialize_messages(&mut map)?;
+        self.serialize_findings(&mut map)?;
+        map.end()
     }
 }
 
 impl Output {
-    /// With these in place of its own `bindings`.
+    /// As a golden file has it: with these in place of its own `bindings`, and without findings.
     pub(crate) fn serialize_with<S: Serializer>(
         &self,
         bindings: &impl Serialize,
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry(
-            "outputs",
-            &Entries(|| self.table.columns.iter().map(|(key, column)| (key, Items(|| self.table.numbers(column))))),
-        )?;
-        map.serialize_entry("bindings", bindings)?;
-        if !self.notes.messages.is_empty() {
-            map.serialize_entry("messages", &self.notes.messages)?;
-        }
-        if let Some(findings) = &self.notes.findings {
-            map.serialize_entry("findings", findings)?;
-        }
+        self.serialize_values(bindings, &mut map)?;
+        self.serialize_messages(&mut map)?;
         map.end()
+    }
+
+    fn serialize_values<M: SerializeMap>(&self, bindings: &impl Serialize, map: &mut M) -> Result<(), M::Error> {
+        let columns = || self.table.columns.iter().map(|(key, column)| (key, Items(|| self.table.numbers(column))));
+        map.serialize_entry("outputs", &Entries(columns))?;
+        map.serialize_entry("bindings", bindings)
+    }
+
+    pub(crate) fn serialize_messages<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        if self.notes.messages.is_empty() { Ok(()) } else { map.serialize_entry("messages", &self.notes.messages) }
+    }
+
+    pub(crate) fn serialize_findings<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        let Some(findings) = &self.notes.findings else { return Ok(()) };
+        map.serialize_entry("findings", &findings.all)?;
+        map.serialize_entry("harmless", &findings.harmless)?;
+        if findings.has_gaps { map.serialize_entry("has_gaps", &true) } else { Ok(()) }
     }
 }

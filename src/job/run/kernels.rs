@@ -20,6 +20,10 @@ const FEW_INVOCATIONS: u64 = 1 << 14;
 const GROUP_BYTES: usize = 8 << 20;
 
 pub(crate) struct Compiled {
+    /// The shader's own, or the one for debugging.
+    pub listing: Arc<Listing>,
+    /// Its constants, which end in a spare word.
+    pub immutables: Vec<u32>,
     pub setup: Setup,
     /// It serves every job that wants no more.
     wanted_lanes: usize,
@@ -41,7 +45,7 @@ pub(super) struct Kernels {
 impl Kernels {
     pub fn find_or_compile(
         &mut self,
-        listing: &Listing,
+        listing: &Arc<Listing>,
         backend: Backend,
         setup: Setup,
         invocations: u64,
@@ -68,15 +72,32 @@ impl Kernels {
 }
 
 impl Compiled {
-    fn new(listing: &Listing, backend: Backend, setup: Setup, wanted_lanes: usize, is_hasty: bool) -> Result<Self> {
+    fn new(
+        listing: &Arc<Listing>,
+        backend: Backend,
+        setup: Setup,
+        wanted_lanes: usize,
+        is_hasty: bool,
+    ) -> Result<Self> {
         let lifted = lift::lift(listing, &setup)?;
         let wanted_lanes =
             if is_hasty { wanted_lanes.min(backend.lanes_in_haste(&lifted.kernel)) } else { wanted_lanes };
         let seated_lanes = setup.seating.map_or(usize::MAX, |seating| seating.most_lanes as usize);
         let lanes = wanted_lanes.min(seated_lanes).min(most_lanes(&lifted.kernel, listing.stage)?);
         let (executable, backend) = backend.compile(&lifted.kernel, lanes)?;
-        Ok(Self { setup, wanted_lanes, lanes, lifted, executable, backend })
+        let (listing, immutables) = (listing.clone(), immutable_words(listing));
+        Ok(Self { listing, immutables, setup, wanted_lanes, lanes, lifted, executable, backend })
     }
+}
+
+fn immutable_words(listing: &Listing) -> Vec<u32> {
+    let mut words = Vec::new();
+    for (&slot, &bits) in &listing.immutables {
+        words.resize(slot as usize, 0);
+        words.push(bits);
+    }
+    words.push(0);
+    words
 }
 
 /// How many lanes a group has the memory for.

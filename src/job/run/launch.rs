@@ -4,20 +4,18 @@ use std::sync::{Mutex, PoisonError};
 
 use super::kernels::Compiled;
 use crate::error::{Error, ErrorKind, Result};
-use crate::execute::abi::Choices;
+use crate::execute::abi::{Choices, IMMUTABLES, Request};
 use crate::execute::backend::machine::{Memory, job_values};
 use crate::execute::kernel::MemoryId;
 use crate::execute::stages::{self, Events, Halt, Launch, Progress};
 use crate::job::bind::store::{Store, Stores};
 use crate::job::control::Control;
 use crate::job::extent::Extent;
-use crate::listing::Listing;
 use crate::remedy::Remedy;
 
 /// All that a run needs, but for its memory.
 #[derive(Clone, Copy)]
 pub(in crate::job) struct Run<'a> {
-    pub listing: &'a Listing,
     pub compiled: &'a Compiled,
     pub extent: Extent,
     pub control: &'a Control,
@@ -32,6 +30,8 @@ pub(crate) struct Reported {
     pub events: Events,
     /// False if a trace was cut off at its limit.
     pub is_complete: bool,
+    /// Whether a diagnosis left accesses unwatched, at its limit.
+    pub has_gaps: bool,
 }
 
 impl<'a> Run<'a> {
@@ -54,13 +54,17 @@ impl<'a> Run<'a> {
         reported
     }
 
-    pub fn prepare<'m>(&self, memories: Vec<Memory<'m>>) -> Launch<'m>
+    pub fn prepare<'m>(&self, mut memories: Vec<Memory<'m>>) -> Launch<'m>
     where
         'a: 'm,
     {
-        let Self { listing, compiled, control, threads, traced, progress, .. } = *self;
+        let Self { compiled, control, threads, traced, progress, .. } = *self;
+        memories[usize::from(IMMUTABLES.index)] = Memory::Constant(&compiled.immutables);
+        // Each access is held against those before it, and their order must not be left to chance.
+        let is_in_order = |request: &Request| matches!(request, Request::Access(_) | Request::Arrived { .. });
+        let threads = if compiled.lifted.requests.iter().any(is_in_order) { 1 } else { threads };
         Launch {
-            listing,
+            listing: &compiled.listing,
             lifted: &compiled.lifted,
             executable: &*compiled.executable,
             job_values: job_values(&compiled.lifted.kernel, &memories),
@@ -77,10 +81,11 @@ impl<'a> Run<'a> {
     }
 
     pub fn conclude(&self, launch: Launch, outcome: Result<(), Halt>) -> Result<Reported> {
-        let events = launch.events.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut events = launch.events.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let has_gaps = !events.diagnosis.finish();
         match outcome {
-            Ok(()) => Ok(Reported { events, is_complete: true }),
-            Err(Halt::TooManySteps) => Ok(Reported { events, is_complete: false }),
+            Ok(()) => Ok(Reported { events, is_complete: true, has_gaps }),
+            Err(Halt::TooManySteps) => Ok(Reported { events, is_complete: false, has_gaps }),
             Err(Halt::Budget { head, invocation }) => Err(self.endless_loop(head, invocation)),
             Err(Halt::TooManyMessages) => Err(too_many_messages()),
             Err(Halt::Cancelled | Halt::Overtaken) => Err(Error::new(ErrorKind::Cancelled, "the run was cancelled")),
@@ -91,7 +96,7 @@ impl<'a> Run<'a> {
         let message = format!("the loop never ends at {}", self.extent.invocation(invocation));
         let help = format!("it began more than the budget of {} loop rounds", self.control.max_iterations);
         let error = Error::new(ErrorKind::LoopBudget, message).with_help(help).then_try(Remedy::RaiseLoopBudget);
-        self.listing.locate(error, head)
+        self.compiled.listing.locate(error, head)
     }
 }
 

@@ -37,7 +37,7 @@ use crate::resource::Picture;
 /// ```
 pub struct Pass<'a, R = Output> {
     pub(super) listing: &'a Arc<Listing>,
-    pub(super) compiled: Arc<Compiled>,
+    pub(crate) compiled: Arc<Compiled>,
     pub(super) extent: Extent,
     pub(super) control: &'a Control,
     pub(super) threads: usize,
@@ -68,16 +68,9 @@ impl<R> Pass<'_, R> {
     /// No buffer or image is made or copied, but for bytes from [`Job::buffer_mut`](crate::Job::buffer_mut) that could
     /// not be used in place.
     pub fn run(&mut self) -> Result<()> {
-        let Self { listing, extent, control, threads, traced, .. } = *self;
-        let run = Run {
-            listing,
-            compiled: &self.compiled,
-            extent,
-            control,
-            threads,
-            traced,
-            progress: control.progress.as_deref(),
-        };
+        let Self { extent, control, threads, traced, .. } = *self;
+        let run =
+            Run { compiled: &self.compiled, extent, control, threads, traced, progress: control.progress.as_deref() };
         self.reported = Reported::default();
         self.reported = float_mode::standard(|| run.launch(&mut self.stores, &[], &mut self.results))?;
         Ok(())
@@ -93,7 +86,7 @@ impl Pass<'_, Output> {
         float_mode::standard(|| {
             let written = Written::all(listing, &compiled.setup.bound, stores);
             let mut notes = Notes::new(compiled.setup.watch);
-            notes.add(listing, extent, reported.events, None);
+            notes.add(&compiled.listing, extent, reported, None);
             Output::new(extent, Table::new(listing, results), written, notes, control.is_typed)
         })
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::kernels::{Compiled, Kernels};
 use super::launch::Reported;
@@ -42,6 +42,7 @@ const MOST_THREADS: usize = 256;
 /// ```
 pub struct Shader {
     pub(in crate::job) listing: Arc<Listing>,
+    with_probes: OnceLock<Result<Arc<Listing>>>,
     backend: Backend,
     threads: Option<usize>,
     pub(in crate::job) optimizes: bool,
@@ -63,7 +64,7 @@ pub(crate) struct Goal {
 impl Goal {
     /// That of [`Shader::run`].
     pub fn values(job: &Job) -> Self {
-        let watch = if job.control.diagnose { Watch::Faults } else { Watch::Nothing };
+        let watch = Watch::of(job.control.diagnose, job.control.coverage);
         Self { dimensions: job.dimensions, target: Target::Values, watch, traced: None, runs_once: false }
     }
 
@@ -101,6 +102,7 @@ impl Shader {
     pub fn new(listing: Listing) -> Self {
         Self {
             listing: Arc::new(listing),
+            with_probes: OnceLock::new(),
             backend: Backend::default(),
             threads: None,
             optimizes: true,
@@ -242,10 +244,11 @@ impl Shader {
         extent: Extent,
     ) -> Result<(Arc<Compiled>, Stores<'a>)> {
         let Bindings { mut stores, bound, feeds, built_ins, .. } = bindings;
-        let subgroups = bind::subgroups(&self.listing, goal.dimensions.subgroup_size, &mut stores)?;
+        let listing = self.listing_for(goal.watch)?;
+        let subgroups = bind::subgroups(listing, goal.dimensions.subgroup_size, &mut stores)?;
         let seating = match extent {
             Extent::Workgroups { size, .. } => {
-                Some(Seating::new(&self.listing, size, extent.count(), self.backend.compute_lanes(), subgroups))
+                Some(Seating::new(listing, size, extent.count(), self.backend.compute_lanes(), subgroups))
             }
             Extent::Pixels { .. } | Extent::Vertices(_) => None,
         };
@@ -266,8 +269,22 @@ impl Shader {
 
     pub(in crate::job) fn kernel(&self, setup: Setup, invocations: u64, runs_once: bool) -> Result<Arc<Compiled>> {
         let choices = setup.bound.iter().map(|it| it.listed.len()).max().unwrap_or(0);
-        let compiled = self.kernels().find_or_compile(&self.listing, self.backend, setup, invocations, runs_once);
+        let listing = self.listing_for(setup.watch)?;
+        let compiled = self.kernels().find_or_compile(listing, self.backend, setup, invocations, runs_once);
         compiled.map_err(|error| blame_choices(error, choices))
+    }
+
+    /// Each has the same resources, inputs and outputs, so a job that is bound to one fits the other.
+    pub(crate) fn listing_for(&self, watch: Watch) -> Result<&Arc<Listing>> {
+        let Some(retranslation) = self.listing.for_debugging.as_ref().filter(|_| watch.wants_probes()) else {
+            return Ok(&self.listing);
+        };
+        match self.with_probes.get_or_init(|| retranslation.0().map(Arc::new)) {
+            Ok(listing) => Ok(listing),
+            // Most faults can be found without probes.
+            Err(error) if error.kind() == ErrorKind::Limit && watch == Watch::Faults => Ok(&self.listing),
+            Err(error) => Err(error.clone().within("the translation for debugging")),
+        }
     }
 
     pub(in crate::job) fn thread_count(&self) -> usize {

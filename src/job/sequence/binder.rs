@@ -52,8 +52,10 @@ impl Watching {
         match (self.traced, extent) {
             (None, _)
             | (Some(Invocation::Vertex(_)), Extent::Pixels { .. })
-            | (Some(Invocation::Pixel(_)), Extent::Vertices(_)) => Ok((self.watch, None)),
-            (Some(invocation), _) => Ok((Watch::Steps, Some(extent.number_of(invocation)?))),
+            | (Some(Invocation::Pixel(_)), Extent::Vertices(_)) => {
+                Ok((if self.watch.follows_one() { Watch::Nothing } else { self.watch }, None))
+            }
+            (Some(invocation), _) => Ok((self.watch, Some(extent.number_of(invocation)?))),
         }
     }
 }

@@ -8,12 +8,10 @@ use super::lend::Lent;
 use super::link;
 use crate::error::{Error, Result};
 use crate::execute::abi::draw::{Role, Shading};
-use crate::execute::abi::{self, Choices, IMMUTABLES, Setup};
-use crate::execute::backend::machine::Memory;
+use crate::execute::abi::{self, Choices, Setup};
 use crate::execute::pipeline::Pipeline;
 use crate::execute::stages::Region;
 use crate::execute::stages::draw::{Canvas, Draw, DrawHalt, Framebuffer, Geometry, Indices, Record, Scratch, Stream};
-use crate::job::bind::allocate::immutable_words;
 use crate::job::bind::store::{Store, Stores};
 use crate::job::bind::{self, Bindings, Vertices};
 use crate::job::control::Control;
@@ -36,15 +34,7 @@ impl<'a> Stage<'a> {
     pub fn run<'r>(&'r self, control: &'r Control, reports_progress: bool) -> Run<'r> {
         let Self { shader, compiled, extent, traced } = self;
         let progress = control.progress.as_deref().filter(|_| reports_progress);
-        Run {
-            listing: shader.listing(),
-            compiled,
-            extent: *extent,
-            control,
-            threads: shader.thread_count(),
-            traced: *traced,
-            progress,
-        }
+        Run { compiled, extent: *extent, control, threads: shader.thread_count(), traced: *traced, progress }
     }
 }
 
@@ -52,8 +42,6 @@ pub(super) struct BoundDraw<'a> {
     /// None for a rectangle.
     geometry: Option<BoundGeometry<'a>>,
     pub fragments: Stage<'a>,
-    /// The stores have those of the first stage.
-    fragment_immutables: Vec<u32>,
     pipeline: Pipeline,
     pub targets: Targets,
     pub region: Region,
@@ -93,7 +81,7 @@ impl<'a> BoundDraw<'a> {
         let fragment_bound = bound.split_off(vertex.map_or(0, |it| it.listing().resources.len()));
         let stage = |shader: &'a Shader, bound, inputs, role, extent, invocations, stores: &mut Stores| {
             let (watch, traced) = watching.of(extent)?;
-            let subgroups = bind::subgroups(shader.listing(), dimensions.subgroup_size, stores)?;
+            let subgroups = bind::subgroups(shader.listing_for(watch)?, dimensions.subgroup_size, stores)?;
             let (built_ins, target, optimizes) = (built_ins.clone(), abi::Target::Values, shader.optimizes);
             let setup = Setup {
                 bound,
@@ -109,9 +97,12 @@ impl<'a> BoundDraw<'a> {
             Ok::<_, Error>(Stage { shader, compiled: shader.kernel(setup, invocations, runs_once)?, extent, traced })
         };
 
-        let mut geometry = None;
+        let (mut geometry, extent) = (None, Extent::new(fragment.listing().stage, dimensions)?);
         if let Some((shader, vertices)) = vertex.zip(vertices) {
-            let (record, varyings) = link::link(shader.listing(), fragment.listing())?;
+            // A debugging run also reads the inputs that have no effect, which the vertex shader need not have.
+            let reader = fragment.listing_for(watching.of(extent)?.0)?;
+            let (record, varyings) =
+                link::link(shader.listing(), reader).or_else(|_| link::link(shader.listing(), fragment.listing()))?;
             let (inputs, count) =
                 (std::mem::replace(&mut feeds, varyings), u64::from(vertices.count) * u64::from(vertices.instances));
             let stage = stage(shader, bound, inputs, Role::Vertices, Extent::Vertices(u32::MAX), count, &mut stores)?;
@@ -126,7 +117,6 @@ impl<'a> BoundDraw<'a> {
             blend_constant: pipeline.blend_constant,
             srgb_table: stores.add_srgb_table()?,
         };
-        let extent = Extent::new(fragment.listing().stage, dimensions)?;
         let fragments = stage(
             fragment,
             fragment_bound,
@@ -136,10 +126,8 @@ impl<'a> BoundDraw<'a> {
             extent.count(),
             &mut stores,
         )?;
-        let mut fragment_immutables = immutable_words(fragment.listing());
-        fragment_immutables.push(0);
         let region = dimensions.region.unwrap_or(Region { origin: [0; 2], size: targets.size });
-        Ok((Self { geometry, fragments, fragment_immutables, pipeline, targets, region }, stores))
+        Ok((Self { geometry, fragments, pipeline, targets, region }, stores))
     }
 
     pub fn stages(&self) -> impl Iterator<Item = &Stage<'a>> {
@@ -156,7 +144,7 @@ impl<'a> BoundDraw<'a> {
         scratch: &mut Scratch,
     ) -> Result<Vec<Reported>> {
         let bound: Vec<&Choices> = self.stages().flat_map(|stage| &stage.compiled.setup.bound).collect();
-        let mut all = memories(stores, bound.into_iter(), &lent.memories);
+        let all = memories(stores, bound.into_iter(), &lent.memories);
         let vertex_run = self.geometry.as_ref().map(|geometry| geometry.stage.run(control, false));
         let vertex_launch = vertex_run.map(|run| run.prepare(all.clone()));
         let geometry = self.geometry.as_ref().zip(vertex_launch.as_ref()).map(|(geometry, launch)| {
@@ -172,7 +160,6 @@ impl<'a> BoundDraw<'a> {
                 stream: Stream { indices, count, base_vertex, base_instance, instances },
             }
         });
-        all[usize::from(IMMUTABLES.index)] = Memory::Constant(&self.fragment_immutables);
         let fragment_run = self.fragments.run(control, reports_progress);
         let fragment_launch = fragment_run.prepare(all);
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use super::Sequence;
 use super::binder::{Binder, BoundPass, Place, Work};
@@ -10,8 +11,8 @@ use super::layer::Layer;
 use super::lend::{Snapshots, lend};
 use crate::error::{Error, ErrorKind, Result};
 use crate::execute::abi::Watch;
+use crate::execute::stages::MOST_MESSAGES;
 use crate::execute::stages::draw::Scratch;
-use crate::execute::stages::{Event, MOST_MESSAGES};
 use crate::float_mode;
 use crate::job::bind::shared::{Named, User};
 use crate::job::builder::Job;
@@ -22,8 +23,9 @@ use crate::job::output::notes::Notes;
 use crate::job::output::table::Table;
 use crate::job::output::written::Written;
 use crate::job::provenance::{Origin, Provenance, Subject};
-use crate::job::run::launch::too_many_messages;
+use crate::job::run::launch::{Reported, too_many_messages};
 use crate::job::run::shader::Goal;
+use crate::listing::Listing;
 use crate::resource::Picture;
 
 /// A [`Sequence`] with its shaders compiled and its memory in place, as on a GPU: each run sees what the last one left.
@@ -38,8 +40,8 @@ pub struct Frames<'a, R = Output> {
     scratch: Scratch,
     /// Of the last run.
     notes: Notes,
-    /// Those of the invocation that is traced, and whether they are all.
-    pub(crate) steps: (Vec<Event>, bool),
+    /// What the invocation that is traced reported, and the listing that it ran.
+    pub(crate) traced: Option<(Arc<Listing>, Reported)>,
     finishes_as: PhantomData<fn() -> R>,
 }
 
@@ -84,7 +86,7 @@ impl<'a, R> Frames<'a, R> {
                 watch: goal.watch,
                 scratch: Scratch::default(),
                 notes: Notes::new(goal.watch),
-                steps: (Vec::new(), true),
+                traced: None,
                 finishes_as: PhantomData,
             })
         })
@@ -136,11 +138,11 @@ impl<'a, R> Frames<'a, R> {
                 (draw.stages().collect(), reported?)
             }
         };
-        for (stage, mut reported) in stages.into_iter().zip(reported) {
-            if stage.traced.is_some() {
-                self.steps = (std::mem::take(&mut reported.events.steps), reported.is_complete);
+        for (stage, reported) in stages.into_iter().zip(reported) {
+            match stage.traced {
+                Some(_) => self.traced = Some((stage.compiled.listing.clone(), reported)),
+                None => self.notes.add(&stage.compiled.listing, stage.extent, reported, label.as_deref()),
             }
-            self.notes.add(stage.shader.listing(), stage.extent, reported.events, label.as_deref());
         }
         if self.notes.messages.len() > MOST_MESSAGES { Err(too_many_messages()) } else { Ok(()) }
     }

@@ -185,11 +185,12 @@ fn annotation(comment: &str) -> Option<SourcePlace> {
             ":" => " ",
             _ => after.strip_prefix(": ")?,
         };
-        Some(SourceLine { file: comment[..at].into(), line, text: text.into() })
+        Some(SourceLine { file: comment[..at].into(), line, text: text.into(), ..SourceLine::default() })
     });
     let function = comment.strip_prefix("in ").filter(|name| source.is_none() && !name.contains(' '));
     (source.is_some() || function.is_some()).then(|| SourcePlace {
         function: function.map(Arc::from),
+        caller: None,
         source,
         input_line: None,
     })

@@ -66,6 +66,8 @@ pub(super) struct Header<'a> {
 impl<'a> Header<'a> {
     pub fn new() -> Self {
         let listing = Listing {
+            probes: None,
+            for_debugging: None,
             path: None,
             dialect: Dialect::Skia,
             stage: Stage::Fragment,

@@ -94,10 +94,10 @@ fn each_op_knows_its_line_and_its_source() {
         ; C:/a.frag:14: x = y ? 1:2;\nbarrier";
     let places: Vec<_> =
         text.parse::<Listing>().unwrap().instructions.into_iter().map(|it| it.place.unwrap()).collect();
-    let source = SourceLine { file: "C:/a.frag".into(), line: 14, text: "x = y ? 1:2;".into() };
-    assert_eq!(*places[0], SourcePlace { function: None, source: None, input_line: Some(4) });
-    assert_eq!(*places[1], SourcePlace { function: Some("f".into()), source: None, input_line: Some(6) });
-    assert_eq!(*places[2], SourcePlace { function: None, source: Some(source), input_line: Some(9) });
+    let source = SourceLine { file: "C:/a.frag".into(), line: 14, text: "x = y ? 1:2;".into(), ..Default::default() };
+    assert_eq!(*places[0], SourcePlace { function: None, source: None, input_line: Some(4), caller: None });
+    assert_eq!(*places[1], SourcePlace { function: Some("f".into()), source: None, input_line: Some(6), caller: None });
+    assert_eq!(*places[2], SourcePlace { function: None, source: Some(source), input_line: Some(9), caller: None });
 }
 
 #[test]

@@ -75,7 +75,7 @@ impl<'a> Instruction<'a> {
             Op::Lanes(_) => OpKind::Lanes,
             Op::Printf => OpKind::Print,
             Op::Invoke => OpKind::Invoke,
-            Op::Nothing => OpKind::Nothing,
+            Op::Probe | Op::Nothing => OpKind::Nothing,
         }
     }
 

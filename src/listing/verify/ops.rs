@@ -221,7 +221,7 @@ impl OpCheck<'_> {
                 self.require_len(values, slots)
             }
             Op::Invoke => self.site(None).blame(Err(Error::unsupported("the op calls another Skia effect"))),
-            Op::Math(_) | Op::Mask(_) | Op::Branch(_) | Op::Label | Op::Nothing => Ok(()),
+            Op::Math(_) | Op::Mask(_) | Op::Branch(_) | Op::Label | Op::Probe | Op::Nothing => Ok(()),
         }
     }
 

@@ -37,6 +37,8 @@ pub(super) struct SourceCode {
     text: String,
     pub language: Language,
     outline: Outline,
+    /// A function that must be compiled though nothing calls it.
+    called: Option<String>,
     /// A thread that wants what another is compiling waits for that.
     compiled: Mutex<FxHashMap<Request, Arc<Slot>>>,
 }
@@ -53,7 +55,7 @@ struct Request {
 }
 
 pub(super) struct Compiled {
-    pub streams: Vec<Stream>,
+    pub streams: Arc<[Stream]>,
     /// The values that WGSL's overrides got, which the SPIR-V no longer shows.
     pub overrides: Vec<SpecConstant>,
     pub included: Vec<PathBuf>,
@@ -64,7 +66,27 @@ impl SourceCode {
         if text.len() > limits::SOURCE_BYTES {
             return Err(Error::limit(format!("the source is past the limit of {} MiB", limits::SOURCE_BYTES >> 20)));
         }
-        Ok(Self { outline: Outline::of(&text, language), text, language, compiled: Mutex::default() })
+        Ok(Self { outline: Outline::of(&text, language), text, language, called: None, compiled: Mutex::default() })
+    }
+
+    /// The same code with what it lacks to be a shader, and the name of an entry point.
+    pub fn for_call(&self, function: &str, compiler: Option<Compiler>) -> Result<(Self, String)> {
+        let own = self.outline.entries.first().map(|entry| entry.name.clone());
+        let is_built_in = cfg!(feature = "wgsl") && compiler.is_none();
+        let (entry, added) = match (self.language, own) {
+            (Language::Wgsl, own) if is_built_in || own.is_none() => {
+                ("spv2rp_call".into(), "@fragment fn spv2rp_call() {}")
+            }
+            (_, Some(own)) => (own, ""),
+            (Language::Glsl, None) => ("main".into(), "void main() {}"),
+            (_, None) => ("main".into(), "float4 main() : SV_Target { return 0; }"),
+        };
+        let is_version = |line: &str| outline::tokens(line).take(2).eq(["#", "version"]);
+        let lacks_version = self.language == Language::Glsl
+            && !outline::without_comments(&self.text, self.language).lines().any(is_version);
+        let start = if lacks_version { "#version 460\n#line 1\n" } else { "" };
+        let source = Self::new(format!("{start}{}\n{added}\n", self.text), self.language)?;
+        Ok((Self { called: Some(function.to_owned()), ..source }, entry))
     }
 
     /// False for a file that is only there to be included or imported.
@@ -133,7 +155,7 @@ impl SourceCode {
     fn compile_anew(&self, path: &Path, request: &Request) -> Result<Compiled> {
         #[cfg(feature = "wgsl")]
         if let (Language::Wgsl, None, Some((entry, _))) = (self.language, request.options.compiler, &request.entry) {
-            return wgsl::compile(&self.text, path, entry, &self.outline.overrides, &request.overrides);
+            return wgsl::compile(self, path, entry, &request.overrides);
         }
         programs::compile(self, path, request)
     }

@@ -94,6 +94,7 @@ struct Call<'a> {
     input: PathBuf,
     included: Vec<PathBuf>,
     allowances: Vec<Allowance>,
+    keeps_uncalled: bool,
 }
 
 impl<'a> Call<'a> {
@@ -112,8 +113,18 @@ impl<'a> Call<'a> {
                 (copy, Vec::new())
             }
         };
-        let (language, folder) = (source.language, folder_of(path));
-        Ok(Self { compiler, language, request, scratch, folder, input, included, allowances: Vec::new() })
+        let (language, folder, keeps_uncalled) = (source.language, folder_of(path), source.called.is_some());
+        Ok(Self {
+            compiler,
+            language,
+            request,
+            scratch,
+            folder,
+            input,
+            included,
+            allowances: Vec::new(),
+            keeps_uncalled,
+        })
     }
 
     /// None if the compiler is not installed.
@@ -148,7 +159,7 @@ impl<'a> Call<'a> {
             }
         }
         let overrides = self.request.overrides.iter().map(|given| given.constant.clone()).collect();
-        Ok(Some(Compiled { streams, overrides, included: self.included }))
+        Ok(Some(Compiled { streams: streams.into(), overrides, included: self.included }))
     }
 
     fn failure(&self, Finished { status, log }: &Finished) -> Option<Error> {
@@ -228,6 +239,7 @@ impl<'a> Call<'a> {
         if self.allowances.contains(&Allowance::LooseUniforms) && !is_for_opengl {
             flags.push("-R");
         }
+        flags.extend(self.keeps_uncalled.then_some("--keep-uncalled"));
         flags.into_iter().map(String::from).collect()
     }
 

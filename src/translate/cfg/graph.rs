@@ -12,23 +12,20 @@ use crate::limits;
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::module::{Function, ModuleIndex};
 
-/// The functions that the entry point reaches, in the order that it first calls them.
-pub(crate) fn call_tree(module: &ModuleIndex, entry: Inst) -> Result<IndexSet<Id>> {
-    let function_of = |inst: Inst, at: usize| {
-        let id = inst.id(at)?;
-        match module.functions.get(&id) {
-            Some(function) if !function.blocks.is_empty() => Ok(id),
-            _ => Err(module.error_at(inst, format!("{} is not a function with a body", module.stream.id_name(id)))),
-        }
+/// The function, and then those that it reaches, in the order that it first calls them. `entry` is what names it.
+pub(crate) fn call_tree(module: &ModuleIndex, entry: Inst, root: Id) -> Result<IndexSet<Id>> {
+    let function_of = |inst: Inst, id: Id| match module.functions.get(&id) {
+        Some(function) if !function.blocks.is_empty() => Ok(id),
+        _ => Err(module.error_at(inst, format!("{} is not a function with a body", module.stream.id_name(id)))),
     };
-    let mut reached = IndexSet::from([function_of(entry, 1)?]);
+    let mut reached = IndexSet::from([function_of(entry, root)?]);
     let mut calls: DiGraph<usize, usize> = DiGraph::new();
     let mut edges = Vec::new();
     while let Some(id) = reached.get_index(calls.node_count()) {
         let instructions = module.functions[id].instructions.clone();
         let caller = calls.add_node(instructions.len());
         for call in module.range(instructions).filter(|inst| inst.op == Op::FunctionCall) {
-            edges.push((caller, NodeIndex::new(reached.insert_full(function_of(call, 0)?).0), call.index));
+            edges.push((caller, NodeIndex::new(reached.insert_full(function_of(call, call.id(0)?)?).0), call.index));
         }
     }
     calls.extend_with_edges(edges);

@@ -6,6 +6,7 @@ use super::Translator;
 use super::operands::Class;
 use super::pointer::Root;
 use crate::error::{Error, Result, ensure};
+use crate::listing::probe::Probe;
 use crate::listing::{Arg, Combine, ImageOp, Key, Math, MemoryOp, Scalar};
 use crate::translate::ir::Expr;
 use crate::translate::spirv::instruction::Inst;
@@ -25,6 +26,7 @@ impl Translator<'_, '_> {
         let pointer = self.pointer_to(inst.id(0)?, ty)?;
         if is_store && pointer.shape.as_ref().is_some_and(|shape| shape.slots() == 1) {
             let value = self.data(inst.id(VALUE)?)?;
+            self.probe(Probe::Atomically, []);
             return self.store(&pointer, value);
         }
         let shape = self.types.shape(ty)?;

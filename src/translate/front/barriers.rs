@@ -7,6 +7,7 @@ use spirv::{MemorySemantics, Op, Scope};
 
 use super::Translator;
 use crate::error::Result;
+use crate::listing::probe::Probe;
 use crate::listing::{self, MemoryOp, Stage};
 use crate::translate::ir::{Apply, Kind};
 use crate::translate::spirv::instruction::{Id, Inst};
@@ -24,11 +25,14 @@ impl Translator<'_, '_> {
         let is_workgroup = self.constant_word(inst.id(0)?)? == Scope::Workgroup as u32;
         if is_workgroup && matches!(self.program.stage, Stage::Compute { .. }) {
             self.emit_barrier(MemoryOp::Barrier);
+        } else {
+            self.probe(Probe::SubgroupBarrier, []);
         }
         Ok(())
     }
 
     pub(super) fn memory_barrier(&mut self, inst: Inst) -> Result<()> {
+        self.note_fence();
         self.order_if(ACQUIRING | RELEASING, inst.id(0)?, inst.id(1)?)
     }
 
@@ -40,6 +44,9 @@ impl Translator<'_, '_> {
     pub(super) fn in_order(&mut self, atomic: Inst, access: fn(&mut Self, Inst) -> Result<()>) -> Result<()> {
         // The second semantics of a compare-exchange is never stronger than this one.
         let (scope, semantics) = (atomic.id(1)?, atomic.id(2)?);
+        if MemorySemantics::from_bits_retain(self.constant_word(semantics)?).intersects(ACQUIRING | RELEASING) {
+            self.note_fence();
+        }
         if atomic.op != Op::AtomicLoad {
             self.order_if(RELEASING, scope, semantics)?;
         }

@@ -39,6 +39,7 @@ impl Translator<'_, '_> {
         {
             index = self.kept(index.binary(Math::Min, Type::Int, last).with_word(Math::Max, Type::Int, 0));
         }
+        self.extend_trail(&mut pointer, &index);
         if let Root::Resource { index: resource, element: element @ None } = &mut pointer.root
             && self.program.resources[*resource as usize].count != Count::Single
         {

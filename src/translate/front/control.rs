@@ -11,6 +11,7 @@ use super::operands::{Class, Typed};
 use super::{Data, Meaning, Translator};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
+use crate::listing::probe::Probe;
 use crate::listing::{DataShape, Math, SourcePlace, Type};
 use crate::translate::cfg::structure::{self, Node};
 use crate::translate::ir::{BlockKind, Case, Expr, Kind, Label, Role, Run, Statement};
@@ -23,7 +24,6 @@ pub(super) struct Frame {
     pub values: FxHashMap<Id, Meaning>,
     /// The first values of its variables.
     pub initializers: Vec<Statement>,
-    pub name: Option<Arc<str>>,
     /// Whether it has only one return, and the caller adds what that gives to something.
     pub returns_into_a_sum: bool,
     /// What it gives, if that is a product for the sum and so not in `result`.
@@ -39,7 +39,12 @@ pub(super) struct Frame {
 
 impl<'m> Translator<'_, 'm> {
     pub(super) fn call(&mut self, inst: Inst) -> Result<()> {
-        let arguments = inst.skip(1).ids().map(|id| self.value(id)).collect::<Result<_>>()?;
+        let mut arguments: Vec<Meaning> = inst.skip(1).ids().map(|id| self.value(id)).collect::<Result<_>>()?;
+        for (id, argument) in inst.skip(1).ids().zip(&mut arguments) {
+            if let Meaning::Pointer(pointer) = argument {
+                self.name_pointer(id, pointer);
+            }
+        }
         let callee = inst.id(0)?;
         let code = self.module.range(self.module.functions[&callee].instructions.clone());
         let into_a_sum = self.goes_into_a_sum(inst.result()) && code.filter(|it| it.op == Op::ReturnValue).count() == 1;
@@ -68,24 +73,22 @@ impl<'m> Translator<'_, 'm> {
             let result_name = name.as_ref().map(|name| format!("[{name}].result"));
             result = Some((self.new_variable(result_name, Role::Temporary, &shape), shape));
         }
-        let mut frame = Frame {
-            name: name.map(Arc::from),
-            function: id,
-            label: label.0,
-            result,
-            returns_into_a_sum,
-            ..Frame::default()
-        };
+        let mut frame = Frame { function: id, label: label.0, result, returns_into_a_sum, ..Frame::default() };
         for (parameter, argument) in function.parameters.iter().zip(arguments) {
             frame.values.insert(parameter.result(), self.pass_argument(*parameter, argument)?);
         }
         let caller = replace(&mut self.frame, frame);
-        let line = self.lines.current.clone();
         let place = self.place.clone();
-        let body = self.nested(&structure.body)?;
+        let position = self.lines.enter(self.module, function, Some(place.clone()).filter(|_| self.depth > 0));
+        let mut body = self.collect(|this| {
+            this.at(function.header, |this| {
+                this.probe_entry(function);
+                Ok(())
+            })
+        })?;
+        body.extend(self.nested(&structure.body)?);
         let callee = replace(&mut self.frame, caller);
-        self.lines.current = line;
-        self.place = place;
+        (self.lines.now, self.place) = (position, place);
         self.out.extend(callee.initializers);
         self.emit(Kind::Block { label, kind: BlockKind::Call, body });
         Ok(callee.result.map(|(run, shape)| Data { expr: callee.product.unwrap_or(Expr::Read(run)), shape }))
@@ -114,22 +117,27 @@ impl<'m> Translator<'_, 'm> {
     }
 
     fn nested(&mut self, nodes: &[Node<'m>]) -> Result<Vec<Statement>> {
+        self.collect(|this| nodes.iter().try_for_each(|node| this.node(node)))
+    }
+
+    /// Gives the statements that `work` emits.
+    pub(super) fn collect(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Statement>> {
         // A selection takes two levels here and a loop up to three.
         self.depth += 1;
         if self.depth > 3 * limits::NESTING {
             return Err(structure::too_deep());
         }
         let outer = take(&mut self.out);
-        nodes.iter().try_for_each(|node| self.node(node))?;
+        self.end_straight_code();
+        work(self)?;
+        self.end_straight_code();
         self.depth -= 1;
         Ok(replace(&mut self.out, outer))
     }
 
     /// Does the work for one instruction, which becomes the place of its statements and errors.
-    fn at<T>(&mut self, inst: Inst, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let function = self.frame.name.clone();
-        let source = self.lines.current.clone();
-        let place = SourcePlace { function, source, input_line: self.module.stream.line(inst.index) };
+    pub(super) fn at<T>(&mut self, inst: Inst, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let place = SourcePlace { input_line: self.module.stream.line(inst.index), ..self.lines.now.place.clone() };
         if *self.place != place {
             self.place = Arc::new(place);
         }
@@ -158,11 +166,18 @@ impl<'m> Translator<'_, 'm> {
     fn node(&mut self, node: &Node<'m>) -> Result<()> {
         match node {
             Node::Code(range) => {
-                self.module.range(range.clone()).try_for_each(|it| self.at(it, |this| this.instruction(it)))
+                self.module.range(range.clone()).try_for_each(|it| self.at(it, |this| this.instruction(it)))?;
+                // A line such as `break;` has nothing but the end of its block.
+                let end = self.module.inst(range.end);
+                self.at(end, |this| {
+                    this.probe_line(end);
+                    Ok(())
+                })
             }
             Node::Edge { from, to } => self.edge(*from, *to),
             Node::If { branch, negated, then, otherwise } => self.construct(*branch, |this| {
                 let condition = this.condition(branch.id(0)?)?;
+                this.probe_if(*branch, &condition);
                 let condition = if *negated { condition.complement() } else { condition };
                 Ok(Kind::If {
                     label: this.new_label(),
@@ -174,25 +189,45 @@ impl<'m> Translator<'_, 'm> {
             Node::Switch { branch, scope, cases } => {
                 self.construct(*branch, |this| this.switch(*branch, *scope, cases))
             }
-            Node::Scope { merge, scope, kind, body } => {
-                if let (BlockKind::Loop, Some(Node::Scope { body: first, .. })) = (kind, body.first())
-                    && let Some(Node::Code(header)) = first.first()
-                {
-                    // A loop is at the line that its header sets.
-                    for inst in self.module.range(header.clone()) {
-                        self.lines.follow(self.module, inst);
-                    }
-                }
-                self.construct(*merge, |this| {
-                    Ok(Kind::Block { label: this.label_of(*scope), kind: *kind, body: this.nested(body)? })
-                })
-            }
+            Node::Scope { merge, scope, kind: BlockKind::Loop, body } => self.repeat(*merge, *scope, body),
+            Node::Scope { merge, scope, kind, body } => self.construct(*merge, |this| {
+                Ok(Kind::Block { label: this.label_of(*scope), kind: *kind, body: this.nested(body)? })
+            }),
             Node::Exit(scope) => {
                 self.emit(Kind::Exit(self.label_of(*scope)));
                 Ok(())
             }
             Node::End(inst) => self.construct(*inst, |this| this.end(*inst)),
         }
+    }
+
+    fn repeat(&mut self, merge: Inst, scope: structure::ScopeId, nodes: &[Node<'m>]) -> Result<()> {
+        // A loop is at the line that its header sets.
+        if let Some(Node::Scope { body: first, .. }) = nodes.first()
+            && let Some(Node::Code(header)) = first.first()
+        {
+            for inst in self.module.range(header.clone()) {
+                self.lines.follow(self.module, inst);
+            }
+        }
+        self.at(merge, |this| {
+            let place = this.place.clone();
+            let has_probes = place.source.is_some();
+            this.probe_statement(Probe::LoopStart);
+            let mut body = this.collect(|this| {
+                this.probe_statement(Probe::Round);
+                Ok(())
+            })?;
+            body.extend(this.nested(nodes)?);
+            this.out.push(Statement {
+                kind: Kind::Block { label: this.label_of(scope), kind: BlockKind::Loop, body },
+                place,
+            });
+            if has_probes {
+                this.probe(Probe::LoopEnd, []);
+            }
+            Ok(())
+        })
     }
 
     fn end(&mut self, inst: Inst) -> Result<Kind> {
@@ -205,6 +240,7 @@ impl<'m> Translator<'_, 'm> {
                     "this returns {}, but the function returns {shape}",
                     value.shape
                 );
+                self.probe_return(&value);
                 if holds_product(&value.expr) {
                     self.frame.product = Some(value.expr);
                 } else {
@@ -212,7 +248,10 @@ impl<'m> Translator<'_, 'm> {
                 }
             }
             (Op::Return | Op::ReturnValue, _) => bail!("this doesn't fit the function's return type"),
-            (Op::Kill | Op::TerminateInvocation, _) => return self.only_in_fragments().map(|()| Kind::Discard),
+            (Op::Kill | Op::TerminateInvocation, _) => {
+                self.probe_statement(Probe::Discard);
+                return self.only_in_fragments().map(|()| Kind::Discard);
+            }
             (Op::Unreachable, _) => return Ok(Kind::Discard),
             _ => return Err(self.module.unsupported(inst)),
         }
@@ -239,12 +278,19 @@ impl<'m> Translator<'_, 'm> {
             }
             selector = number;
         }
-        let translate = |(case, ordinal): (&structure::Case<'m>, u32)| {
+        let label = |(case, ordinal): (&structure::Case, u32)| {
             let values = if is_long { vec![ordinal] } else { case.values.iter().map(|it| bits(it) as u32).collect() };
-            Ok(Case { values, is_default: case.is_default, body: self.nested(&case.body)? })
+            Case { values, is_default: case.is_default, body: Vec::new() }
         };
-        let cases = cases.iter().zip(1..).map(translate).collect::<Result<_>>()?;
-        Ok(Kind::Switch { label: self.label_of(scope), selector, cases })
+        let mut translated: Vec<Case> = cases.iter().zip(1..).map(label).collect();
+        let in_source =
+            |value: u32| if is_long { cases[value as usize - 1].values.first().copied() } else { Some(value.into()) };
+        let spell = |value| in_source(value).map_or(String::new(), |bits| numbers.scalar.decode(bits).to_string());
+        self.probe_switch(branch, &selector, &translated, spell);
+        for (case, nodes) in translated.iter_mut().zip(cases) {
+            case.body = self.nested(&nodes.body)?;
+        }
+        Ok(Kind::Switch { label: self.label_of(scope), selector, cases: translated })
     }
 
     /// All phis of a block take their values at once, so each value is read before any is written.

@@ -11,7 +11,7 @@ use crate::translate::ir::Expr;
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::reach::{Reach, reached_from};
 
-impl Translator<'_, '_> {
+impl<'m> Translator<'_, 'm> {
     pub(super) fn declare_globals(&mut self, given: &[(String, Number)], reach: &Reach) -> Result<()> {
         let by_id = self.also_by_id(given);
         for &inst in &self.module.globals {
@@ -62,7 +62,7 @@ impl Translator<'_, '_> {
         Err(error.with_help(format!("set the specialization constant {}", names.join(" or "))))
     }
 
-    fn global(&mut self, inst: Inst, given: &[(String, Number)]) -> Result<()> {
+    fn global(&mut self, inst: Inst<'m>, given: &[(String, Number)]) -> Result<()> {
         match (inst.op, inst.operands.first()) {
             (Op::TypeArray, _) => {
                 let length = self.array_length(inst.id(1)?)?;
@@ -93,7 +93,7 @@ impl Translator<'_, '_> {
     }
 
     /// Translates a constant as the instruction that computes it, and checks that this left nothing to run.
-    fn fold(&mut self, mut inst: Inst, op: Op) -> Result<()> {
+    fn fold(&mut self, mut inst: Inst<'m>, op: Op) -> Result<()> {
         inst.op = op;
         let is_constant = |id| matches!(self.frame.values.get(&id), Some(Meaning::Data(_)));
         ensure!(inst.ids().all(is_constant), "every operand must be a constant that is defined before this");

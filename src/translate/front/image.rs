@@ -231,7 +231,11 @@ impl Translator<'_, '_> {
             "the level of detail is given in the wrong way"
         );
         ensure!(!has(Key::Offset) || !has(Key::Offsets), "there are two kinds of offset");
-        if name.contains("Implicit") {
+        if name.contains("Implicit") && self.is_call {
+            // A row has no neighbours, so it sees the first level.
+            apply.values.retain(|(key, _)| *key != Some(Key::Bias));
+            apply.values.push((Some(Key::Lod), Expr::word(0)));
+        } else if name.contains("Implicit") {
             self.only_with_quads()?;
         }
         Ok(apply)

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use spirv::{Op, StorageClass};
 
 use super::pointer::{Pointer, Root};
-use super::{Meaning, Translator, check_size};
+use super::{Meaning, Translator, call, check_size};
 use crate::error::{Error, Result, bail};
 use crate::listing::{DataShape, Scalar};
 use crate::translate::ir::{Expr, Kind, Role, Statement};
@@ -24,11 +24,15 @@ impl Translator<'_, '_> {
         }
     }
 
-    pub(super) fn declare_interface(&mut self, entry: Inst, called: &IndexSet<Id>) -> Result<()> {
+    /// Those that the code of these functions mentions.
+    pub(super) fn ids_in(&self, functions: &IndexSet<Id>) -> Vec<Id> {
+        functions.iter().flat_map(|&id| self.module.ids_in(id)).collect()
+    }
+
+    /// Without an entry point there are no ports.
+    pub(super) fn declare_interface(&mut self, entry: Option<Inst>, in_code: Vec<Id>) -> Result<()> {
         let module = self.module;
-        let code = called.iter().flat_map(|id| module.range(module.functions[id].instructions.clone()));
-        let mentioned =
-            code.filter(|inst| !module.is_non_semantic(*inst)).flat_map(Inst::ids).chain(entry.skip(3).ids());
+        let mentioned = in_code.into_iter().chain(entry.into_iter().flat_map(|entry| entry.skip(3).ids()));
         let mut used: IndexSet<Id> =
             mentioned.filter(|id| matches!(self.globals.get(id), Some(Meaning::Unused))).collect();
         // A job may set a uniform that the shader declares but doesn't read.
@@ -42,6 +46,10 @@ impl Translator<'_, '_> {
         for (at, variable) in used.iter().filter_map(|&id| module.definition(id)).enumerate() {
             let located = |error| module.stream.locate(error, variable.index);
             match self.pointee(variable).map_err(located)?.0 {
+                StorageClass::Input if entry.is_none() && at < needed => {
+                    return Err(call::lacks_input(module, variable));
+                }
+                StorageClass::Input | StorageClass::Output if entry.is_none() => {}
                 StorageClass::Input | StorageClass::Output => ports.extend((at < needed).then_some(variable)),
                 StorageClass::Private => {}
                 _ if at < needed => resources.push((self.resource(variable).map_err(located)?, variable)),
@@ -95,7 +103,10 @@ impl Translator<'_, '_> {
         check_size(&shape)?;
         let role = if name.is_some() { Role::Named } else { Role::Temporary };
         let run = self.new_variable(name, role, &shape);
-        let value = self.initial_value(initializer_of(variable), &shape)?;
+        let value = match initializer_of(variable) {
+            None if self.prober.is_some() && run.len > 0 => Expr::unwritten(run.len),
+            initializer => self.initial_value(initializer, &shape)?,
+        };
         self.weight += run.len as usize / 8;
         let statement = Statement { kind: Kind::assign(run, value), place: self.place.clone() };
         let pointer = Meaning::Pointer(Pointer::to(Root::Variable(run.variable), Some(shape)));

@@ -1,79 +1,144 @@
-//! Follows `OpLine` and `DebugLine`, so that each statement knows its line of source.
+//! Follows debug instructions, so that each statement knows its line, its function and the calls that led to it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use spirv::Op;
 
-use crate::listing::SourceLine;
-use crate::translate::spirv::instruction::{Id, Inst};
-use crate::translate::spirv::module::ModuleIndex;
+use super::debug_info::{self, DebugInfo, columns};
+use super::texts::{LONGEST_LINE, Texts};
+use crate::limits;
+use crate::listing::{SourceLine, SourcePlace, identifier};
+use crate::translate::spirv::instruction::Inst;
+use crate::translate::spirv::module::{Function, ModuleIndex};
 
-// Instruction numbers in NonSemantic.Shader.DebugInfo.100.
-const DEBUG_SOURCE: u32 = 35;
-const DEBUG_SOURCE_CONTINUED: u32 = 102;
-const DEBUG_LINE: u32 = 103;
-const DEBUG_NO_LINE: u32 = 104;
-
-const LONGEST_LINE: usize = 200;
+/// A function's name and parameters are within so many lines of the one that it is given.
+const HEADER_LINES: u32 = 24;
 
 pub(super) struct Lines {
-    /// The lines of each file whose text is in the module, by the id of its name.
-    texts: FxHashMap<Id, Vec<Arc<str>>>,
-    pub current: Option<SourceLine>,
+    texts: Texts,
+    pub now: Position,
 }
 
-fn debug_info(module: &ModuleIndex, inst: Inst) -> Option<u32> {
-    module.set_of(inst).filter(|set| set.starts_with("NonSemantic.Shader.DebugInfo")).and(inst.literal(1).ok())
+/// Where the translator is in the source.
+#[derive(Clone, Default)]
+pub(super) struct Position {
+    /// Without the line of the assembly.
+    pub place: SourcePlace,
+    /// Whether a line has been given since this was last cleared.
+    pub has_new_line: bool,
+    /// The line that the function starts at.
+    start: Option<u32>,
+    /// Of the SPIR-V function. An optimiser may have inlined others into it, which scopes tell.
+    own: SourcePlace,
 }
 
 impl Lines {
     pub fn new(module: &ModuleIndex) -> Self {
-        let string =
-            |inst: Inst, at| inst.id(at).ok().and_then(|id| module.definition(id)).map_or("", |it| it.string(0));
-        let mut texts: Vec<(Id, String)> = Vec::new();
-        let mut room = crate::limits::FILE_BYTES as usize;
+        let mut sources: Vec<(&str, String)> = Vec::new();
+        let mut room = limits::FILE_BYTES as usize;
         for &inst in &module.globals {
-            let (file, text) = match (inst.op, debug_info(module, inst)) {
-                (Op::Source, _) => (inst.id(2).ok(), inst.string(3)),
+            let (file, text) = match (inst.op, DebugInfo::of(module, inst)) {
+                (Op::Source, _) => {
+                    (inst.id(2).ok().and_then(|id| module.definition(id)).map(|it| it.string(0)), inst.string(3))
+                }
                 (Op::SourceContinued, _) => (None, inst.string(0)),
-                (_, Some(DEBUG_SOURCE)) => (inst.id(2).ok(), string(inst, 3)),
-                (_, Some(DEBUG_SOURCE_CONTINUED)) => (None, string(inst, 2)),
+                (_, Some(info)) if info.number == debug_info::SOURCE => (info.string(0), info.string(1).unwrap_or("")),
+                (_, Some(info)) if info.number == debug_info::SOURCE_CONTINUED => (None, info.string(0).unwrap_or("")),
                 _ => continue,
             };
             let Some(left) = room.checked_sub(8 * text.len()) else { break };
             room = left;
-            texts.extend(file.map(|file| (file, String::new())));
-            if let Some((_, whole)) = texts.last_mut() {
+            sources.extend(file.map(|file| (file, String::new())));
+            if let Some((_, whole)) = sources.last_mut() {
                 whole.push_str(text);
             }
         }
-        let split = |(file, text): (Id, String)| {
-            // For SPIR-V 1.0, glslang puts its options before the source.
-            let preamble = text.split_once("#line 1\n").filter(|_| text.starts_with("// OpModuleProcessed"));
-            let lines = preamble.map_or(&*text, |(_, source)| source).lines();
-            (file, lines.map(|line| line.trim().chars().take(LONGEST_LINE).collect::<String>().into()).collect())
+        let mut texts = Texts::default();
+        for (file, text) in sources.into_iter().filter(|(_, text)| !text.is_empty()) {
+            texts.add(file.to_owned(), &text);
+        }
+        Self { texts, now: Position::default() }
+    }
+
+    /// Goes to the header of a function that is called from `caller`, and gives the position to come back to.
+    pub fn enter(&mut self, module: &ModuleIndex, function: &Function, caller: Option<Arc<SourcePlace>>) -> Position {
+        let described = module.range(function.instructions.clone()).take(64).find_map(|inst| {
+            DebugInfo::of(module, inst).filter(|info| info.number == debug_info::SCOPE)?.info(0)?.function()
+        });
+        let name = module.name((function.header.result(), None)).or_else(|| identifier(described?.string(0)?));
+        let before = function.header.index.checked_sub(1).map(|at| module.inst(at)).filter(|it| it.op == Op::Line);
+        let start = before.and_then(|inst| op_line(module, inst)).map(|(file, line, _)| (file, line));
+        let start =
+            start.or_else(|| described?.start()).or_else(|| self.find_header(module, function, name.as_deref()?));
+        let own = SourcePlace { function: name.map(Arc::from), caller, ..SourcePlace::default() };
+        let entered = Position { place: own.clone(), has_new_line: false, start: start.map(|(_, line)| line), own };
+        let outer = std::mem::replace(&mut self.now, entered);
+        self.now.place.source = start.map(|(file, line)| self.source_line(file, line, 0..0));
+        outer
+    }
+
+    /// naga gives a function no line. It is the last before its first statement that has `fn` and its name.
+    fn find_header<'m>(&self, module: &ModuleIndex<'m>, function: &Function, name: &str) -> Option<(&'m str, u32)> {
+        let lines = module.range(function.instructions.clone()).filter(|it| it.op == Op::Line);
+        let (file, first, _) = lines.filter_map(|inst| op_line(module, inst)).find(|(_, line, _)| *line > 0)?;
+        let declares = |line: &u32| {
+            let text = self.texts.line(file, *line, None).map_or("", |(text, _)| text);
+            text.split('(').any(|piece| piece.split_whitespace().rev().take(2).eq([name, "fn"]))
         };
-        Self { texts: texts.into_iter().filter(|(_, text)| !text.is_empty()).map(split).collect(), current: None }
+        Some((file, (first.saturating_sub(HEADER_LINES)..=first).rev().find(declares).unwrap_or(first)))
     }
 
     /// Returns whether the instruction is for debugging alone.
-    pub fn follow(&mut self, module: &ModuleIndex, inst: Inst) -> bool {
-        let defined = |inst: Inst, at| module.definition(inst.id(at).ok()?);
-        let (file, line) = match (inst.op, debug_info(module, inst)) {
-            (Op::Line, _) => (defined(inst, 0), inst.literal(1).ok()),
-            (_, Some(DEBUG_LINE)) => (
-                defined(inst, 2).and_then(|source| defined(source, 2)),
-                defined(inst, 3).and_then(|it| it.literal(0).ok()),
-            ),
-            (Op::NoLine, _) | (_, Some(DEBUG_NO_LINE)) => (None, None),
+    pub fn follow<'m>(&mut self, module: &ModuleIndex<'m>, inst: Inst<'m>) -> bool {
+        let line = match (inst.op, DebugInfo::of(module, inst).map(|info| (info.number, info))) {
+            (Op::Line, _) => op_line(module, inst),
+            (_, Some((debug_info::LINE, info))) => info.line(),
+            (Op::NoLine, _) | (_, Some((debug_info::NO_LINE, _))) => None,
+            (_, Some((debug_info::SCOPE | debug_info::NO_SCOPE, info))) => {
+                self.enter_scope(info);
+                return true;
+            }
             _ => return module.is_non_semantic(inst),
         };
-        self.current = file.zip(line).map(|(file, line)| {
-            let text = self.texts.get(&file.result()).and_then(|lines| lines.get((line as usize).wrapping_sub(1)));
-            let file = file.string(0).chars().take(LONGEST_LINE).collect::<String>().into();
-            SourceLine { file, line, text: text.cloned().unwrap_or_default() }
-        });
+        let line = line.filter(|(_, number, _)| *number > 0);
+        self.now.place.source = line.map(|(file, line, columns)| self.source_line(file, line, columns));
+        self.now.has_new_line = self.now.place.source.is_some();
         true
     }
+
+    /// The text around the header of the function that has just been entered.
+    pub fn header_text(&self) -> String {
+        let Some(header) = &self.now.place.source else { return String::new() };
+        let lines = header.line.saturating_sub(HEADER_LINES)..=header.line.saturating_add(HEADER_LINES);
+        lines.map(|line| self.source_line(&header.file, line, 0..0).text.to_string() + "\n").collect()
+    }
+
+    fn enter_scope(&mut self, scope: DebugInfo) {
+        let name_of = |scope: Option<DebugInfo>| Some(Arc::from(identifier(scope?.function()?.string(0)?)?));
+        // Each `DebugInlinedAt` has a line, the scope of that, and perhaps where that was inlined in turn.
+        let calls: Vec<_> = std::iter::successors(scope.info(1), |call| call.info(2)).take(limits::NESTING).collect();
+        let mut caller = self.now.own.caller.clone();
+        for call in calls.iter().rev() {
+            let file = call.info(1).and_then(DebugInfo::function).and_then(DebugInfo::start);
+            let source = file.zip(call.constant(0)).map(|((file, _), line)| self.source_line(file, line, 0..0));
+            caller = Some(Arc::new(SourcePlace { function: name_of(call.info(1)), source, input_line: None, caller }));
+        }
+        let inlined = if calls.is_empty() { None } else { name_of(scope.info(0)) };
+        self.now.place.function = inlined.or_else(|| self.now.own.function.clone());
+        self.now.place.caller = caller;
+    }
+
+    fn source_line(&self, file: &str, line: u32, columns: Range<u32>) -> SourceLine {
+        let header = self.now.start.zip(self.now.own.function.as_deref());
+        let (text, indent) = self.texts.line(file, line, header).cloned().unwrap_or_default();
+        let same_file = self.now.place.source.as_ref().map(|it| &it.file).filter(|known| ***known == *file);
+        let file = same_file.cloned().unwrap_or_else(|| file.chars().take(LONGEST_LINE).collect::<String>().into());
+        SourceLine { file, line, columns, text, indent }
+    }
+}
+
+fn op_line<'m>(module: &ModuleIndex<'m>, inst: Inst) -> Option<(&'m str, u32, Range<u32>)> {
+    let file = module.definition(inst.id(0).ok()?)?.string(0);
+    Some((file, inst.literal(1).ok()?, columns(inst.literal(2).unwrap_or(0), 0)))
 }

@@ -6,6 +6,7 @@ use super::pointer::{Pointer, Root};
 use super::{Data, Meaning, Translator, check_size};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits;
+use crate::listing::probe::Probe;
 use crate::listing::{self, Arg, Count, DataShape, Form, Key, MemoryOp, Scalar, Slots, Space, Type};
 use crate::translate::ir::{Apply, Expr, Kind, Run, VariableId};
 use crate::translate::spirv::instruction::Inst;
@@ -112,6 +113,9 @@ impl Translator<'_, '_> {
                 self.frame.values.insert(inst.result(), Meaning::Handle(handle));
             }
             pointer => {
+                if inst.op == Op::AtomicLoad {
+                    self.probe(Probe::Atomically, []);
+                }
                 let Data { expr, shape } = self.load(&pointer)?;
                 ensure!(
                     same_numbers(&shape, &self.result_shape(inst)?),
@@ -168,6 +172,7 @@ impl Translator<'_, '_> {
         let shape = pointer.shape()?;
         let len = value.shape.slots();
         ensure!(same_numbers(shape, &value.shape), "this stores {} through a pointer to {shape}", value.shape);
+        self.probe_store(pointer, &value);
         let kind = match pointer.root {
             _ if len == 0 => return Ok(()),
             Root::Variable(variable) => {

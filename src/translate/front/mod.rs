@@ -5,10 +5,12 @@ mod arithmetic;
 mod atomics;
 mod barriers;
 mod bits;
+pub(crate) mod call;
 mod chains;
 mod composite;
 mod control;
 mod convert;
+mod debug_info;
 mod float_controls;
 mod fusion;
 mod globals;
@@ -24,8 +26,10 @@ mod packing;
 mod pointer;
 mod ports;
 mod printf;
+mod probes;
 mod resources;
 mod subgroup;
+mod texts;
 
 use std::sync::Arc;
 
@@ -34,6 +38,7 @@ use spirv::Op;
 
 use crate::error::{Error, Result, ensure};
 use crate::limits;
+use crate::listing::probe::Probe;
 use crate::listing::{BufferKind, DataShape, Modes, Scalar, SourcePlace, SpecConstant, Stage, UniqueNames};
 use crate::translate::Request;
 use crate::translate::cfg::{graph, structure};
@@ -47,6 +52,7 @@ use crate::translate::spirv::types::Types;
 pub(crate) fn translate(request: &Request) -> Result<Program> {
     let Request { stream, entry, constants, .. } = *request;
     let stage = match entry.stage.as_str() {
+        _ if request.function.is_some() => Stage::Compute { workgroup: call::WORKGROUP },
         "fragment" => Stage::Fragment,
         "vertex" => Stage::Vertex,
         "compute" => Stage::Compute { workgroup: [0; 3] },
@@ -54,7 +60,10 @@ pub(crate) fn translate(request: &Request) -> Result<Program> {
     };
     let module = &ModuleIndex::new(stream)?;
     let entry_point = module.inst(entry.instruction);
-    let called = graph::call_tree(module, entry_point)?;
+    let call = request.function.map(|name| call::Call::new(module, entry_point, name)).transpose()?;
+    let called = call
+        .as_ref()
+        .map_or_else(|| graph::call_tree(module, entry_point, entry_point.id(1)?), |call| Ok(call.called.clone()))?;
     let reach = Reach::new(module, entry_point, &called);
     support::check(module, &reach)?;
     let mut structures = FxHashMap::default();
@@ -79,7 +88,10 @@ pub(crate) fn translate(request: &Request) -> Result<Program> {
             variables: Vec::new(),
             labels: 0,
             body: Vec::new(),
+            probes: None,
         },
+        prober: None,
+        is_call: call.is_some(),
         users: fusion::Users::new(module, &called),
         contracting_types: None,
         float_controls: float_controls::FloatControls::of(module, entry_point)?,
@@ -100,9 +112,16 @@ pub(crate) fn translate(request: &Request) -> Result<Program> {
     if !request.shares_constants {
         SpecConstant::check_keys(&translator.program.constants, constants)?;
     }
-    translator.execution_modes(entry_point)?;
-    translator.declare_interface(entry_point, &called)?;
-    translator.inline(called[0], Vec::new(), false).map_err(|error| stream.locate(error, entry.instruction))?;
+    translator.prober = request.debugs.then(|| probes::Prober::new(module));
+    let done = if let Some(call) = &call {
+        translator.call_for_each_row(call)
+    } else {
+        translator.execution_modes(entry_point)?;
+        translator.declare_interface(Some(entry_point), translator.ids_in(&called))?;
+        translator.inline(called[0], Vec::new(), false).map(drop)
+    };
+    done.map_err(|error| stream.locate(error, entry.instruction))?;
+    translator.program.probes = translator.prober.take().map(|prober| prober.probes);
     translator.program.body = translator.initializers.drain(..).chain(translator.out.drain(..)).collect();
     translator.keep_outputs_invariant();
     Ok(translator.program)
@@ -113,6 +132,10 @@ struct Translator<'a, 'm> {
     structures: &'a FxHashMap<Id, structure::Structure<'m>>,
     types: Types<'a, 'm>,
     lines: lines::Lines,
+    /// If it is translated for debugging.
+    prober: Option<probes::Prober>,
+    /// It runs one function for each row of a table.
+    is_call: bool,
     program: Program,
     users: fusion::Users,
     /// If the entry point has defaults for fast math: the types whose defaults allow fusing.
@@ -156,9 +179,14 @@ struct Data {
     shape: DataShape,
 }
 
-impl Translator<'_, '_> {
-    fn instruction(&mut self, inst: Inst) -> Result<()> {
-        if self.lines.follow(self.module, inst) || self.handle(inst)? || self.chain(inst)? || self.memory(inst)? {
+impl<'m> Translator<'_, 'm> {
+    fn instruction(&mut self, inst: Inst<'m>) -> Result<()> {
+        if self.lines.follow(self.module, inst) {
+            self.probe_debug_value(inst);
+            return Ok(());
+        }
+        self.probe_line(inst);
+        if self.handle(inst)? || self.chain(inst)? || self.memory(inst)? {
             return Ok(());
         }
         if let Some(mut expr) = self.under_float_controls(inst, Self::value_of)? {
@@ -170,7 +198,10 @@ impl Translator<'_, '_> {
         match inst.op {
             Op::FunctionCall => self.call(inst),
             Op::Phi => self.phi(inst),
-            Op::DemoteToHelperInvocation => self.demote(),
+            Op::DemoteToHelperInvocation => {
+                self.probe_statement(Probe::Discard);
+                self.demote()
+            }
             Op::Nop | Op::AssumeTrueKHR => Ok(()),
             _ => Err(self.module.unsupported(inst)),
         }
@@ -204,11 +235,19 @@ impl Translator<'_, '_> {
         let shape = self.result_shape(inst)?;
         ensure!(expr.len() == shape.slots(), "the result type {shape} doesn't fit the operands");
         let expr = match self.module.name((inst.result(), None)) {
-            _ if fusion::holds_product(&expr) && self.goes_into_a_sum(inst.result()) => expr,
+            _ if fusion::holds_product(&expr) && self.goes_into_a_sum(inst.result()) => {
+                let mut product = expr;
+                product.leave(&self.place);
+                product
+            }
+            // Outside functions, there can only be constants.
+            _ if self.depth == 0 => self.kept(expr.forced()),
             Some(name) if expr.words().is_none() => self.assigned(Some(name), Role::Named, &shape, expr),
             _ => self.kept(expr),
         };
-        self.frame.values.insert(inst.result(), Meaning::Data(Data { expr, shape }));
+        let value = Data { expr, shape };
+        self.probe_value(|this| this.module.name((inst.result(), None)), &value);
+        self.frame.values.insert(inst.result(), Meaning::Data(value));
         Ok(())
     }
 

@@ -94,15 +94,18 @@ impl<'m> Translator<'_, 'm> {
     pub(super) fn only_with_quads(&self) -> Result<()> {
         match self.program.stage {
             stage if self.program.modes.has_quads(stage) => Ok(()),
-            Stage::Compute { .. } => Err(Error::unsupported("this needs quads, and the compute shader declares none")
-                .with_help("it needs the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR")),
-            Stage::Fragment | Stage::Vertex => self.only_in_fragments(),
+            Stage::Compute { .. } if !self.is_call => {
+                Err(Error::unsupported("this needs quads, and the compute shader declares none")
+                    .with_help("it needs the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR"))
+            }
+            _ => self.only_in_fragments(),
         }
     }
 
     pub(super) fn only_in_fragments(&self) -> Result<()> {
         match self.program.stage {
             Stage::Fragment => Ok(()),
+            _ if self.is_call => Err(Error::unsupported("this needs a pixel, which a function that is called has not")),
             other => Err(Error::unsupported(format!(
                 "this needs the fragment stage, and is not supported in a {} shader",
                 other.name()

@@ -78,7 +78,10 @@ impl Translator<'_, '_> {
 
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
         match self.value(id)? {
-            Meaning::Pointer(pointer) => Ok(pointer),
+            Meaning::Pointer(mut pointer) => {
+                self.name_pointer(id, &mut pointer);
+                Ok(pointer)
+            }
             Meaning::Data(address) if self.types.pointer(self.type_of(id)).is_ok() => {
                 self.pointer_from(address.expr, self.type_of(id))
             }

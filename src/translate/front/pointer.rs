@@ -2,6 +2,7 @@
 
 use spirv::StorageClass;
 
+use super::probes::Trail;
 use crate::error::{Error, Result};
 use crate::listing::DataShape;
 use crate::resource::ImageType;
@@ -20,6 +21,8 @@ pub(super) struct Pointer {
     pub row_stride: Option<u32>,
     /// In a buffer, the way from the root again, without the checks of `offset`. An address may lie past an array's end.
     pub way: Way,
+    /// None unless there are probes, and it leads from a variable.
+    pub trail: Option<Box<Trail>>,
 }
 
 #[derive(Clone, Default)]
@@ -59,7 +62,7 @@ pub(super) enum Root {
 
 impl Pointer {
     pub fn to(root: Root, shape: Option<DataShape>) -> Self {
-        Self { root, shape, first_slot: 0, offset: None, row_stride: None, way: Way::default() }
+        Self { root, shape, first_slot: 0, offset: None, row_stride: None, way: Way::default(), trail: None }
     }
 
     pub fn variable(&self) -> Option<VariableId> {

@@ -53,7 +53,11 @@ impl Translator<'_, '_> {
             let name = Some(resource.name.clone()).filter(|name| !name.is_empty()).or(type_name);
             resource.name = self.names.claim(name.as_deref().unwrap_or(resource.kind_name()));
         }
-        let root = Root::Resource { index: self.program.resources.len() as u32, element: None };
+        let index = self.program.resources.len() as u32;
+        if let Some(prober) = self.prober.as_mut().filter(|_| initializer_of(variable).is_some()) {
+            prober.probes.initialized.push(index);
+        }
+        let root = Root::Resource { index, element: None };
         let shape = match self.pointee(variable)?.0 {
             StorageClass::AtomicCounter => resource.shape().and_then(DataShape::wrapped).map(|counter| counter.shape),
             _ => resource.shape(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Run, VariableId};
-use crate::listing::{Arg, ImageOp, Key, Math, MemoryOp, Op, Operand, Rounding, Row, Slots, Type};
+use crate::listing::{Arg, ImageOp, Key, Math, MemoryOp, MoveOp, Op, Operand, Rounding, Row, Slots, SourcePlace, Type};
 
 /// A value of some number of slots.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,6 +42,17 @@ pub(crate) struct Apply {
     /// The other operands and options.
     pub fixed: Vec<(Option<Key>, Arg)>,
     pub fusion: Fusion,
+    pub home: Home,
+}
+
+/// The place of an op that was moved out of its statement. It is no part of the op's value.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Home(pub Option<Arc<SourcePlace>>);
+
+impl PartialEq for Home {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// Whether the products in an op on floats are rounded before a sum takes them.
@@ -69,7 +80,8 @@ impl Fusion {
 
 impl Apply {
     pub fn new(op: Op, len: u32) -> Self {
-        Self { op, ty: Type::Int, width: 1, len, values: Vec::new(), fixed: Vec::new(), fusion: Fusion::Plain }
+        let (values, fixed, home) = (Vec::new(), Vec::new(), Home::default());
+        Self { op, ty: Type::Int, width: 1, len, values, fixed, fusion: Fusion::Plain, home }
     }
 
     pub fn typed(self, ty: Type, width: u32) -> Self {
@@ -131,7 +143,9 @@ impl Apply {
             Op::Memory(MemoryOp::Store | MemoryOp::Atomic | MemoryOp::Barrier | MemoryOp::MemoryBarrier) => true,
             Op::Memory(MemoryOp::BeginInterlock | MemoryOp::EndInterlock) => true,
             Op::Image(ImageOp::Write | ImageOp::Atomic) => true,
-            Op::Mask(_) | Op::Printf | Op::Branch(_) | Op::Move(_) | Op::Label | Op::Nothing | Op::Invoke => true,
+            Op::Move(MoveOp::Zero) => false,
+            Op::Mask(_) | Op::Printf | Op::Probe => true,
+            Op::Branch(_) | Op::Move(_) | Op::Label | Op::Nothing | Op::Invoke => true,
             Op::Memory(MemoryOp::Load | MemoryOp::Length | MemoryOp::AddressOf) => false,
             Op::Image(Sample | Gather | QueryLod | Fetch | Size | Levels | Samples) => false,
             Op::Math(_) | Op::Lanes(_) => false,
@@ -146,6 +160,21 @@ impl Expr {
 
     pub fn word(bits: u32) -> Self {
         Self::splat(bits, 1)
+    }
+
+    /// The zeros of a variable that has no initializer, as an op by which a diagnosis knows them.
+    pub fn unwritten(len: u32) -> Self {
+        Apply::new(Op::Move(MoveOp::Zero), len).typed(Type::Int, len).done()
+    }
+
+    /// Notes the place that its ops come from, before they go into another statement.
+    pub fn leave(&mut self, place: &Arc<SourcePlace>) {
+        match self {
+            Expr::Apply(apply) if apply.home.0.is_some() => return,
+            Expr::Apply(apply) => apply.home.0 = Some(place.clone()),
+            _ => {}
+        }
+        self.children_mut().for_each(|child| child.leave(place));
     }
 
     /// `count` integers of this type.
@@ -446,6 +475,7 @@ impl Expr {
                 Op::Image(_) | Op::Mask(_) | Op::Printf => 100,
                 // These come in only with the lowering.
                 Op::Branch(_) | Op::Move(_) | Op::Label | Op::Nothing | Op::Invoke => 0,
+                Op::Probe => 0,
             },
             Expr::Indexed(..) | Expr::Table { .. } => 10 * self.len(),
             _ => 0,

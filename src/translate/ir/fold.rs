@@ -1,6 +1,7 @@
 //! Computes ops on constants, and drops the ones that change nothing.
 //!
-//! Only ops with one exact answer are folded, so a shader gives the same result whether or not they were.
+//! Only ops with one exact answer are folded, so a shader gives the same result whether or not they were. One that has
+//! a fault stays, for a diagnosis to find.
 
 use super::{Apply, Expr, Fusion};
 use crate::listing::{Arg, Key, Math, OUTSIDE, Op, Type};
@@ -8,17 +9,55 @@ use crate::listing::{Arg, Key, Math, OUTSIDE, Op, Type};
 const ALL: u32 = u32::MAX;
 const SIGN: u32 = 1 << 31;
 
+impl Expr {
+    /// Also folds the ops that have faults, for where a constant is needed.
+    pub fn forced(mut self) -> Self {
+        self.children_mut().for_each(|child| *child = take(child).forced());
+        self.rewrite(&mut |read| read);
+        let Expr::Apply(apply) = &self else { return self };
+        let Op::Math(op) = apply.op else { return self };
+        evaluate(op, apply).map_or(self, |words| Expr::Constant(words.into()))
+    }
+}
+
+/// Whether an op on constants that gives `result` divides an integer by zero, is out of range or makes an infinity.
+fn has_fault(op: Math, apply: &Apply, result: &[u32]) -> bool {
+    let operand = |at: usize| apply.operand(at).words().unwrap_or_default();
+    let has_infinity = |words: &[u32], slots: u32| {
+        let is_infinite = |number: &[u32]| match *number {
+            [low, high] => f64::from_bits(u64::from(high) << 32 | u64::from(low)).is_infinite(),
+            _ => f32::from_bits(number[0]).is_infinite(),
+        };
+        words.chunks(slots.max(1) as usize).any(is_infinite)
+    };
+    match (op, &apply.fixed[..]) {
+        (Math::ClampIndex | Math::CheckIndex, [(_, Arg::Number(count)), ..]) => operand(0)[0] >= *count,
+        (Math::Div | Math::Mod | Math::Rem, _) if !apply.ty.is_float() => {
+            operand(1).chunks(apply.ty.slots() as usize).any(|divisor| divisor.iter().all(|&word| word == 0))
+        }
+        (Math::Add | Math::Sub | Math::Mul | Math::Div | Math::ToFloat | Math::RoundToHalf, _)
+            if apply.ty.is_float() =>
+        {
+            has_infinity(result, apply.len / apply.width)
+                && !(0..apply.values.len()).any(|at| has_infinity(operand(at), apply.ty.slots()))
+        }
+        _ => false,
+    }
+}
+
 impl Apply {
     /// The simplest expression that has this op's value.
     pub fn done(mut self) -> Expr {
         self.values.retain(|(key, value)| *key != Some(Key::Bytes) || value.as_splat() != Some(0));
         let Op::Math(op) = self.op else { return Expr::Apply(Box::new(self)) };
         if self.fusion != Fusion::Fused
-            && let Some(words) = evaluate(op, &self)
+            && let Some(words) = evaluate(op, &self).filter(|words| !has_fault(op, &self, words))
         {
             return Expr::Constant(words.into());
         }
-        simplify(op, &mut self).unwrap_or_else(|| Expr::Apply(Box::new(self)))
+        let Some(mut simpler) = simplify(op, &mut self) else { return Expr::Apply(Box::new(self)) };
+        self.home.0.iter().for_each(|place| simpler.leave(place));
+        simpler
     }
 }
 

@@ -21,6 +21,7 @@ pub(crate) use expr::{Apply, Expr, Fusion};
 
 use rustc_hash::FxHashMap;
 
+use crate::listing::probe::Probes;
 use crate::listing::{DataShape, Interpolation, Modes, PortKey, Resource, SourcePlace, SpecConstant, Stage};
 
 pub(crate) struct Program {
@@ -37,6 +38,8 @@ pub(crate) struct Program {
     /// Every [`Label`] is below this.
     pub labels: u32,
     pub body: Vec<Statement>,
+    /// If it is translated for debugging.
+    pub probes: Option<Probes>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -37,6 +37,7 @@ pub(crate) fn unverified(text: &str) -> Program {
         initial: Vec::new(),
     };
     let program = Program {
+        probes: None,
         stage: Stage::Fragment,
         modes: Default::default(),
         entry: "main".into(),

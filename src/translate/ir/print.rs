@@ -224,7 +224,7 @@ pub(super) fn op_name(op: Op) -> String {
         Op::Mask(op) => snake_case(op),
         Op::Image(op) => format!("image_{}", snake_case(op)),
         Op::Lanes(op) => format!("lanes_{}", snake_case(op)),
-        Op::Branch(_) | Op::Move(_) | Op::Label | Op::Printf | Op::Nothing | Op::Invoke => snake_case(op),
+        Op::Branch(_) | Op::Move(_) | Op::Label | Op::Printf | Op::Probe | Op::Nothing | Op::Invoke => snake_case(op),
     }
 }
 

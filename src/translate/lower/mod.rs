@@ -57,6 +57,8 @@ pub(crate) fn lower(program: Program, divergence: &Divergence) -> Result<Listing
         variables,
         immutables: lowering.immutables.into_slots(),
         instructions: control::number_labels(lowering.instructions),
+        probes: program.probes.map(Arc::new),
+        for_debugging: None,
     };
     // Its text says nothing of subgroups unless they matter.
     if listing.modes.subgroup_size.is_none() && !listing.sees_subgroups() {

@@ -21,6 +21,7 @@ impl Lowering<'_> {
             (_, Expr::Read(source)) if *source == target => {}
             (_, Expr::Read(source)) if !value.reads(target.variable) => self.copy(copy, to, self.slots_of(*source)),
             (_, Expr::Constant(_) | Expr::Uniform(_)) if !masked => self.fill(to, value),
+            (_, Expr::Apply(apply)) if !masked && apply.op == Op::Move(MoveOp::Zero) => self.apply(to, apply),
             (_, Expr::Concat(parts))
                 if pieces(target, parts)
                     .all(|(run, part)| *part == Expr::Read(run) || !part.reads(target.variable))
@@ -72,7 +73,12 @@ impl Lowering<'_> {
             }
             Expr::Pick(operand, picked) => self.pick(result, operand, picked),
             Expr::Reduce(op, operand) => self.reduce(*op, operand),
-            Expr::Apply(apply) => self.apply(result, apply),
+            Expr::Apply(apply) => {
+                let outer = self.place.clone();
+                self.place = apply.home.0.clone().or(self.place.take());
+                self.apply(result, apply);
+                self.place = outer;
+            }
         }
         self.height = result.start;
         self.reserve(result.len)

@@ -51,8 +51,11 @@ impl Dissolve {
                     let Expr::Read(run) = read else { return read };
                     let Some(Candidate { position, time }) = pending.remove(&run.variable) else { return read };
                     let movable = |source: &mut Statement| source.expressions().all(|it| self.is_unchanged(it, time));
-                    match out[position].take_if(movable).map(|source| source.kind) {
-                        Some(Kind::Assign { value, .. }) => value.part(run.start, run.len),
+                    match out[position].take_if(movable) {
+                        Some(Statement { kind: Kind::Assign { mut value, .. }, place }) => {
+                            value.leave(&place);
+                            value.part(run.start, run.len)
+                        }
                         _ => read,
                     }
                 });

@@ -5,7 +5,7 @@
 //! optimistic and are weakened until nothing changes.
 
 use super::liveness::Liveness;
-use crate::listing::{Arg, MemoryOp, Op, Resource, Space};
+use crate::listing::{Arg, MemoryOp, MoveOp, Op, Resource, Space};
 use crate::translate::ir::slot_set::{SlotSet, slot_bits};
 use crate::translate::ir::{Expr, Kind, Label, Program, Statement, Variable, VariableId, for_each_exit_from};
 
@@ -93,11 +93,11 @@ impl Pass<'_> {
         let own = match value {
             Expr::Read(run) | Expr::Indexed(run, _) => self.varying[run.variable.index()],
             Expr::Apply(apply) => match apply.op {
-                Op::Math(_) | Op::Memory(MemoryOp::Length | MemoryOp::AddressOf) => false,
+                Op::Math(_) | Op::Move(MoveOp::Zero) | Op::Memory(MemoryOp::Length | MemoryOp::AddressOf) => false,
                 Op::Memory(MemoryOp::Load) => !is_uniform_block(&apply.fixed[0].1),
                 Op::Memory(MemoryOp::Store | MemoryOp::Atomic | MemoryOp::Barrier | MemoryOp::MemoryBarrier) => true,
                 Op::Memory(MemoryOp::BeginInterlock | MemoryOp::EndInterlock) => true,
-                Op::Image(_) | Op::Lanes(_) | Op::Mask(_) | Op::Printf => true,
+                Op::Image(_) | Op::Lanes(_) | Op::Mask(_) | Op::Printf | Op::Probe => true,
                 Op::Branch(_) | Op::Move(_) | Op::Label | Op::Nothing | Op::Invoke => true,
             },
             Expr::Constant(_) | Expr::Uniform(_) | Expr::Table { .. } => false,

@@ -19,18 +19,22 @@ fn list(body: &mut [Statement]) {
             && target == other_target
             && yes.cost() + no.cost() <= MOST_COST
         {
-            statement.kind = Kind::assign(target, condition.clone().select(yes.clone(), no.clone()));
+            statement.kind = Kind::assign(target, condition.clone().select(yes, no));
         }
     }
 }
 
 /// Ops such as division stay in their arm: a shader guards them, and a diagnosis must not see what it guards against.
-fn cheap_assignment(body: &[Statement]) -> Option<(Run, &Expr)> {
+fn cheap_assignment(body: &[Statement]) -> Option<(Run, Expr)> {
     use Math::*;
-    let [Statement { kind: Kind::Assign { target, offset: None, value, .. }, .. }] = body else { return None };
+    let [Statement { kind: Kind::Assign { target, offset: None, value, .. }, place }] = body else { return None };
     let is_harmless = |op| {
         matches!(op, Op::Math(Less | LessEqual | Equal | NotEqual | And | Or | Xor | Shl | Shr | Mix))
             || matches!(op, Op::Math(Add | Sub | Mul | Min | Max | Abs | Floor | Dot | ToFloat | ToInt | ToUint))
     };
-    (target.len <= 4 && !value.any_op(&|apply| !is_harmless(apply.op))).then_some((*target, value))
+    (target.len <= 4 && !value.any_op(&|apply| !is_harmless(apply.op))).then(|| {
+        let mut value = value.clone();
+        value.leave(place);
+        (*target, value)
+    })
 }

@@ -161,6 +161,12 @@ impl<'m> ModuleIndex<'m> {
         Some(self.inst((*self.definitions.get(id as usize)?)? as usize))
     }
 
+    /// Those that a function's code mentions, apart from its debug information.
+    pub fn ids_in(&self, function: Id) -> impl Iterator<Item = Id> {
+        let code = self.range(self.functions[&function].instructions.clone());
+        code.filter(|inst| !self.is_non_semantic(*inst)).flat_map(Inst::ids)
+    }
+
     pub fn error_at(&self, inst: Inst, message: String) -> Error {
         self.stream.locate(Error::invalid(message), inst.index)
     }

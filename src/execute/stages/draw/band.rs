@@ -1,6 +1,6 @@
 //! Draws the primitives of one band, in order.
 
-use super::assembly::Primitive;
+use super::assembly::Batch;
 use super::bins::Bins;
 use super::depth::Tests;
 use super::raster::{self, BLOCK_COLUMNS, BLOCK_QUADS, Edge, Planes, Quad, in_all_samples, pixels_inside, thinned_out};
@@ -17,7 +17,7 @@ use crate::resource::Compare;
 /// A batch that is ready to be drawn.
 pub(super) struct Binned<'a> {
     pub shaper: &'a Shaper<'a>,
-    pub primitives: &'a [Primitive],
+    pub batch: &'a Batch,
     pub bins: &'a Bins,
     pub varyings: &'a [u32],
 }
@@ -41,7 +41,7 @@ pub(super) struct Plan<'a> {
     pub sees_subgroups: bool,
     /// False for a draw that leaves only depths, and needs no kernel for that.
     shades: bool,
-    samples: &'static [[i32; 2]],
+    pub samples: &'static [[i32; 2]],
     /// The pixels that may be covered, if a side of that cuts through quads.
     ragged_area: Option<Area>,
 }
@@ -81,8 +81,8 @@ impl<'a> Plan<'a> {
 
 /// What one thread draws bands with.
 pub(super) struct Painter<'a> {
-    plan: &'a Plan<'a>,
-    shader: Shader<'a>,
+    pub plan: &'a Plan<'a>,
+    pub shader: Shader<'a>,
     quads: [Quad; BLOCK_QUADS],
 }
 
@@ -93,14 +93,19 @@ impl<'a> Painter<'a> {
 
     pub fn paint(&mut self, band: &mut Band, area: Area, binned: Option<&Binned>, ticket: Ticket) -> Result<(), Halt> {
         let (rows, area) = (band.area(), area.within(band.area()));
-        let Some(Binned { shaper, primitives, bins, .. }) = binned else {
+        let is_watched = self.plan.draw.fragments.traced.is_some();
+        let Some(Binned { shaper, batch, bins, .. }) = binned else {
             // The depth and the w that a fragment shader has by itself.
             let planes = Planes::level([0.5, 1.0, 0.0, 0.0, 0.0, 0.0]);
             let origin = Origin { planes, records: [0; 3], primitive: 0, is_front: true };
-            self.fill(band, &[Edge::default(); 3], area.within(self.plan.draw.area_to_cover()), &origin, ticket)?;
+            let (edges, area) = ([Edge::default(); 3], area.within(self.plan.draw.area_to_cover()));
+            if is_watched {
+                return self.fill_watched(band, &edges, area, &origin, Vec::new(), ticket);
+            }
+            self.fill(band, &edges, area, &origin, ticket)?;
             return self.shader.finish(band, ticket);
         };
-        for (primitives, places) in bins.of(band.number, primitives) {
+        for (primitives, places) in bins.of(band.number, &batch.primitives) {
             ticket.may_go_on()?;
             for &place in places {
                 let (primitive, mut outcome) = (&primitives[usize::from(place)], Ok(()));
@@ -111,8 +116,12 @@ impl<'a> Painter<'a> {
                         primitive: primitive.id,
                         is_front: triangle.is_front,
                     };
-                    if outcome.is_ok() {
-                        outcome = self.fill(band, &triangle.edges(), triangle.bounds.within(area), &origin, ticket);
+                    let (edges, area) = (triangle.edges(), triangle.bounds.within(area));
+                    if outcome.is_ok() && is_watched {
+                        let vertices = primitive.corners.map(|number| batch.vertices[number as usize]).into();
+                        outcome = self.fill_watched(band, &edges, area, &origin, vertices, ticket);
+                    } else if outcome.is_ok() {
+                        outcome = self.fill(band, &edges, area, &origin, ticket);
                     }
                 });
                 outcome?;
@@ -121,7 +130,7 @@ impl<'a> Painter<'a> {
         self.shader.finish(band, ticket)
     }
 
-    fn fill(
+    pub fn fill(
         &mut self,
         band: &mut Band,
         edges: &[Edge; 3],

@@ -5,6 +5,7 @@ use wide::{f32x4, i32x4};
 use super::raster::{Quad, thinned_out};
 use super::shade::Origin;
 use super::surface::{Fill, Surface};
+use super::witness::Watched;
 use crate::execute::abi::draw::{SUBPIXELS, sample_positions};
 use crate::execute::pipeline::{Pipeline, Stencil, StencilOp};
 use crate::resource::{Channel, Compare, Format, Numeric};
@@ -18,6 +19,17 @@ pub(super) struct Tested {
     pub is_front: bool,
     /// If the shader wrote them.
     pub references: Option<i32x4>,
+}
+
+/// What the tests make of one sample.
+#[derive(Clone, Copy)]
+pub(crate) struct Verdict {
+    pub depth: f32,
+    /// The target's.
+    pub old_depth: f32,
+    pub passes_depth: bool,
+    /// None if there is no such test.
+    pub passes_stencil: Option<bool>,
 }
 
 pub(super) struct Tests {
@@ -150,6 +162,34 @@ impl Tests {
         thinned_out(quads, |quad| self.run(surfaces, quad, &origin.tested(quad), writes))
     }
 
+    /// What [`Self::run`] would find. It changes nothing.
+    pub fn verdict(&self, surfaces: &[Surface], watched: Watched, tested: &Tested) -> Verdict {
+        let ((sample, lane), quad) = (watched.sample_and_lane(), watched.quad);
+        let (surface, of_lane) = (&surfaces[sample], |lanes: i32x4| lanes.to_array()[lane]);
+        let (new, old) =
+            (codes(self.depths_of(sample, tested), self.range, self.largest_code), read(surface, quad, self.channel));
+        let depth = |codes| {
+            self.largest_code.map_or(f32::from_bits(of_lane(codes) as u32), |largest| of_lane(codes) as f32 / largest)
+        };
+        let passes_stencil = self.stencil.map(|(channel, faces)| {
+            let stencil = &faces[usize::from(tested.is_front)];
+            of_lane(stencil_passes(stencil, tested.references, read(surface, quad, channel))) != 0
+        });
+        let passes_depth = of_lane(self.in_bounds(old) & self.depth.passes(new, old)) != 0;
+        Verdict { depth: depth(new), old_depth: depth(old), passes_depth, passes_stencil }
+    }
+
+    #[inline(always)]
+    fn depths_of(&self, sample: usize, tested: &Tested) -> f32x4 {
+        let [across, down] = self.offsets[sample];
+        tested.depths + (across * tested.per_pixel[0] + down * tested.per_pixel[1])
+    }
+
+    #[inline(always)]
+    fn in_bounds(&self, old: i32x4) -> i32x4 {
+        self.bounds.map_or(i32x4::splat(-1), |[least, most]| !(old.simd_lt(least) | old.simd_gt(most)))
+    }
+
     /// Gives the coverage that passes. Without `writes` it changes no depth, and there must be no stencil test.
     #[inline(always)]
     pub fn run(&self, surfaces: &mut [Surface], quad: Quad, tested: &Tested, writes: bool) -> u32 {
@@ -157,8 +197,8 @@ impl Tests {
             return self.of_sample(only, quad, quad.mask(0), tested.depths, tested, writes);
         }
         let mut passed = 0;
-        for (sample, (surface, [across, down])) in surfaces.iter_mut().zip(&self.offsets).enumerate() {
-            let depths = tested.depths + (across * tested.per_pixel[0] + down * tested.per_pixel[1]);
+        for (sample, surface) in surfaces.iter_mut().enumerate() {
+            let depths = self.depths_of(sample, tested);
             passed |= self.of_sample(surface, quad, quad.mask(sample), depths, tested, writes) << (4 * sample);
         }
         passed
@@ -175,9 +215,7 @@ impl Tests {
         writes: bool,
     ) -> u32 {
         let (new, old) = (codes(depths, self.range, self.largest_code), read(surface, quad, self.channel));
-        if let Some([least, most]) = self.bounds {
-            covered &= !(old.simd_lt(least) | old.simd_gt(most));
-        }
+        covered &= self.in_bounds(old);
         let mut passed = covered & self.depth.passes(new, old);
         if let Some((channel, faces)) = &self.stencil {
             passed = stencil_test(
@@ -196,6 +234,13 @@ impl Tests {
     }
 }
 
+/// `written` are the references, if the shader gave them.
+fn stencil_passes(stencil: &Stencil, written: Option<i32x4>, old: i32x4) -> i32x4 {
+    let (reference, compared) =
+        (written.unwrap_or(i32x4::splat(stencil.reference.into())), i32x4::splat(stencil.compare_mask.into()));
+    Comparer::new(stencil.compare).passes(reference & compared, old & compared)
+}
+
 /// Takes the pixels that are covered and those that pass the depth test, and gives those that pass both tests.
 #[inline(never)]
 fn stencil_test(
@@ -207,9 +252,8 @@ fn stencil_test(
     [covered, deep_enough]: [i32x4; 2],
 ) -> i32x4 {
     let all = |byte: u8| i32x4::splat(byte.into());
-    let (old, reference, compared) =
-        (read(surface, quad, channel), written.unwrap_or(all(stencil.reference)), all(stencil.compare_mask));
-    let passes = Comparer::new(stencil.compare).passes(reference & compared, old & compared);
+    let (old, reference) = (read(surface, quad, channel), written.unwrap_or(all(stencil.reference)));
+    let passes = stencil_passes(stencil, written, old);
     let after = |op| match op {
         StencilOp::Keep => old,
         StencilOp::Zero => all(0),

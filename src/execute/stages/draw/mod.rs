@@ -16,6 +16,7 @@ mod shapes;
 mod surface;
 mod vertices;
 mod view;
+mod witness;
 
 use std::ops::Range;
 
@@ -34,6 +35,7 @@ pub(crate) use surface::{Canvas, Fill, Framebuffer};
 pub(crate) use vertices::Record;
 use vertices::Shaded;
 use view::View;
+pub(crate) use witness::Witnessed;
 
 const BAND_ROWS: i32 = 16;
 /// A batch has no more primitives than this, and fewer if their vertices would take more than so many words.
@@ -115,8 +117,7 @@ impl Draw<'_> {
             shaded.fill(geometry, &view, &batch.vertices).map_err(DrawHalt::Vertices)?;
             let shaper = Shaper::new(self, &view, geometry.record, shaded, framebuffer.depth_format());
             bins.fill(geometry.vertices, &shaper, &batch.primitives, self.area_to_run()).map_err(DrawHalt::Vertices)?;
-            let binned =
-                band::Binned { shaper: &shaper, primitives: &batch.primitives, bins, varyings: shaded.varyings() };
+            let binned = band::Binned { shaper: &shaper, batch, bins, varyings: shaded.varyings() };
             self.draw_bands(framebuffer, is_first, Some(&binned)).map_err(DrawHalt::Fragments)?;
             is_first = false;
         }

@@ -9,6 +9,7 @@ use super::band::{Plan, Timing};
 use super::depth::Tested;
 use super::raster::{Planes, Quad, in_all_samples, pixels_inside, thinned_out, value};
 use super::surface::Band;
+use super::witness::Watched;
 use crate::execute::abi::draw::{Shading, row};
 use crate::execute::abi::{self, mask_word};
 use crate::execute::stages::group::Group;
@@ -105,6 +106,7 @@ fn transfers(shading: &Shading) -> Vec<Transfer> {
 }
 
 pub(super) struct Shader<'a> {
+    pub watched: Option<Watched>,
     plan: &'a Plan<'a>,
     group: Group<'a>,
     /// A bit for each row before [`row::KEPT`] that the kernel reads.
@@ -123,11 +125,12 @@ impl<'a> Shader<'a> {
         group.fill(abi::row::LANE, |lane| lane as u32);
         let blends = draw.shading.attachments.iter().any(|attachment| attachment.blend.is_some());
         let order = match () {
-            () if plan.has_effects || draw.fragments.traced.is_some() => Order::ByPixel,
+            () if plan.has_effects => Order::ByPixel,
             () if blends => Order::BySample,
             () => Order::Free,
         };
         Self {
+            watched: None,
             plan,
             group,
             wanted_rows: (0..row::KEPT).fold(0, |bits, row| bits | u32::from(kernel.reads_row(row)) << row),
@@ -288,7 +291,11 @@ impl<'a> Shader<'a> {
         if *drops_samples {
             for (seat, quad) in self.waiting.iter_mut().enumerate() {
                 let of_sample = |sample: u32| (rows.get(row::KEPT, seat) << (31 - sample)).to_bitmask() << (4 * sample);
-                quad.coverage &= (0..draw.shading.samples).map(of_sample).sum::<u32>();
+                let kept = (0..draw.shading.samples).map(of_sample).sum::<u32>();
+                if let Some(watched) = self.watched.as_mut().filter(|it| it.is_in(*quad)) {
+                    watched.is_discarded = watched.quad.coverage & kept == 0;
+                }
+                quad.coverage &= kept;
             }
         }
         let Some((tests, _)) = tests.as_ref().filter(|_| self.tests_late) else { return };
@@ -300,6 +307,9 @@ impl<'a> Shader<'a> {
                     (bytemuck::cast::<_, f32x4>(rows.get(row::NEW_DEPTH, seat)), [0.0; 2]);
             }
             tested.references = sets_stencil.then(|| rows.get(row::STENCIL_REFERENCE, seat));
+            if let Some(watched) = self.watched.as_mut().filter(|it| it.is_in(*quad)) {
+                watched.late = Some(tests.verdict(&band.depth, *watched, tested));
+            }
             quad.coverage = tests.run(&mut band.depth, *quad, tested, true);
         }
     }

@@ -22,6 +22,8 @@ pub(super) struct Shaper<'a> {
     view: &'a View,
     pub record: &'a Record,
     shaded: &'a Shaded,
+    /// A trace shows the triangles that are culled, and culls them itself.
+    cull: Cull,
     /// Only where there is a bias to work out.
     biased_format: Option<Format>,
     /// The pixels that may be covered.
@@ -48,6 +50,7 @@ impl<'a> Shaper<'a> {
             view,
             record,
             shaded,
+            cull: if draw.fragments.traced.is_some() { Cull::None } else { pipeline.cull },
             biased_format: (pipeline.depth_bias != DepthBias::default()).then(|| depth.unwrap_or(Format::D32Float)),
             area: draw.area_to_cover(),
             sample_reach: [places().min().unwrap_or(0), places().max().unwrap_or(0)],
@@ -143,12 +146,7 @@ impl<'a> Shaper<'a> {
     #[inline(always)]
     fn face(&self, twice_area: i64, vertices: &[Vertex; 3]) -> Option<Face> {
         let is_front = if self.pipeline.front_face == Winding::Clockwise { twice_area > 0 } else { twice_area < 0 };
-        let is_culled = match self.pipeline.cull {
-            Cull::None => false,
-            Cull::Back => !is_front,
-            Cull::Front => is_front,
-            Cull::FrontAndBack => true,
-        };
+        let is_culled = self.cull.drops(is_front);
         (!is_culled)
             .then(|| Face { is_front, depth_bias: self.biased_format.map_or(0.0, |it| self.depth_bias(*vertices, it)) })
     }

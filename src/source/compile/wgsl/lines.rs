@@ -4,7 +4,7 @@
 //! lines. So it gets one short line of blanks, in which each column stands for a line of the source.
 
 use indexmap::IndexSet;
-use naga::{Block, Module, Span};
+use naga::{Block, Module, Span, Statement};
 use rspirv::dr::Operand;
 use spirv::Op;
 
@@ -15,7 +15,7 @@ pub(super) struct Lines<'a> {
     text: &'a str,
     /// The offset of each line's first byte.
     starts: Vec<usize>,
-    /// The line that each column stands for.
+    /// The line that each column stands for; 0 for what naga added itself.
     numbers: IndexSet<u32>,
 }
 
@@ -26,20 +26,24 @@ impl<'a> Lines<'a> {
         let mut lines = Self { text, starts, numbers: IndexSet::new() };
         let entries = module.entry_points.iter_mut().map(|entry| &mut entry.function);
         for function in module.functions.iter_mut().map(|(_, function)| function).chain(entries) {
-            lines.take_from_block(&mut function.body);
+            let nothing = Statement::Emit(function.expressions.range_from(function.expressions.len()));
+            lines.take_from_block(&mut function.body, &nothing);
         }
         lines
     }
 
-    fn take_from_block(&mut self, block: &mut Block) {
-        for (statement, span) in block.span_iter_mut() {
-            if let Some(span) = span {
-                let offset = span.to_range().unwrap_or_default().start;
-                let (column, _) =
-                    self.numbers.insert_full(self.starts.partition_point(|&start| start <= offset) as u32);
-                *span = Span::from(column..column + 1);
+    /// naga gives a jump no line, so a statement that does `nothing` goes before each.
+    fn take_from_block(&mut self, block: &mut Block, nothing: &Statement) {
+        for (mut statement, span) in std::mem::take(block).span_into_iter() {
+            let line = span.to_range().map_or(0, |it| self.starts.partition_point(|&start| start <= it.start));
+            let (column, _) = self.numbers.insert_full(line as u32);
+            let span = Span::from(column..column + 1);
+            if matches!(statement, Statement::Return { .. } | Statement::Break | Statement::Continue | Statement::Kill)
+            {
+                block.push(nothing.clone(), span);
             }
-            inner_blocks(statement).into_iter().for_each(|inner| self.take_from_block(inner));
+            inner_blocks(&mut statement).into_iter().for_each(|inner| self.take_from_block(inner, nothing));
+            block.push(statement, span);
         }
     }
 
@@ -50,7 +54,6 @@ impl<'a> Lines<'a> {
 
     /// Trades the columns for their lines, and the blanks for the text.
     pub fn put_into(&self, stream: &mut Stream) {
-        stream.instructions.retain(|instruction| instruction.class.opcode != Op::SourceContinued);
         for instruction in &mut stream.instructions {
             match (instruction.class.opcode, &mut instruction.operands[..]) {
                 (Op::Line, [_, Operand::LiteralBit32(line), Operand::LiteralBit32(column)]) => {
@@ -60,5 +63,9 @@ impl<'a> Lines<'a> {
                 _ => {}
             }
         }
+        stream.instructions.retain(|it| match it.class.opcode {
+            Op::Line => it.operands[1] != Operand::LiteralBit32(0),
+            op => op != Op::SourceContinued,
+        });
     }
 }

@@ -1,5 +1,6 @@
 //! WGSL to SPIR-V, with the naga that is built in.
 
+mod call;
 mod lets;
 mod lines;
 mod matrices;
@@ -15,7 +16,7 @@ use naga::{Block, Expression, Literal, Module, ScalarKind, Span, Statement, With
 
 use super::outline::Override;
 use super::overrides::{self, Given};
-use super::{Compiled, tidy};
+use super::{Compiled, SourceCode, tidy};
 use crate::error::{Error, Result};
 use crate::listing::{Number, Scalar, SpecConstant};
 use crate::remedy::Remedy;
@@ -28,16 +29,14 @@ use lines::Lines;
 #[derive(Clone, Copy)]
 struct Text<'a>(&'a str);
 
-pub(super) fn compile(
-    text: &str,
-    path: &Path,
-    entry: &str,
-    declared: &[Override],
-    given: &[Given],
-) -> Result<Compiled> {
+pub(super) fn compile(source: &SourceCode, path: &Path, entry: &str, given: &[Given]) -> Result<Compiled> {
+    let (text, declared) = (&*source.text, &source.outline.overrides);
     size::check(text)?;
     stack::with_room_for(limits::WGSL_OPERATORS, || {
         let mut module = Text(text).parse()?;
+        if let Some(function) = &source.called {
+            call::add_to_entry(&mut module, entry, function)?;
+        }
         let mut constants = given_constants(&module, given)?;
         let stage = module.entry_points.iter().find(|it| it.name == entry).map(|it| it.stage);
         let stage = stage.ok_or_else(|| Error::invalid(format!("there is no entry point `{entry}`")))?;
@@ -59,7 +58,7 @@ pub(super) fn compile(
         lets::name_values(&mut stream);
         matrices::move_back(&mut stream);
         tidy::tidy(&mut stream, Compiler::Naga, Language::Wgsl);
-        Ok(Compiled { streams: vec![stream], overrides: constants, included: Vec::new() })
+        Ok(Compiled { streams: [stream].into(), overrides: constants, included: Vec::new() })
     })
 }
 
@@ -69,12 +68,12 @@ fn write(module: &mut Module, text: &str, path: &Path) -> Result<Stream> {
     let lines = Lines::take_from(module, text);
     let blanks = lines.blanks();
     let file_name = path.to_string_lossy();
-    // The executor checks every index, bounds every loop and clears workgroup memory, so naga need not.
+    // The executor checks every index and bounds every loop, so naga need not.
     let options = spv::Options {
         lang_version: (1, 3),
         flags: WriterFlags::DEBUG | WriterFlags::LABEL_VARYINGS,
         force_loop_bounding: false,
-        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,
         debug_info: Some(spv::DebugInfo {
             source_code: &blanks,
             file_name: &file_name,

@@ -43,6 +43,8 @@ fn listing_with(old: Operand, new: Operand) -> Result<String> {
         entry: &entry_points(&stream)[0],
         constants: &[],
         optimize: true,
+        debugs: false,
+        function: None,
         clamps_indices: false,
         shares_constants: false,
     };

@@ -1,0 +1,283 @@
+//! Puts [probes](crate::listing::probe) among the statements of a translation for debugging. Otherwise it does nothing.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::Op;
+
+use super::debug_info::{self, DebugInfo};
+use super::pointer::{Pointer, Root};
+use super::{Data, Meaning, Translator};
+use crate::listing::probe::{Countable, Counted, Path, Probe, Probes, SHOWN_SLOTS, Step};
+use crate::listing::{self, Arg, Count, DataShape, Form, Key, Math, Type, WRAPPER, identifier};
+use crate::translate::ir::{Apply, Case, Expr, Kind, VariableId};
+use crate::translate::spirv::instruction::{Id, Inst};
+use crate::translate::spirv::module::{Function, ModuleIndex};
+
+pub(super) struct Prober {
+    pub probes: Probes,
+    /// The names that debug information gives to variables and parameters.
+    names: FxHashMap<Id, String>,
+    /// glslang's variables for passing arguments, which the source doesn't have.
+    carriers: FxHashSet<Id>,
+    stored: FxHashSet<VariableId>,
+    /// That of the straight code that is being translated, once it has one.
+    counter: Option<u32>,
+}
+
+/// What the source calls the place that a pointer points at.
+#[derive(Clone)]
+pub(super) struct Trail {
+    path: Path,
+    /// For the steps that lack theirs.
+    indices: Vec<Expr>,
+    is_hidden: bool,
+}
+
+impl Prober {
+    pub fn new(module: &ModuleIndex) -> Self {
+        let (mut names, mut carriers) = (FxHashMap::default(), FxHashSet::default());
+        for inst in module.range(0..module.stream.instructions.len()) {
+            let named = match DebugInfo::of(module, inst) {
+                Some(info) if info.number == debug_info::DECLARE => info.operands.id(1).ok().zip(info.info(0)),
+                Some(info) if info.number == debug_info::GLOBAL_VARIABLE => info.operands.id(7).ok().zip(Some(info)),
+                _ => None,
+            };
+            names.extend(named.and_then(|(id, variable)| Some((id, identifier(variable.string(0)?)?))));
+            if inst.op == Op::FunctionCall {
+                carriers.extend(inst.skip(1).ids().filter(|&id| is_carrier(module, id)));
+            }
+        }
+        Self { probes: Probes::default(), names, carriers, stored: FxHashSet::default(), counter: None }
+    }
+
+    fn new_counters(&mut self, count: u32) -> u32 {
+        self.probes.counters += count;
+        self.probes.counters - count
+    }
+}
+
+pub(super) fn is_carrier(module: &ModuleIndex, id: Id) -> bool {
+    module.definition(id).is_some_and(|it| it.op == Op::Variable) && module.name((id, None)).as_deref() == Some("param")
+}
+
+fn shown(value: Expr) -> Expr {
+    let len = value.len().min(SHOWN_SLOTS);
+    value.part(0, len)
+}
+
+impl<'m> Translator<'_, 'm> {
+    pub(super) fn probe(&mut self, probe: Probe, values: impl IntoIterator<Item = Expr>) {
+        let Some(prober) = &mut self.prober else { return };
+        let number = Arg::Number(prober.probes.all.len() as u32);
+        prober.probes.all.push(probe);
+        let values = Some(Expr::concat(values)).filter(|values| values.len() > 0);
+        self.emit(Kind::Effect(Apply::new(listing::Op::Probe, 0).arg(number).option(Key::Values, values).done()));
+    }
+
+    pub(super) fn note_fence(&mut self) {
+        self.prober.iter_mut().for_each(|prober| prober.probes.has_fences = true);
+    }
+
+    /// What is no statement of a source needs no probe. Without lines that is all, and dead code then stays dead.
+    fn probes_statements(&self) -> bool {
+        self.prober.is_some() && self.place.source.is_some()
+    }
+
+    pub(super) fn probe_statement(&mut self, probe: Probe) {
+        if self.probes_statements() {
+            self.probe(probe, []);
+        }
+    }
+
+    /// Lanes may part or join here, so what follows needs a counter of its own.
+    pub(super) fn end_straight_code(&mut self) {
+        if let Some(prober) = &mut self.prober {
+            prober.counter = None;
+        }
+    }
+
+    /// Gives its counter, which is the same wherever the function is inlined. A new one is `shared`, if there is that.
+    fn count(&mut self, key: (usize, usize), what: Countable, shared: Option<u32>) -> u32 {
+        let (Some(prober), Some(source)) = (&mut self.prober, self.place.source.clone()) else { return 0 };
+        if !prober.probes.counted.contains_key(&key) {
+            let counter = shared.unwrap_or_else(|| prober.new_counters(1));
+            prober.probes.counted.insert(key, Counted { what, source, counter });
+        }
+        prober.probes.counted[&key].counter
+    }
+
+    /// If a line has been given since the last time. `next` is what comes first in it.
+    pub(super) fn probe_line(&mut self, next: Inst) {
+        let Some(prober) = &self.prober else { return };
+        if next.op == Op::Variable || !std::mem::take(&mut self.lines.now.has_new_line) {
+            return;
+        }
+        let is_closing_brace =
+            next.op == Op::Return && self.place.source.as_ref().is_some_and(|it| it.text.starts_with('}'));
+        if !is_closing_brace {
+            let shared = prober.counter;
+            let counter = self.count((next.index, 0), Countable::Line, shared);
+            self.prober.iter_mut().for_each(|prober| prober.counter = Some(counter));
+            self.probe(Probe::Line(shared.is_none().then_some(counter)), []);
+        }
+    }
+
+    fn source_name(&self, id: Id) -> Option<String> {
+        self.prober.as_ref()?.names.get(&id).cloned().or_else(|| self.module.name((id, None)))
+    }
+
+    /// The parameters have their values.
+    pub(super) fn probe_entry(&mut self, function: &Function) {
+        if !self.probes_statements() {
+            return;
+        }
+        let (mut parameters, mut values) = (Vec::new(), Vec::new());
+        for (number, parameter) in (1..).zip(&function.parameters) {
+            if let Some(Data { expr, shape }) = self.argument(parameter.result()) {
+                parameters.push((self.source_name(parameter.result()).unwrap_or(format!("_{number}")), shape));
+                values.push(shown(expr));
+            }
+        }
+        let name = self.place.function.as_deref().unwrap_or("unnamed").to_owned();
+        let counter = self.count((function.header.index, 0), Countable::Function(name), None);
+        self.probe(Probe::Enter { parameters, counter }, values);
+    }
+
+    /// None for one that has no value yet, and for what is no variable.
+    fn argument(&self, parameter: Id) -> Option<Data> {
+        match self.frame.values.get(&parameter)? {
+            Meaning::Data(data) => Some(data.clone()),
+            Meaning::Pointer(pointer) => {
+                let is_set = |id: &VariableId| {
+                    pointer.trail.as_ref().is_none_or(|it| !it.is_hidden)
+                        || self.prober.iter().any(|it| it.stored.contains(id))
+                };
+                let expr = pointer.read_from(self.whole(pointer.variable().filter(is_set)?)).ok()?;
+                Some(Data { expr, shape: pointer.shape.clone()? })
+            }
+            Meaning::Handle(_) | Meaning::Unused => None,
+        }
+    }
+
+    /// Starts the trail of a pointer at a variable or a parameter. Any other keeps the one that it has.
+    pub(super) fn name_pointer(&self, id: Id, pointer: &mut Pointer) {
+        let Some(prober) = &self.prober else { return };
+        let op = self.module.definition(id).map(|it| it.op);
+        if matches!(op, Some(Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter)) {
+            let path = Path(self.source_name(id).map(Step::Name).into_iter().collect());
+            pointer.trail =
+                Some(Box::new(Trail { path, indices: Vec::new(), is_hidden: prober.carriers.contains(&id) }));
+        }
+    }
+
+    /// Before the pointer takes a step to a part of what it points at.
+    pub(super) fn extend_trail(&self, pointer: &mut Pointer, index: &Expr) {
+        let Some(Trail { path: Path(steps), indices, .. }) = pointer.trail.as_deref_mut() else { return };
+        let picks_resource = matches!(pointer.root, Root::Resource { index, element: None }
+            if self.program.resources[index as usize].count != Count::Single);
+        let known = index.as_splat();
+        match (pointer.shape.as_ref().filter(|_| !picks_resource).map(DataShape::form), known) {
+            (Some(Form::Struct(members)), Some(at)) => {
+                let name = members.get(at as usize).map(|member| member.name.clone());
+                steps.extend(name.filter(|name| name != WRAPPER).map(Step::Name));
+            }
+            // A variable without a name stays one.
+            _ if steps.is_empty() => {}
+            (Some(Form::Numbers(vector)), Some(at @ 0..4)) if vector.columns == 1 => {
+                steps.push(Step::Name(["x", "y", "z", "w"][at as usize].into()));
+            }
+            _ => {
+                steps.push(Step::Index(known));
+                indices.extend(known.is_none().then(|| index.clone()));
+            }
+        }
+    }
+
+    pub(super) fn probe_store(&mut self, pointer: &Pointer, value: &Data) {
+        let Some(prober) = &mut self.prober else { return };
+        prober.stored.extend(pointer.variable());
+        let Some(Trail { path, indices, is_hidden }) = pointer.trail.as_deref() else { return };
+        if !is_hidden && !path.0.is_empty() && self.probes_statements() {
+            let values = indices.iter().cloned().chain([shown(value.expr.clone())]);
+            self.probe(Probe::Set(path.clone(), value.shape.clone()), values);
+        }
+    }
+
+    /// For a value that has a name without being a variable, such as WGSL's `let`.
+    pub(super) fn probe_value(&mut self, name: impl FnOnce(&Self) -> Option<String>, value: &Data) {
+        if self.probes_statements()
+            && let Some(name) = name(self)
+        {
+            self.probe(Probe::Set(Path(vec![Step::Name(name)]), value.shape.clone()), [shown(value.expr.clone())]);
+        }
+    }
+
+    /// An optimiser leaves a `DebugValue` where a variable was set.
+    pub(super) fn probe_debug_value(&mut self, inst: Inst<'m>) {
+        let is_of_a_whole = |info: &DebugInfo| info.number == debug_info::VALUE && info.operands.id(3).is_err();
+        let Some(info) = self.prober.as_ref().and(DebugInfo::of(self.module, inst)).filter(is_of_a_whole) else {
+            return;
+        };
+        let id = info.operands.id(1).unwrap_or(0);
+        if let Some(Meaning::Data(value)) = self.frame.values.get(&id).or(self.globals.get(&id)).cloned() {
+            self.probe_value(|_| identifier(info.info(0)?.string(0)?), &value);
+        }
+    }
+
+    pub(super) fn probe_return(&mut self, value: &Data) {
+        if self.probes_statements() {
+            self.probe(Probe::Return(value.shape.clone()), [shown(value.expr.clone())]);
+        }
+    }
+
+    pub(super) fn probe_if(&mut self, branch: Inst, condition: &Expr) {
+        if self.probes_statements() {
+            let ways = [("true".into(), condition.clone()), ("false".into(), condition.clone().complement())];
+            self.probe_branch(branch, ways.into(), !self.is_short_circuit(branch));
+        }
+    }
+
+    /// Whether the branch is that of a `&&` or a `||`: its condition goes into a phi where the ways join.
+    fn is_short_circuit(&self, branch: Inst) -> bool {
+        let merge = Some(self.module.inst(branch.index - 1)).filter(|it| it.op == Op::SelectionMerge);
+        let Some(label) = merge.and_then(|it| self.module.definition(it.id(0).ok()?)) else { return false };
+        let condition = branch.id(0).ok().and_then(|id| self.module.definition(id));
+        let tested = condition.map(|it| if it.op == Op::LogicalNot { it.id(0).unwrap_or(0) } else { it.result() });
+        let first = self.module.inst(label.index + 1);
+        first.op == Op::Phi && first.ids().any(|id| Some(id) == tested)
+    }
+
+    /// `spell` gives the text of a case's value.
+    pub(super) fn probe_switch(
+        &mut self,
+        branch: Inst,
+        selector: &Expr,
+        cases: &[Case],
+        spell: impl Fn(u32) -> String,
+    ) {
+        if !self.probes_statements() {
+            return;
+        }
+        let matching = |values: &[u32]| {
+            let each = values.iter().map(|&value| selector.clone().with_word(Math::Equal, Type::Int, value));
+            if values.is_empty() { Expr::word(0) } else { Expr::reduce(Math::Or, Expr::concat(each)) }
+        };
+        let listed = cases.iter().filter(|case| !case.is_default);
+        let others: Vec<u32> = listed.flat_map(|case| case.values.iter().copied()).collect();
+        let way = |case: &Case| match case.is_default {
+            true => ("default".into(), matching(&others).complement()),
+            false => {
+                let values: Vec<String> = case.values.iter().map(|&value| spell(value)).collect();
+                (format!("case {}", values.join(", ")), matching(&case.values))
+            }
+        };
+        self.probe_branch(branch, cases.iter().map(way).collect(), true);
+    }
+
+    fn probe_branch(&mut self, branch: Inst, ways: Vec<(String, Expr)>, is_statement: bool) {
+        // Key 0 is for a line that starts with the branch.
+        let counters = (0..ways.len()).map(|way| self.count((branch.index, 1 + way), Countable::Way(way as u32), None));
+        let first_counter = counters.min().unwrap_or(0);
+        let (ways, masks): (Vec<String>, Vec<Expr>) = ways.into_iter().unzip();
+        self.probe(Probe::Branch { ways, first_counter, is_statement }, masks);
+    }
+}
