@@ -32,6 +32,10 @@ float leaving(float cosine) {
     return mix(0.0, sqrt(k), k > 0.0);
 }
 
+float ripples(float radius) {
+    return sin(60.0 * radius) / radius;
+}
+
 float fresnel(float cosine) {
     return 0.04 + 0.96 * pow(1.0 - cosine, 5.0);
 }
@@ -46,6 +50,7 @@ void main() {
         vec3 normal = normalAt(eye + t * ray);
         float cosine = -dot(normal, ray);
         vec3 inner = vec3(0.1, 0.4, 0.3) * leaving(cosine) + 0.5 * max(dot(normal, SUN), 0.0);
+        inner.g += 0.005 * ripples(length(uv));
         light = mix(inner, light, fresnel(cosine));
     }
     colour = vec4(sqrt(light), 1.0);

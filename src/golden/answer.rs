@@ -28,8 +28,7 @@ pub(super) fn of(shader: &Shader, mut job: Job, watched: &mut Watched, show: imp
     let content = if shader.listing().makes_picture() && width * height > MOST_PIXELS_AS_TEXT {
         draw(shader, &mut job, &mut comparison, watched)?
     } else {
-        let output = shader.run(&mut job)?;
-        watched.add_run(&output);
+        let output = watched.add_run(shader.run(&mut job)?);
         comparison.add(&job, &output)?;
         Content::Result(result_text::write(&output)?)
     };
@@ -42,8 +41,7 @@ pub(super) fn of_sequence(
     watched: &mut Watched,
     show: impl Fn(UnmetPicture),
 ) -> Result<Content> {
-    let (output, mut comparison) = (sequence.run()?, Comparison::default());
-    watched.add_run(&output);
+    let (output, mut comparison) = (watched.add_run(sequence.run()?), Comparison::default());
     comparison.add(sequence.job(), &output)?;
     let is_large = |picture: &Picture| u64::from(picture.width()) * u64::from(picture.height()) > MOST_PIXELS_AS_TEXT;
     let content = match sequence.makes_picture().then(|| output.picture()).transpose()?.filter(is_large) {
@@ -77,8 +75,7 @@ fn draw(shader: &Shader, job: &mut Job, comparison: &mut Comparison, watched: &m
     let (mut rgba, mut digester) = (Vec::new(), Digester::default());
     for top in (0..height).step_by(band_height as usize) {
         *job = std::mem::take(job).region([0, top], [width, band_height.min(height - top)]);
-        let output = shader.run(job)?;
-        watched.add_run(&output);
+        let output = watched.add_run(shader.run(job)?);
         comparison.add(job, &output)?;
         digester.add(job, &output)?;
         rgba.extend_from_slice(output.picture()?.rgba());

@@ -16,10 +16,13 @@ pub(super) struct Watched {
 }
 
 impl Watched {
-    pub fn add_run(&mut self, output: &Output) {
+    /// Gives the output back as a golden file has it.
+    pub fn add_run(&mut self, mut output: Output) -> Output {
         self.add_findings(output.findings());
         self.findings.has_gaps |= output.diagnosis_has_gaps();
         output.coverage().into_iter().for_each(|more| self.coverage.add(more));
+        output.forget_findings();
+        output
     }
 
     pub fn add_findings(&mut self, findings: &[Finding]) {

@@ -79,9 +79,10 @@ const fn memory(op: MemoryOp, name: &'static str, text: &'static str, operands: 
 impl Row {
     /// The rows that the translator may write for an op and a type.
     pub fn all(op: Op, ty: Type) -> impl Iterator<Item = &'static Row> {
-        ROWS.iter().filter(move |row| {
-            row.op == op && row.origin != Origin::OldSkia && (row.types.is_empty() || row.types.contains(&ty))
-        })
+        // A translation for debugging marks what was never written with this op, which has no newer row.
+        let is_current = move |row: &Row| row.origin != Origin::OldSkia || op == Op::Move(MoveOp::Zero);
+        ROWS.iter()
+            .filter(move |row| row.op == op && is_current(row) && (row.types.is_empty() || row.types.contains(&ty)))
     }
 
     const fn of(self, types: &'static [Type], widths: Widths) -> Self {

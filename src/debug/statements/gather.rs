@@ -52,9 +52,9 @@ impl Gatherer {
             }
             Probe::Branch { ways, is_statement: true, .. } => {
                 let (way, _) = ways.iter().zip(values).find(|(_, is_taken)| **is_taken != 0)?;
-                self.statement(place, |last| last.branch.is_none())?.branch = Some(way.clone());
+                self.branch(place, way)?;
             }
-            Probe::Discard => self.statement(place, |last| last.branch.is_none())?.branch = Some("discard".into()),
+            Probe::Discard => self.branch(place, "discard")?,
             Probe::LoopStart => self.loops.push((depth, 0)),
             Probe::Round => {
                 self.loops.last_mut()?.1 += 1;
@@ -63,6 +63,12 @@ impl Gatherer {
             Probe::LoopEnd => self.end_loop(),
             Probe::Branch { .. } | Probe::Atomically | Probe::SubgroupBarrier => {}
         }
+        Some(())
+    }
+
+    fn branch(&mut self, place: &SourcePlace, way: &str) -> Option<()> {
+        let statement = self.statement(place, |last| last.branch.is_none())?;
+        (statement.branch, statement.set_before_branch) = (Some(way.to_owned()), statement.set.len());
         Some(())
     }
 
@@ -104,6 +110,7 @@ impl Gatherer {
                 rounds: rounds.clone().collect(),
                 fragment: self.fragment,
                 starts_round: false,
+                set_before_branch: 0,
             });
         }
         let statement = self.statements.last_mut()?;

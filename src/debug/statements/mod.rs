@@ -93,6 +93,9 @@ pub struct Statement {
     /// Whether its round is shown.
     #[serde(skip)]
     starts_round: bool,
+    /// How many of `set` came before its branch.
+    #[serde(skip)]
+    set_before_branch: usize,
 }
 
 impl Statements {

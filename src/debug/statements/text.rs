@@ -50,8 +50,11 @@ impl Statement {
     fn deeds(&self) -> Vec<String> {
         let rounds: Vec<String> = self.rounds.iter().map(u64::to_string).collect();
         let round = (self.starts_round && !rounds.is_empty()).then(|| format!("round {}", rounds.join(".")));
-        let set = self.set.iter().map(ToString::to_string);
+        let mut set: Vec<String> = self.set.iter().map(ToString::to_string).collect();
+        if let Some(branch) = &self.branch {
+            set.insert(self.set_before_branch.min(set.len()), branch.clone());
+        }
         let returned = self.returned.iter().map(|it| format!("returns {}", it.value_text()));
-        round.into_iter().chain(self.branch.clone()).chain(set).chain(returned).collect()
+        round.into_iter().chain(set).chain(returned).collect()
     }
 }

@@ -75,8 +75,7 @@ impl Serialize for Results {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("results", &Items(|| self.values()))?;
-        self.output.serialize_messages(&mut map)?;
-        self.output.serialize_findings(&mut map)?;
+        self.output.serialize_notes(&mut map)?;
         map.end()
     }
 }

@@ -182,10 +182,8 @@ impl Describer<'_> {
     }
 
     fn output_name(&self, index: usize) -> String {
-        match self.listing.results().nth(index) {
-            Some((.., Some(slots))) => self.name_of(slots),
-            _ => "src".into(),
-        }
+        let Some((key, _, slots)) = self.listing.results().nth(index) else { return String::new() };
+        slots.map(|slots| self.name_of(slots)).filter(|name| name != "unnamed").unwrap_or_else(|| key.to_string())
     }
 }
 

@@ -77,6 +77,10 @@ impl Output {
         self.notes.findings.as_ref().map_or(&[], |it| &it.all)
     }
 
+    pub(crate) fn forget_findings(&mut self) {
+        self.notes.findings = None;
+    }
+
     /// How often an op made a NaN or an infinity, of the ops whose NaNs and infinities reached nothing.
     pub fn harmless_count(&self) -> u64 {
         self.notes.findings.as_ref().map_or(0, |it| it.harmless)

@@ -248,38 +248,29 @@ impl Serialize for Output {
         let bindings = written::by_binding(&self.written);
         let types = if self.is_typed { &self.written[..] } else { &[] };
         let shown = Entries(|| bindings.iter().map(|(key, written)| (key, Shown { written, types })));
-        let mut map = serializer.serialize_map(None)?;
-        self.serialize_values(&shown, &mut map)?;
-        self.serialize_messages(&mut map)?;
-        self.serialize_findings(&mut map)?;
-        map.end()
+        self.serialize_with(&shown, serializer)
     }
 }
 
 impl Output {
-    /// As a golden file has it: with these in place of its own `bindings`, and without findings.
+    /// With these in place of its own `bindings`.
     pub(crate) fn serialize_with<S: Serializer>(
         &self,
         bindings: &impl Serialize,
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
-        self.serialize_values(bindings, &mut map)?;
-        self.serialize_messages(&mut map)?;
+        let columns = || self.table.columns.iter().map(|(key, column)| (key, Items(|| self.table.numbers(column))));
+        map.serialize_entry("outputs", &Entries(columns))?;
+        map.serialize_entry("bindings", bindings)?;
+        self.serialize_notes(&mut map)?;
         map.end()
     }
 
-    fn serialize_values<M: SerializeMap>(&self, bindings: &impl Serialize, map: &mut M) -> Result<(), M::Error> {
-        let columns = || self.table.columns.iter().map(|(key, column)| (key, Items(|| self.table.numbers(column))));
-        map.serialize_entry("outputs", &Entries(columns))?;
-        map.serialize_entry("bindings", bindings)
-    }
-
-    pub(crate) fn serialize_messages<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
-        if self.notes.messages.is_empty() { Ok(()) } else { map.serialize_entry("messages", &self.notes.messages) }
-    }
-
-    pub(crate) fn serialize_findings<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+    pub(super) fn serialize_notes<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        if !self.notes.messages.is_empty() {
+            map.serialize_entry("messages", &self.notes.messages)?;
+        }
         let Some(findings) = &self.notes.findings else { return Ok(()) };
         map.serialize_entry("findings", &findings.all)?;
         map.serialize_entry("harmless", &findings.harmless)?;

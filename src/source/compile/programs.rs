@@ -239,7 +239,10 @@ impl<'a> Call<'a> {
         if self.allowances.contains(&Allowance::LooseUniforms) && !is_for_opengl {
             flags.push("-R");
         }
-        flags.extend(self.keeps_uncalled.then_some("--keep-uncalled"));
+        if self.keeps_uncalled {
+            // Without the second, HLSL's functions are inlined.
+            flags.extend(["--keep-uncalled", "-Od"]);
+        }
         flags.into_iter().map(String::from).collect()
     }
 

@@ -80,7 +80,7 @@ impl Lines {
 
     /// naga gives a function no line. It is the last before its first statement that has `fn` and its name.
     fn find_header<'m>(&self, module: &ModuleIndex<'m>, function: &Function, name: &str) -> Option<(&'m str, u32)> {
-        let lines = module.range(function.instructions.clone()).filter(|it| it.op == Op::Line);
+        let lines = module.range(function.instructions.clone()).filter(|it| it.op == Op::Line && !is_of_no_place(*it));
         let (file, first, _) = lines.filter_map(|inst| op_line(module, inst)).find(|(_, line, _)| *line > 0)?;
         let declares = |line: &u32| {
             let text = self.texts.line(file, *line, None).map_or("", |(text, _)| text);
@@ -92,6 +92,7 @@ impl Lines {
     /// Returns whether the instruction is for debugging alone.
     pub fn follow<'m>(&mut self, module: &ModuleIndex<'m>, inst: Inst<'m>) -> bool {
         let line = match (inst.op, DebugInfo::of(module, inst).map(|info| (info.number, info))) {
+            (Op::Line, _) if is_of_no_place(inst) => return true,
             (Op::Line, _) => op_line(module, inst),
             (_, Some((debug_info::LINE, info))) => info.line(),
             (Op::NoLine, _) | (_, Some((debug_info::NO_LINE, _))) => None,
@@ -141,4 +142,9 @@ impl Lines {
 fn op_line<'m>(module: &ModuleIndex<'m>, inst: Inst) -> Option<(&'m str, u32, Range<u32>)> {
     let file = module.definition(inst.id(0).ok()?)?.string(0);
     Some((file, inst.literal(1).ok()?, columns(inst.literal(2).unwrap_or(0), 0)))
+}
+
+/// naga puts what it adds itself at the first character, where no statement can be.
+fn is_of_no_place(line: Inst) -> bool {
+    (line.literal(1).ok(), line.literal(2).ok()) == (Some(1), Some(1))
 }

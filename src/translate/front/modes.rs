@@ -105,7 +105,7 @@ impl<'m> Translator<'_, 'm> {
     pub(super) fn only_in_fragments(&self) -> Result<()> {
         match self.program.stage {
             Stage::Fragment => Ok(()),
-            _ if self.is_call => Err(Error::unsupported("this needs a pixel, which a function that is called has not")),
+            _ if self.is_call => Err(Error::unsupported("a call has no pixel, and so no derivatives or `discard`")),
             other => Err(Error::unsupported(format!(
                 "this needs the fragment stage, and is not supported in a {} shader",
                 other.name()

@@ -1,7 +1,7 @@
 //! Puts [probes](crate::listing::probe) among the statements of a translation for debugging. Otherwise it does nothing.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::Op;
+use spirv::{Op, StorageClass};
 
 use super::debug_info::{self, DebugInfo};
 use super::pointer::{Pointer, Root};
@@ -57,6 +57,17 @@ impl Prober {
 
 pub(super) fn is_carrier(module: &ModuleIndex, id: Id) -> bool {
     module.definition(id).is_some_and(|it| it.op == Op::Variable) && module.name((id, None)).as_deref() == Some("param")
+}
+
+/// naga counts the rounds of each loop in a variable of its own, and leaves when they run out.
+fn is_loop_bound(module: &ModuleIndex, id: Id) -> bool {
+    module.name((id, None)).as_deref() == Some("loop_bound")
+}
+
+fn tests_loop_bound(module: &ModuleIndex, branch: Inst) -> bool {
+    let operand = |inst: Inst, at: usize, op: Op| module.definition(inst.id(at).ok()?).filter(|it| it.op == op);
+    let load = operand(branch, 0, Op::All).and_then(|all| operand(operand(all, 0, Op::IEqual)?, 1, Op::Load));
+    load.and_then(|it| it.id(0).ok()).is_some_and(|id| is_loop_bound(module, id))
 }
 
 fn shown(value: Expr) -> Expr {
@@ -163,9 +174,14 @@ impl<'m> Translator<'_, 'm> {
         let Some(prober) = &self.prober else { return };
         let op = self.module.definition(id).map(|it| it.op);
         if matches!(op, Some(Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter)) {
-            let path = Path(self.source_name(id).map(Step::Name).into_iter().collect());
-            pointer.trail =
-                Some(Box::new(Trail { path, indices: Vec::new(), is_hidden: prober.carriers.contains(&id) }));
+            // What an entry point of WGSL returns has no name.
+            let is_output =
+                self.module.definition(id).is_some_and(|it| it.operands.first() == Some(&StorageClass::Output.into()));
+            let is_result = is_output && pointer.shape.as_ref().and_then(DataShape::numbers).is_some();
+            let name = self.source_name(id).or_else(|| is_result.then(|| "output".into()));
+            let path = Path(name.map(Step::Name).into_iter().collect());
+            let is_hidden = prober.carriers.contains(&id) || is_loop_bound(self.module, id);
+            pointer.trail = Some(Box::new(Trail { path, indices: Vec::new(), is_hidden }));
         }
     }
 
@@ -230,7 +246,7 @@ impl<'m> Translator<'_, 'm> {
     }
 
     pub(super) fn probe_if(&mut self, branch: Inst, condition: &Expr) {
-        if self.probes_statements() {
+        if self.probes_statements() && !tests_loop_bound(self.module, branch) {
             let ways = [("true".into(), condition.clone()), ("false".into(), condition.clone().complement())];
             self.probe_branch(branch, ways.into(), !self.is_short_circuit(branch));
         }

@@ -61,7 +61,8 @@ impl Texts {
             (start.saturating_sub(2)..=start).filter_map(|at| stretch.line(at)).any(|(text, _)| declares(text, name))
         };
         let home = stretches.iter().position(has_header)?;
-        stretches[home..].iter().find_map(|stretch| stretch.line(number))
+        let is_before_header = number < start;
+        stretches[home + usize::from(is_before_header)..].iter().find_map(|stretch| stretch.line(number))
     }
 }
 

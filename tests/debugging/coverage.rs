@@ -1,0 +1,55 @@
+//! `--coverage`
+
+use crate::desk::Desk;
+use crate::forms::Form;
+use crate::statements::SUM;
+
+fn records(desk: &Desk) -> Vec<String> {
+    String::from_utf8(desk.read("a.info")).unwrap().lines().map(str::to_owned).collect()
+}
+
+fn assert_has(records: &[String], wanted: &[&str]) {
+    for record in wanted {
+        assert!(records.iter().any(|it| it == record), "{record} is not in {records:#?}");
+    }
+}
+
+#[test]
+fn lines_branches_and_functions_are_counted_without_helper_lanes() {
+    for form in SUM.forms() {
+        // The three pixels halve 0, 1 and 2 times.
+        let ran = form.desk.fed(&form.line("run --size 3x1 --coverage a.info"), b"");
+        assert!(ran.status == 0 && ran.err.contains("2 of 2 functions"), "{}", ran.err);
+        assert_eq!(ran.out, form.desk.out(&form.line("run --size 3x1")));
+        let records = records(&form.desk);
+        assert_has(
+            &records,
+            &["FN:3,halved", "FNDA:3,halved", "DA:4,6", "DA:5,3", "DA:7,3", "DA:13,1", "DA:14,2", "DA:15,0"],
+        );
+        assert_has(
+            &records,
+            &["BRDA:4,0,0,3", "BRDA:4,0,1,3", "BRDA:12,0,0,1", "BRDA:12,0,1,2", "BRDA:14,0,0,0", "end_of_record"],
+        );
+        let source = records.iter().find_map(|it| it.strip_prefix("SF:")).unwrap();
+        assert!(std::fs::read_to_string(source).unwrap().contains("halved"));
+    }
+}
+
+#[test]
+fn a_check_sums_over_its_jobs_and_shows_shaders_that_have_none() {
+    let Form { desk, .. } = Form::of_source("shaders/a.wgsl", SUM.wgsl);
+    desk.write("shaders/idle.wgsl", "@fragment fn main() -> @location(0) f32 {\n return 1.0;\n}");
+    desk.write("shaders/small.job.json", r#"{"shader": "a.wgsl", "size": [3, 1]}"#);
+    desk.write("shaders/large.job.json", r#"{"shader": "a.wgsl", "size": [2, 1000]}"#);
+    desk.out("check shaders --sources --bless");
+    desk.out("check shaders --sources --coverage a.info");
+    assert_has(&records(&desk), &["DA:5,1003", "DA:13,1", "FNDA:2003,main", "FNDA:0,main", "DA:2,0"]);
+}
+
+#[test]
+fn without_lines_or_over_an_input_nothing_is_written() {
+    let desk = Desk::new();
+    desk.fails("run step.spvasm --coverage a.info", 1, "no source lines");
+    assert!(!desk.path().join("a.info").exists());
+    desk.fails("run step.spvasm --coverage step.spvasm", 1, "would replace the shader");
+}
