@@ -250,7 +250,8 @@ fn damaged_listings() {
 
 #[test]
 fn damaged_jobs() {
-    let jobs = fixtures(&[".job.json"]);
+    let mut jobs = fixtures(&[".job.json"]);
+    jobs.retain(|path| !Job::load(path).unwrap().is_sequence());
     survive(200, |random| {
         let (path, donor) = (random.pick(&jobs), read_text(&random.pick(&jobs)));
         let whole = Job::load(&path)?;

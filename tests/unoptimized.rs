@@ -3,7 +3,9 @@
 mod assembly;
 mod seeded;
 
-use spv2rp::{Job, Module, Settings, Shader};
+use std::path::Path;
+
+use spv2rp::{Job, Module, Sequence, Settings, Shader};
 
 fn module(text: &str) -> Module {
     Module::from_bytes(text.as_bytes()).unwrap()
@@ -30,6 +32,16 @@ fn every_fixture_gives_the_same_unoptimized() {
     let mut longer = 0;
     for path in seeded::fixtures(&[".job.json"]) {
         let job = || Job::load(&path).unwrap();
+        if job().is_sequence() {
+            let [optimized, unoptimized] = [0, 1].map(|which| {
+                let shader = |path: &Path, settings: &Settings| {
+                    Ok(both_shaders(&Module::load(path)?, settings).into_iter().nth(which).unwrap())
+                };
+                Sequence::of_job(job(), shader).unwrap().picture().unwrap()
+            });
+            assert!(optimized.rgba() == unoptimized.rgba(), "{} differs", path.display());
+            continue;
+        }
         let module = Module::load(job().shader().unwrap()).unwrap();
         let [optimized, unoptimized] = both_shaders(&module, job().settings());
         longer += usize::from(unoptimized.listing().instruction_count() > optimized.listing().instruction_count());

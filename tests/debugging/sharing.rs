@@ -78,7 +78,7 @@ fn a_barrier_that_only_some_reach_is_no_race() {
 }
 
 #[test]
-fn workgroup_memory_starts_unwritten_in_glsl_but_not_in_wgsl() {
+fn an_atomic_on_uncleared_workgroup_memory_gets_a_remark_in_glsl_but_not_in_wgsl() {
     let twins = Twins {
         stage: "comp",
         glsl: "#version 450
@@ -96,9 +96,29 @@ void main() {
 }",
     };
     for form in twins.forms() {
-        let found: Vec<_> =
-            form.findings("--workgroups 1").iter().map(|it| picked(it, &["fault", "name", "line"])).collect();
+        assert_eq!(form.findings("--workgroups 1").len(), 0);
+        let found: Vec<_> = form.json("run --diagnose")["remarks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| picked(it, &["fault", "name", "line"]))
+            .collect();
         assert_eq!(found, if form.source == "a.wgsl" { vec![] } else { vec![json!(["unwritten", "total", 4])] });
+    }
+}
+
+#[test]
+fn workgroup_memory_that_nobody_wrote_is_named() {
+    let text = "#version 450
+layout(local_size_x = 8) in; shared uint tile[9]; layout(binding = 0) buffer Data { uint items[8]; };
+void main() { uint i = gl_LocalInvocationIndex;
+    tile[i] = i;
+    barrier();
+    items[i] = tile[i + 1u];
+}";
+    for form in glsl_forms("comp", text) {
+        let facts = picked(&form.only_finding("--workgroups 1"), &["fault", "name", "line", "invocation"]);
+        assert_eq!(facts, json!(["unwritten", "tile", 6, {"global": [7, 0, 0]}]));
     }
 }
 

@@ -128,8 +128,8 @@ fn a_draw_reads_vertices_that_a_dispatch_made() {
 fn a_finding_names_its_pass() {
     let job = steps(&[by(2.0), with(by(-1.0), json!({"name": "turn"})), by(1.0)]);
     let output = shaders().sequence(&job, Shader::new).unwrap().with_job(|job| job.diagnose(true)).run().unwrap();
-    let found: Vec<_> = output.findings().iter().map(|it| (it.fault, it.pass.as_deref())).collect();
-    assert_eq!(found, [(Fault::Nan, Some("pass 2 (`turn`)"))]);
+    let found: Vec<_> = output.findings().iter().map(|it| (it.fault, it.name.is_some(), it.pass.as_deref())).collect();
+    assert_eq!(found, [(Fault::Nan, false, Some("pass 2 (`turn`)")), (Fault::Nan, true, Some("pass 3 (`step.wgsl`)"))]);
 }
 
 #[test]

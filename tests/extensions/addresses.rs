@@ -90,7 +90,7 @@ fn a_wild_pointer_reads_zero_writes_nothing_and_is_named() {
     for off in [8, -4, 2, 1 << 30, 1 << 31, 1 << 32, -1 << 32, i64::MIN] {
         let output = run_json(&module, moved(off));
         assert_eq!((words(&output, "0:0"), words(&output, "data")), (vec![0], vec![5, 6]), "{off}");
-        assert_eq!(faults(&module, job(&moved(off))), [Fault::WildPointer], "{off}");
+        assert_eq!(faults(&module, job(&moved(off))), [Fault::WildPointer; 3], "{off}");
     }
     assert_eq!(words(&run_json(&module, moved(4)), "data"), [5, 10]);
     assert_eq!(faults(&module, job(&moved(4))), []);

@@ -55,7 +55,7 @@ fn a_null_or_strayed_pointer_reaches_nothing() {
     let shader = Compute { needs: VARIABLE, declarations, body: &body, ..Compute::default() };
     assert_eq!(shader.run(&[5; 4], &[7; 4]), [[5; 4], [0, 1, 0, 1]]);
     let job = Job::new().buffer("a", vec![0; 16]).buffer("b", vec![0; 16]);
-    assert_eq!(faults(&shader.module(), job), [Fault::WildPointer]);
+    assert_eq!(faults(&shader.module(), job), [Fault::WildPointer; 2]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn derivatives(grouping: &str) -> Option<spv2rp::Module> {
             float value = at.x * at.x + 100 * at.y;
             float level = textureQueryLod(picture, at).y;
             results[gl_LocalInvocationIndex] = vec4(dFdxFine(value), dFdyFine(value), subgroupQuadBroadcast(value, 3), level);
-            results[8].x = sqrt(abs(value - 101) - 0.5);
+            if (value == 101) results[8].x = 0;
         }}"
     );
     glsl("comp", &["KHR_compute_shader_derivatives", "KHR_shader_subgroup_quad"], &source)
@@ -34,8 +34,9 @@ fn compute_derivatives_are_over_squares_of_local_ids() {
     let (left, right) = ([1.0, 100.0, 101.0, 2.0], [5.0, 100.0, 109.0, 2.0]);
     assert_eq!(results, [left, left, right, right, left, left, right, right].concat());
     let diagnosed = Shader::new(listing(&module)).run(&mut derivative_job().diagnose(true)).unwrap();
-    let nan = diagnosed.findings().iter().find(|finding| finding.fault == spv2rp::Fault::Nan).unwrap();
-    assert_eq!(nan.invocation, Invocation::Global([1, 1, 0]));
+    let past_the_end =
+        diagnosed.findings().iter().find(|finding| finding.fault == spv2rp::Fault::IndexOutOfRange).unwrap();
+    assert_eq!(past_the_end.invocation, Invocation::Global([1, 1, 0]));
 }
 
 #[test]

@@ -39,6 +39,7 @@ impl Watching {
 
     pub fn report(&self, output: &Output) -> Result<ExitCode> {
         let status = self.report_findings(output.findings());
+        output.remarks().iter().for_each(|remark| eprintln!("note: {remark}"));
         match output.harmless_count() {
             0 => {}
             1 => eprintln!("note: 1 NaN or infinity was made that reached no output"),

@@ -118,7 +118,8 @@ impl Describer<'_> {
             (Fault::WildPointer, _) => "a wild pointer is null, misaligned or outside its buffer".into(),
             (Fault::Race, Detail::Against(_, [_, true])) => format!("a data race on {name}: it is written"),
             (Fault::Race, _) => format!("a data race on {name}: it is read"),
-            (Fault::Unwritten, _) => format!("{name} is read, but was never written,"),
+            (_, Detail::CountsOnZero) => format!("a GPU does not clear {name}, but an atomic counts on that"),
+            (Fault::Unwritten, _) => format!("{name} is read before it is written"),
             (Fault::DivergentBarrier, Detail::Arrived(count)) => {
                 format!("only {count} of the workgroup's invocations reach a barrier")
             }

@@ -8,7 +8,7 @@ use super::Output;
 use super::finding::{Describer, Finding};
 use crate::error::Result;
 use crate::execute::abi::Fault;
-use crate::execute::stages::diagnosis::Diagnosis;
+use crate::execute::stages::diagnosis::{Detail, Diagnosis};
 use crate::job::extent::{Extent, Invocation};
 use crate::listing::{Listing, Printer};
 use crate::resource::Picture;
@@ -18,6 +18,7 @@ const MARK: [u8; 4] = [255, 0, 255, 255];
 #[derive(Debug, Default)]
 pub(crate) struct Findings {
     pub all: Vec<Finding>,
+    pub remarks: Vec<Finding>,
     places: FxHashMap<Key, usize>,
     pub harmless: u64,
     pub has_gaps: bool,
@@ -44,7 +45,12 @@ impl Findings {
         let mut cases = Vec::from_iter(&diagnosis.cases);
         cases.sort_by_key(|(_, tally)| tally.first);
         for (case, tally) in cases {
-            self.add(describer.finding(case, tally).in_pass(pass.map(str::to_owned)));
+            let finding = describer.finding(case, tally).in_pass(pass.map(str::to_owned));
+            match tally.detail {
+                Detail::CountsOnZero if self.remarks.iter().any(|it| it.site == finding.site) => {}
+                Detail::CountsOnZero => self.remarks.push(finding),
+                _ => self.add(finding),
+            }
         }
     }
 
@@ -75,6 +81,11 @@ impl Output {
     /// With [`crate::Job::diagnose`], each fault once for each line that has it, by lowest invocation.
     pub fn findings(&self) -> &[Finding] {
         self.notes.findings.as_ref().map_or(&[], |it| &it.all)
+    }
+
+    /// Atomics on workgroup memory that nothing has written. They are no faults, since that starts as zero in a job.
+    pub fn remarks(&self) -> &[Finding] {
+        self.notes.findings.as_ref().map_or(&[], |it| &it.remarks)
     }
 
     pub(crate) fn forget_findings(&mut self) {

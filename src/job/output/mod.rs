@@ -273,6 +273,7 @@ impl Output {
         }
         let Some(findings) = &self.notes.findings else { return Ok(()) };
         map.serialize_entry("findings", &findings.all)?;
+        map.serialize_entry("remarks", &findings.remarks)?;
         map.serialize_entry("harmless", &findings.harmless)?;
         if findings.has_gaps { map.serialize_entry("has_gaps", &true) } else { Ok(()) }
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Case, Detail, Diagnosis, Invocations};
 use crate::execute::abi::Fault;
-use crate::execute::abi::watch::{Access, Sink};
+use crate::execute::abi::watch::Access;
 use crate::limits;
 
 const PAGE_WORDS: u32 = 64;
@@ -133,11 +133,7 @@ impl Diagnosis {
         }
         let is_unwritten = !access.starts_written && bytes & !before.written_bytes != 0;
         if is_unwritten && access.combines {
-            self.add(
-                Case::at(access.instruction, Fault::Unwritten),
-                invocation,
-                Detail::Reaches(Sink::Op(access.instruction)),
-            );
+            self.add(Case::at(access.instruction, Fault::Unwritten), invocation, Detail::CountsOnZero);
         }
         [before.shadows[0], if is_unwritten && !access.writes { instruction + 1 } else { before.shadows[1] }]
     }

@@ -35,6 +35,8 @@ pub(crate) enum Detail {
     Against(u64, [bool; 2]),
     /// How many invocations of the workgroup came to the barrier.
     Arrived(u32),
+    /// An atomic builds on the zero that workgroup memory starts with.
+    CountsOnZero,
 }
 
 pub(crate) struct Tally {

@@ -12,10 +12,17 @@ fn integer_arithmetic_wraps() {
 
 #[test]
 fn division_has_the_documented_values() {
-    becomes("div([-7, 7, 0x80000000], [2, 0, -1])", "[-3, -7, 0x80000000]");
-    becomes("div.uint([-1, 7], [0, 0])", "[1, 0]");
+    becomes("div([-7, 0x80000000], [2, -1])", "[-3, 0x80000000]");
     becomes("rem([-7, 7], [3, -3])", "[-1, 1]");
     becomes("mod([-7, 7], [3, -3])", "[2, -2]");
+}
+
+#[test]
+fn an_op_with_a_fault_stays_for_a_diagnosis() {
+    stays("div([-7, 7], [2, 0])");
+    stays("div.float(1.0, 0)");
+    stays("clamp_index(#4, #3, -1)");
+    stays("check_index(#4, #16, 4)");
 }
 
 #[test]
@@ -75,11 +82,9 @@ fn what_folding_could_change_is_left_to_the_executor() {
 }
 
 #[test]
-fn a_constant_index_is_clamped_or_checked() {
+fn a_constant_index_is_scaled() {
     becomes("clamp_index(#4, #3, 2)", "6");
-    becomes("clamp_index(#4, #3, -1)", "9");
     becomes("check_index(#4, #16, 3)", "48");
-    becomes("check_index(#4, #16, 4)", "2.0"); // The bits of `OUTSIDE`.
     becomes("load(@1[0..1], bytes: 0)", "load(@1[0..1])");
     stays("load(@1[0..1], bytes: 4)");
     stays("load(@1[0..1], element: 0)");
