@@ -29,7 +29,7 @@ pub(crate) struct Probes {
 
 #[derive(Debug)]
 pub(crate) enum Probe {
-    /// A line is begun. Only the first in a stretch of straight code has a counter.
+    /// A line is begun. It has no counter if another probe counts the same lanes.
     Line(Option<u32>),
     /// The op's values are the indices that are known only at run time, and then the new value.
     Set(Path, DataShape),

@@ -1,7 +1,7 @@
 //! `--coverage`
 
 use crate::desk::Desk;
-use crate::forms::Form;
+use crate::forms::{Form, glsl_forms};
 use crate::statements::SUM;
 
 fn records(desk: &Desk) -> Vec<String> {
@@ -32,6 +32,57 @@ fn lines_branches_and_functions_are_counted_without_helper_lanes() {
         );
         let source = records.iter().find_map(|it| it.strip_prefix("SF:")).unwrap();
         assert!(std::fs::read_to_string(source).unwrap().contains("halved"));
+    }
+}
+
+#[test]
+fn counts_are_those_of_the_traces_whichever_way_lanes_leave() {
+    let text = "#version 450
+#extension GL_EXT_demote_to_helper_invocation : require
+layout(location = 0) out float colour;
+float pick(int x) {
+    if (x == 5)
+        discard;
+    for (int i = 0; i < 4; i++) {
+        if (i == x)
+            continue;
+        if (i + x == 9)
+            return 2.0;
+        if (i * x == 2)
+            break;
+        colour += 1.0;
+    }
+    return 1.0;
+}
+void main() {
+    int x = int(gl_FragCoord.x);
+    colour = pick(3);
+    switch (x) {
+        case 0: colour += 1.0;
+        case 1: colour += 2.0; break;
+        case 8: return;
+        default: colour += pick(x);
+    }
+    colour *= 2.0;
+    if (x == 4)
+        demote;
+    colour += 1.0;
+}";
+    for form in glsl_forms("frag", text) {
+        form.desk.out(&form.line("run --size 10x1 --coverage a.info -o a.png"));
+        let traces = (0..10).map(|x| form.json(&format!("trace --statements --pixel {x},0")));
+        let lines: Vec<_> = traces
+            .flat_map(|trace| trace["statements"].as_array().unwrap().clone())
+            .map(|it| it["line"].clone())
+            .collect();
+        for line in [5, 6, 8, 9, 10, 11, 12, 13, 14, 16, 21, 22, 23, 24, 27, 28, 29] {
+            assert_has(
+                &records(&form.desk),
+                &[&format!("DA:{line},{}", lines.iter().filter(|it| **it == line).count())],
+            );
+        }
+        // One pixel was discarded, one has returned, and one is now a helper.
+        assert_has(&records(&form.desk), &["DA:30,7"]);
     }
 }
 

@@ -68,7 +68,7 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
         }
     }
     let (prints, has_expectations) = (work.listings().iter().any(|it| it.prints()), work.job().has_expectations());
-    let needs_values = args.format.is_some() || args.watching.is_on() || prints || has_expectations;
+    let needs_values = args.format.is_some() || args.watching.diagnose || prints || has_expectations;
     let only_picture = args.files.only_picture().filter(|_| !needs_values);
     let writes_files = !destinations.is_empty();
     if let Some(form) = args.dump {
@@ -81,9 +81,11 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
     }
     ignored::warn_of_omissions(&work);
     if let Some(path) = only_picture {
-        let picture = work.picture()?;
+        let (picture, coverage) =
+            if args.watching.coverage.is_some() { work.picture_and_coverage()? } else { (work.picture()?, None) };
         ignored::warn_of_backend(&args.running, &work);
-        return picture.save(path).map(|()| ExitCode::SUCCESS);
+        picture.save(path)?;
+        return args.watching.save_coverage(coverage.as_ref()).map(|()| ExitCode::SUCCESS);
     }
     let output = work.run()?;
     let verdict = if has_expectations { work.job().verify(&output) } else { Ok(()) };

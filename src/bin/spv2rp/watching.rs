@@ -25,10 +25,6 @@ pub struct Watching {
 }
 
 impl Watching {
-    pub fn is_on(&self) -> bool {
-        self.diagnose || self.coverage.is_some()
-    }
-
     pub fn over(&self, job: Job<'static>) -> Job<'static> {
         job.diagnose(self.diagnose).coverage(self.coverage.is_some())
     }

@@ -1,6 +1,6 @@
 //! What a command runs: one shader with its job, or a sequence of passes.
 
-use spv2rp::{Backend, Job, Listing, Omission, Output, Picture, Result, Sequence, Shader, Warning};
+use spv2rp::{Backend, Coverage, Job, Listing, Omission, Output, Picture, Result, Sequence, Shader, Warning};
 
 pub enum Work {
     Shader(Box<Shader>, Job<'static>),
@@ -72,6 +72,21 @@ impl Work {
         match self {
             Work::Shader(shader, job) => shader.draw(job),
             Work::Sequence(sequence) => sequence.picture(),
+        }
+    }
+
+    pub fn picture_and_coverage(&mut self) -> Result<(Picture, Option<Coverage>)> {
+        match self {
+            Work::Shader(shader, job) => {
+                let mut pass = shader.bind_picture(job)?;
+                let coverage = pass.run().map(|()| pass.coverage())?;
+                Ok((pass.finish(), coverage))
+            }
+            Work::Sequence(sequence) => {
+                let mut frames = sequence.bind_picture()?;
+                let coverage = frames.run().map(|()| frames.coverage())?;
+                Ok((frames.finish()?, coverage))
+            }
         }
     }
 }

@@ -36,7 +36,7 @@ impl Launch<'_> {
             }
             Request::Counts(counters) => {
                 let rows = exchange.words.chunks(exchange.lanes).skip(row::VALUES as usize).take(counters as usize);
-                let sums: Vec<u64> = rows.map(|row| row.iter().map(|&count| u64::from(count)).sum()).collect();
+                let sums: Vec<u64> = rows.map(sum_of).collect();
                 lock(&self.events).add_counts(&sums);
                 Ok(())
             }
@@ -109,5 +109,15 @@ impl Launch<'_> {
     /// The slots that the request of an instruction brings.
     fn reported_slots(&self, instruction: usize) -> u32 {
         self.listing.instructions[instruction].shown().map_or(0, |slots| slots.len)
+    }
+}
+
+/// Counts are mostly so small that they add up in 32 bits, which is much quicker.
+fn sum_of(counts: &[u32]) -> u64 {
+    let (sum, bits) = counts.iter().fold((0_u32, 0), |(sum, bits), &count| (sum.wrapping_add(count), bits | count));
+    if u64::from(bits) * counts.len() as u64 <= u32::MAX.into() {
+        sum.into()
+    } else {
+        counts.iter().copied().map(u64::from).sum()
     }
 }

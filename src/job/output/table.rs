@@ -150,7 +150,10 @@ impl Table {
             let Some(row) = row else { return [0.0; 4] };
             let mut colour = [0.0, 0.0, 0.0, 1.0];
             for (channel, cell) in colour.iter_mut().zip(&column.cells) {
-                *channel = cell.map_or(0.0, |cell| cell.read(row).as_f64() as f32);
+                *channel = match *cell {
+                    Some(Cell { scalar: Scalar::Float(32), word }) => f32::from_le_bytes(row[word]),
+                    _ => cell.map_or(0.0, |cell| cell.read(row).as_f64() as f32),
+                };
             }
             colour
         })

@@ -12,6 +12,7 @@ use crate::job::bind::store::Stores;
 use crate::job::control::Control;
 use crate::job::extent::Extent;
 use crate::job::output::Output;
+use crate::job::output::coverage::Coverage;
 use crate::job::output::notes::Notes;
 use crate::job::output::table::Table;
 use crate::job::output::written::Written;
@@ -74,6 +75,11 @@ impl<R> Pass<'_, R> {
         self.reported = Reported::default();
         self.reported = float_mode::standard(|| run.launch(&mut self.stores, &[], &mut self.results))?;
         Ok(())
+    }
+
+    /// With [`Job::coverage`](crate::Job::coverage), that of the last run.
+    pub fn coverage(&self) -> Option<Coverage> {
+        self.compiled.setup.watch.counts().then(|| Coverage::of(&self.compiled.listing, &self.reported.events.counts))
     }
 }
 

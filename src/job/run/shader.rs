@@ -73,7 +73,7 @@ impl Goal {
         Self {
             dimensions: job.dimensions,
             target: Target::Pixels,
-            watch: Watch::Nothing,
+            watch: Watch::of(false, job.control.coverage),
             traced: None,
             runs_once: false,
         }

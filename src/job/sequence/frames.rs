@@ -19,6 +19,7 @@ use crate::job::builder::Job;
 use crate::job::control::Control;
 use crate::job::extent::Invocation;
 use crate::job::output::Output;
+use crate::job::output::coverage::Coverage;
 use crate::job::output::notes::Notes;
 use crate::job::output::table::Table;
 use crate::job::output::written::Written;
@@ -98,6 +99,11 @@ impl<'a, R> Frames<'a, R> {
         let outcome = float_mode::standard(|| self.run_all());
         self.named.all.values_mut().for_each(|it| it.store.copy_back());
         outcome
+    }
+
+    /// With [`Job::coverage`], that of the last run.
+    pub fn coverage(&self) -> Option<Coverage> {
+        self.notes.coverage.clone()
     }
 
     fn run_all(&mut self) -> Result<()> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
+use super::counters::Counters;
 use super::fusion::holds_product;
 use super::operands::{Class, Typed};
 use super::{Data, Meaning, Translator};
@@ -78,7 +79,7 @@ impl<'m> Translator<'_, 'm> {
             frame.values.insert(parameter.result(), self.pass_argument(*parameter, argument)?);
         }
         let caller = replace(&mut self.frame, frame);
-        let place = self.place.clone();
+        let (place, start) = (self.place.clone(), self.with_counters(|it| it.start()));
         let position = self.lines.enter(self.module, function, Some(place.clone()).filter(|_| self.depth > 0));
         let mut body = self.collect(|this| {
             this.at(function.header, |this| {
@@ -89,6 +90,7 @@ impl<'m> Translator<'_, 'm> {
         body.extend(self.nested(&structure.body)?);
         let callee = replace(&mut self.frame, caller);
         (self.lines.now, self.place) = (position, place);
+        self.with_counters(|it| it.end(start, Some(label)));
         self.out.extend(callee.initializers);
         self.emit(Kind::Block { label, kind: BlockKind::Call, body });
         Ok(callee.result.map(|(run, shape)| Data { expr: callee.product.unwrap_or(Expr::Read(run)), shape }))
@@ -128,9 +130,8 @@ impl<'m> Translator<'_, 'm> {
             return Err(structure::too_deep());
         }
         let outer = take(&mut self.out);
-        self.end_straight_code();
+        self.with_counters(Counters::enter_body);
         work(self)?;
-        self.end_straight_code();
         self.depth -= 1;
         Ok(replace(&mut self.out, outer))
     }
@@ -164,6 +165,29 @@ impl<'m> Translator<'_, 'm> {
     }
 
     fn node(&mut self, node: &Node<'m>) -> Result<()> {
+        let start = self.with_counters(|it| it.start());
+        self.translate_node(node)?;
+        let own = match node {
+            Node::If { .. } => None,
+            Node::Switch { scope, .. } | Node::Scope { scope, .. } => Some(self.label_of(*scope)),
+            _ => return Ok(()),
+        };
+        self.with_counters(|it| it.end(start, own));
+        Ok(())
+    }
+
+    /// `counter` counts the lanes that enter it.
+    fn counted_body(&mut self, nodes: &[Node<'m>], counter: Option<u32>) -> Result<Vec<Statement>> {
+        self.with_counters(|it| it.next = counter);
+        self.nested(nodes)
+    }
+
+    fn exit(&mut self, label: Label) -> Kind {
+        self.with_counters(|it| it.exit(label));
+        Kind::Exit(label)
+    }
+
+    fn translate_node(&mut self, node: &Node<'m>) -> Result<()> {
         match node {
             Node::Code(range) => {
                 self.module.range(range.clone()).try_for_each(|it| self.at(it, |this| this.instruction(it)))?;
@@ -177,13 +201,13 @@ impl<'m> Translator<'_, 'm> {
             Node::Edge { from, to } => self.edge(*from, *to),
             Node::If { branch, negated, then, otherwise } => self.construct(*branch, |this| {
                 let condition = this.condition(branch.id(0)?)?;
-                this.probe_if(*branch, &condition);
+                let counters = this.probe_if(*branch, &condition);
                 let condition = if *negated { condition.complement() } else { condition };
                 Ok(Kind::If {
                     label: this.new_label(),
                     condition,
-                    then: this.nested(then)?,
-                    otherwise: this.nested(otherwise)?,
+                    then: this.counted_body(then, counters[usize::from(*negated)])?,
+                    otherwise: this.counted_body(otherwise, counters[usize::from(!*negated)])?,
                 })
             }),
             Node::Switch { branch, scope, cases } => {
@@ -191,10 +215,12 @@ impl<'m> Translator<'_, 'm> {
             }
             Node::Scope { merge, scope, kind: BlockKind::Loop, body } => self.repeat(*merge, *scope, body),
             Node::Scope { merge, scope, kind, body } => self.construct(*merge, |this| {
-                Ok(Kind::Block { label: this.label_of(*scope), kind: *kind, body: this.nested(body)? })
+                let counter = this.with_counters(|it| it.current);
+                Ok(Kind::Block { label: this.label_of(*scope), kind: *kind, body: this.counted_body(body, counter)? })
             }),
             Node::Exit(scope) => {
-                self.emit(Kind::Exit(self.label_of(*scope)));
+                let exit = self.exit(self.label_of(*scope));
+                self.emit(exit);
                 Ok(())
             }
             Node::End(inst) => self.construct(*inst, |this| this.end(*inst)),
@@ -255,7 +281,7 @@ impl<'m> Translator<'_, 'm> {
             (Op::Unreachable, _) => return Ok(Kind::Discard),
             _ => return Err(self.module.unsupported(inst)),
         }
-        Ok(Kind::Exit(Label(self.frame.label)))
+        Ok(self.exit(Label(self.frame.label)))
     }
 
     fn switch(&mut self, branch: Inst, scope: structure::ScopeId, cases: &[structure::Case<'m>]) -> Result<Kind> {

@@ -10,6 +10,7 @@ mod chains;
 mod composite;
 mod control;
 mod convert;
+mod counters;
 mod debug_info;
 mod float_controls;
 mod fusion;

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Op, StorageClass};
 
+use super::counters::{Counters, NOWHERE};
 use super::debug_info::{self, DebugInfo};
 use super::pointer::{Pointer, Root};
 use super::{Data, Meaning, Translator};
@@ -19,8 +20,7 @@ pub(super) struct Prober {
     /// glslang's variables for passing arguments, which the source doesn't have.
     carriers: FxHashSet<Id>,
     stored: FxHashSet<VariableId>,
-    /// That of the straight code that is being translated, once it has one.
-    counter: Option<u32>,
+    counters: Counters,
 }
 
 /// What the source calls the place that a pointer points at.
@@ -46,7 +46,7 @@ impl Prober {
                 carriers.extend(inst.skip(1).ids().filter(|&id| is_carrier(module, id)));
             }
         }
-        Self { probes: Probes::default(), names, carriers, stored: FxHashSet::default(), counter: None }
+        Self { probes: Probes::default(), names, carriers, stored: FxHashSet::default(), counters: Counters::default() }
     }
 
     fn new_counters(&mut self, count: u32) -> u32 {
@@ -94,16 +94,17 @@ impl<'m> Translator<'_, 'm> {
     }
 
     pub(super) fn probe_statement(&mut self, probe: Probe) {
+        if matches!(probe, Probe::Discard) {
+            self.with_counters(|it| it.exit(NOWHERE));
+        }
         if self.probes_statements() {
             self.probe(probe, []);
         }
     }
 
-    /// Lanes may part or join here, so what follows needs a counter of its own.
-    pub(super) fn end_straight_code(&mut self) {
-        if let Some(prober) = &mut self.prober {
-            prober.counter = None;
-        }
+    /// Does nothing, and gives the default, unless there are probes.
+    pub(super) fn with_counters<T: Default>(&mut self, work: impl FnOnce(&mut Counters) -> T) -> T {
+        self.prober.as_mut().map(|prober| work(&mut prober.counters)).unwrap_or_default()
     }
 
     /// Gives its counter, which is the same wherever the function is inlined. A new one is `shared`, if there is that.
@@ -125,9 +126,9 @@ impl<'m> Translator<'_, 'm> {
         let is_closing_brace =
             next.op == Op::Return && self.place.source.as_ref().is_some_and(|it| it.text.starts_with('}'));
         if !is_closing_brace {
-            let shared = prober.counter;
+            let shared = prober.counters.current;
             let counter = self.count((next.index, 0), Countable::Line, shared);
-            self.prober.iter_mut().for_each(|prober| prober.counter = Some(counter));
+            self.with_counters(|it| it.current = Some(counter));
             self.probe(Probe::Line(shared.is_none().then_some(counter)), []);
         }
     }
@@ -151,6 +152,7 @@ impl<'m> Translator<'_, 'm> {
         let name = self.place.function.as_deref().unwrap_or("unnamed").to_owned();
         let counter = self.count((function.header.index, 0), Countable::Function(name), None);
         self.probe(Probe::Enter { parameters, counter }, values);
+        self.with_counters(|it| it.next = Some(counter));
     }
 
     /// None for one that has no value yet, and for what is no variable.
@@ -245,11 +247,14 @@ impl<'m> Translator<'_, 'm> {
         }
     }
 
-    pub(super) fn probe_if(&mut self, branch: Inst, condition: &Expr) {
-        if self.probes_statements() && !tests_loop_bound(self.module, branch) {
-            let ways = [("true".into(), condition.clone()), ("false".into(), condition.clone().complement())];
-            self.probe_branch(branch, ways.into(), !self.is_short_circuit(branch));
+    /// Gives the counters of the ways for true and for false.
+    pub(super) fn probe_if(&mut self, branch: Inst, condition: &Expr) -> [Option<u32>; 2] {
+        if !self.probes_statements() || tests_loop_bound(self.module, branch) {
+            return [None; 2];
         }
+        let ways = [("true".into(), condition.clone()), ("false".into(), condition.clone().complement())];
+        let first = self.probe_branch(branch, ways.into(), !self.is_short_circuit(branch));
+        [Some(first), Some(first + 1)]
     }
 
     /// Whether the branch is that of a `&&` or a `||`: its condition goes into a phi where the ways join.
@@ -289,11 +294,13 @@ impl<'m> Translator<'_, 'm> {
         self.probe_branch(branch, cases.iter().map(way).collect(), true);
     }
 
-    fn probe_branch(&mut self, branch: Inst, ways: Vec<(String, Expr)>, is_statement: bool) {
+    /// Gives the first counter.
+    fn probe_branch(&mut self, branch: Inst, ways: Vec<(String, Expr)>, is_statement: bool) -> u32 {
         // Key 0 is for a line that starts with the branch.
         let counters = (0..ways.len()).map(|way| self.count((branch.index, 1 + way), Countable::Way(way as u32), None));
         let first_counter = counters.min().unwrap_or(0);
         let (ways, masks): (Vec<String>, Vec<Expr>) = ways.into_iter().unzip();
         self.probe(Probe::Branch { ways, first_counter, is_statement }, masks);
+        first_counter
     }
 }

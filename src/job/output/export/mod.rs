@@ -77,7 +77,8 @@ impl Output {
 
     fn picture_of(&self, column: &Column) -> Picture {
         let [width, height] = self.extent.picture_size();
-        let byte = |channel: f32| channel.clamp(0.0, 1.0).mul_add(255.0, 0.5) as u8;
+        // In doubles the product is exact, so this is the kernel's fused one without a call of `fmaf`.
+        let byte = |channel: f32| (f64::from(channel.clamp(0.0, 1.0)) * 255.0 + 0.5) as f32 as u8;
         float_mode::standard(|| Picture::new(width, height, self.table.colours(column).map(byte).collect()))
     }
 
