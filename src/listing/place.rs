@@ -46,7 +46,8 @@ impl SourceLine {
         let characters: Vec<char> = code.chars().collect();
         let in_text = |column: u32| column.saturating_sub(1 + self.indent) as usize;
         let start = in_text(self.columns.start);
-        if self.columns.is_empty() || start >= characters.len() {
+        let is_of_the_statement = start == 0 && self.columns.len() <= 1;
+        if self.columns.is_empty() || is_of_the_statement || start >= characters.len() {
             return 0..characters.len();
         }
         let in_word = characters[start..].iter().take_while(|&&c| c.is_alphanumeric() || c == '_').count();

@@ -72,9 +72,10 @@ fn rows_come_from_json_csv_and_npy_files() {
     form.desk.write("plain.csv", "1,2\n3,4");
     form.desk.write("named.CSV", "\u{feff}b,\"a\"\r\n\r\n2, 1\r\n# remark\r\n4.0,3e0,\r\n,\r\n");
     form.desk.write("rows.tsv", "top\tbottom\n1\t2\n3\t4\n");
+    form.desk.write("wide.csv", "case,a,b,why\n\"one, two\",1,2\nnext,3,4,none\n");
     form.desk.write("pairs.wgsl", "fn pair(x: i32) -> vec2i { return vec2i(x, x + 1); }");
     form.desk.out("call pairs.wgsl pair --args [1,3] -o rows.npy");
-    for file in ["rows.json", "plain.csv", "named.CSV", "rows.tsv", "rows.npy"] {
+    for file in ["rows.json", "plain.csv", "named.CSV", "rows.tsv", "wide.csv", "rows.npy"] {
         assert_eq!(form.json(&format!("call ratio --args {file}"))["results"], json!([0.5, 0.75]));
     }
     form.desk.fails("call pairs.wgsl pair --args rows.npy", 1, "but the row has 2");
@@ -86,6 +87,7 @@ fn mistakes_name_the_row_and_the_cause() {
     let Form { desk, .. } = Form::of_source("a.wgsl", RATIO);
     desk.write("short.csv", "a,b\n1,2\n\n3\n");
     desk.write("semicolons.csv", "1;2\n");
+    desk.write("error.csv", "#DIV/0!,2\n3,4\n");
     desk.write("word.csv", "1,2\n3,four\n");
     for (line, message) in [
         ("ratio --args [[1,2],[3]]", "takes 2 numbers, (a: float, b: float), but the row has 1"),
@@ -96,6 +98,7 @@ fn mistakes_name_the_row_and_the_cause() {
         ("ratio --args short.csv", "short.csv:4"),
         ("ratio --args semicolons.csv", "separate columns with commas"),
         ("ratio --args word.csv", "`four` in column 2 is not a number"),
+        ("ratio --args error.csv", "`#DIV/0!` in column 1 is not a number"),
         ("ration --args []", "did you mean `ratio`"),
     ] {
         desk.fails(&format!("call a.wgsl {line}"), 1, message);

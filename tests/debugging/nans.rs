@@ -114,6 +114,34 @@ void main() {
 }
 
 #[test]
+fn a_column_moves_the_mark() {
+    let form = RATIO.forms().pop().unwrap();
+    assert_eq!(form.only_finding("--size 4x1")["column"], 12);
+    form.desk.fails(
+        &form.line("run --size 4x1 --diagnose --strict"),
+        1,
+        "a.wgsl:4:12\n  4 | return a / b;\n    |        ^\n",
+    );
+}
+
+#[test]
+fn without_names_the_debug_information_tells_them() {
+    let Some(form) = glsl_forms("frag", RATIO.glsl).pop() else { return };
+    let module = form.desk.read(&form.file);
+    let (mut nameless, mut rest) = (module[..20].to_vec(), &module[20..]);
+    while let [low, high, count_low, count_high, ..] = *rest {
+        let instruction = rest.split_off(..4 * usize::from(u16::from_le_bytes([count_low, count_high]))).unwrap();
+        if u16::from_le_bytes([low, high]) != spirv::Op::Name as u16 {
+            nameless.extend(instruction);
+        }
+    }
+    form.desk.write(&form.file, nameless);
+    assert_eq!(picked(&form.only_finding("--size 4x1"), &["function", "line"]), json!(["ratio", 4]));
+    let trace = form.desk.out(&form.line("trace --pixel 1,0 --statements --only root,b"));
+    assert!(trace.contains("-> root = 0.0") && trace.contains("ratio(b = -1.0)"), "{trace}");
+}
+
+#[test]
 fn strict_exits_with_1_and_the_picture_marks_the_pixels() {
     for form in RATIO.forms() {
         form.desk.fails(&form.line("run --size 4x2 --diagnose --strict --mark m.png"), 1, "error: a NaN is made");

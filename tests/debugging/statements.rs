@@ -116,11 +116,11 @@ void main() {
 }
 
 #[test]
-fn a_bare_return_of_wgsl_has_its_line() {
-    let text =
-        "fn same(x: f32) -> f32 {\n return x;\n}\n@fragment fn main() -> @location(0) f32 {\n return same(3.0);\n}";
+fn a_bare_return_and_a_constant_initializer_of_wgsl_show() {
+    let text = "fn same(x: f32) -> f32 {\n return x;\n}\n@fragment fn main() -> @location(0) f32 {\n var three = 3.0; return same(three);\n}";
     let all = statements(&Form::of_source("a.wgsl", text), "--pixel 0,0");
     assert_eq!(picked(on_line(&all, 2).next().unwrap(), &["text", "depth"]), json!(["return x;", 1]));
+    assert_eq!(on_line(&all, 4).last().unwrap()["set"], json!([{"name": "three", "type": "float", "value": 3.0}]));
 }
 
 #[test]

@@ -40,7 +40,11 @@ impl Gatherer {
             }
             Probe::Set(path, shape) => {
                 let variable = Variable::take(path.text(&mut values), shape, &mut values);
-                self.statement(place, |_| true)?.set.push(variable);
+                let set = &mut self.statement(place, |_| true)?.set;
+                // Slang says the same several times over.
+                if set.iter().rfind(|it| it.name == variable.name).is_none_or(|it| it.value != variable.value) {
+                    set.push(variable);
+                }
             }
             Probe::Enter { parameters, .. } => {
                 let arguments = parameters.iter().map(|(name, shape)| Variable::take(name.clone(), shape, &mut values));

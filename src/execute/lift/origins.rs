@@ -43,6 +43,16 @@ impl<'w, 'b> Followed<'w, 'b> {
     }
 }
 
+/// A sum is not finite if one of its terms isn't, so a vector of floats takes one test.
+fn are_surely_finite<'b>(numbers: &[Followed<'_, 'b>]) -> Word<'b> {
+    let [first, rest @ ..] = numbers else { unreachable!("an op has a result") };
+    if first.words.len() == 2 {
+        return rest.iter().fold(first.is_finite(), |all, it| all & it.is_finite());
+    }
+    let sum = rest.iter().fold(Float::read(first.words), |sum, it| sum + Float::read(it.words));
+    sum.abs().lt(sum.like(f32::INFINITY))
+}
+
 /// Those of the first NaN and of the first infinity among some operands, or zeros.
 fn inherited<'w, 'b: 'w>(zero: Word<'b>, operands: impl DoubleEndedIterator<Item = Followed<'w, 'b>>) -> [Word<'b>; 2] {
     operands.rev().fold([zero; 2], |[of_nan, of_infinity], it| {
@@ -95,7 +105,7 @@ impl<'b> Lift<'_, 'b> {
     ) -> Vec<Word<'b>> {
         let (b, own, zeros) = (self.b, self.origin_here(false), vec![self.b.word(0); results.len()]);
         let results = Followed::all(results, &zeros, slots);
-        let all_finite = results.iter().fold(b.word(u32::MAX), |all, it| all & it.is_finite());
+        let all_finite = are_surely_finite(&results);
         let real_inputs = inputs.iter().zip(shadows).take(real_operands(op, inputs.len()));
         let operands: Vec<Vec<Followed>> =
             real_inputs.map(|(words, origins)| Followed::all(words, origins, ty.slots())).collect();

@@ -1,57 +1,67 @@
 //! Rows of arguments in CSV, with a column for each number and perhaps a header.
 
+use indexmap::IndexSet;
+
 use super::rows::{Layout, Rows};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 use crate::listing::{DataShape, Form, Number};
 
+struct Columns {
+    /// For each number of a row.
+    places: Vec<usize>,
+    count: usize,
+}
+
 pub(super) fn read(text: &str, separator: u8, layout: &Layout) -> Result<Vec<u8>> {
-    let (mut rows, mut numbers) = (Rows::new(layout), Vec::new());
-    // For each number of a row, its column.
-    let mut columns: Option<Vec<usize>> = None;
-    for_each_record(text, separator, |fields| {
-        if let Some(joined) = fields.iter().find(|field| field.contains([';', '\t', ','])) {
-            let help = "separate columns with commas, or with tabs in a .tsv file, and write decimals with a point";
-            return Err(Error::invalid(format!("`{joined}` is not one number")).with_help(help));
-        }
-        layout.check_width(fields.len())?;
+    let (mut rows, mut columns) = (Rows::new(layout), None);
+    let mut take = |fields: &[&str]| {
         if columns.is_none() && fields.iter().all(|field| is_name(field)) {
-            columns = Some(order_of(fields, layout)?);
+            columns = Some(Columns { places: order_of(fields, layout)?, count: fields.len() });
             return Ok(());
         }
-        numbers.clear();
-        for &column in columns.get_or_insert_with(|| (0..fields.len()).collect()).iter() {
-            let field = fields[column];
-            numbers.push(
-                number(field)
-                    .ok_or_else(|| Error::invalid(format!("`{field}` in column {} is not a number", column + 1)))?,
-            );
-        }
-        rows.push_numbers(&numbers)
-    })?;
+        let in_order = || Columns { places: (0..fields.len()).collect(), count: fields.len() };
+        let Columns { places, count } = columns.get_or_insert_with(in_order);
+        let is_whole = fields.len() <= *count && places.iter().all(|&place| place < fields.len());
+        ensure!(is_whole, "the row has {} columns, but the first has {count}", fields.len());
+        let read = |&place: &usize| {
+            let field = fields[place];
+            number(field).ok_or_else(|| Error::invalid(format!("`{field}` in column {} is not a number", place + 1)))
+        };
+        rows.push_numbers(&places.iter().map(read).collect::<Result<Vec<_>>>()?)
+    };
+    for_each_record(text, separator, |fields| take(fields).map_err(|error| blame_separators(error, fields)))?;
     columns.map(|_| rows.bytes).ok_or_else(|| Error::invalid("the file has no rows"))
 }
 
-/// Leaves out empty rows, and the empty columns at the end of one.
+fn blame_separators(error: Error, fields: &[&str]) -> Error {
+    if !fields.iter().any(|field| field.contains([';', '\t', ','])) {
+        return error;
+    }
+    error.with_help("separate columns with commas, or with tabs in a .tsv file, and write numbers as 1234.5")
+}
+
+/// Leaves out empty rows, comments, and the empty columns at the end of one.
 #[cfg(feature = "csv")]
 fn for_each_record(text: &str, separator: u8, mut take: impl FnMut(&[&str]) -> Result<()>) -> Result<()> {
     let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(separator).has_headers(false).flexible(true).comment(Some(b'#'));
+    reader.delimiter(separator).has_headers(false).flexible(true);
     for record in reader.from_reader(text.as_bytes()).records() {
         let record = record.map_err(|cause| Error::invalid(cause.to_string()))?;
         let mut fields: Vec<&str> = record.iter().map(str::trim).collect();
         while fields.pop_if(|field| field.is_empty()).is_some() {}
-        if !fields.is_empty() {
+        // A spreadsheet's `#DIV/0!` is no comment.
+        if fields.first().is_some_and(|first| first.split(' ').next() != Some("#")) {
             take(&fields).map_err(|error| error.at_line(line_of(&record, text)))?;
         }
     }
     Ok(())
 }
 
-/// The reader's position is from before the blank lines and comments that it skipped.
+/// The reader's position is from before the blank lines that it skipped.
 #[cfg(feature = "csv")]
 fn line_of(record: &csv::StringRecord, text: &str) -> u32 {
     let (line, start) = record.position().map_or((1, 0), |it| (it.line() as usize, it.byte() as usize));
-    (line + text[start..].lines().take_while(|line| line.is_empty() || line.starts_with('#')).count()) as u32
+    (line + text[start..].lines().take_while(|line| line.is_empty()).count()) as u32
 }
 
 #[cfg(not(feature = "csv"))]
@@ -68,7 +78,7 @@ fn is_name(field: &str) -> bool {
     field.starts_with(|c: char| c.is_alphabetic() || c == '_') && number(field).is_none()
 }
 
-/// Columns go by their names if those are the parameters', and else by their order.
+/// Columns go by their names if all parameters are among those, and else by their order.
 fn order_of(header: &[&str], layout: &Layout) -> Result<Vec<usize>> {
     let plain = |name: &str| name.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
     let names = layout.parameters().iter().flat_map(|it| names_in(it.name.clone(), &it.shape)).collect::<Vec<_>>();
@@ -79,15 +89,16 @@ fn order_of(header: &[&str], layout: &Layout) -> Result<Vec<usize>> {
         exactly.or_else(loosely)
     };
     let found: Vec<Option<usize>> = names.iter().enumerate().map(column_of).collect();
-    if found.iter().enumerate().all(|(own, column)| column.is_none_or(|it| it == own)) {
-        return Ok((0..header.len()).collect());
+    let places: IndexSet<usize> = found.iter().flatten().copied().collect();
+    if places.len() == names.len() {
+        return Ok(places.into_iter().collect());
     }
-    let is_whole = (0..header.len()).all(|column| found.contains(&Some(column)));
-    let error = || {
-        Error::invalid("the header has only some of the parameters, in another order")
-            .with_help(format!("they are {}", names.join(", ")))
-    };
-    is_whole.then(|| found.iter().flatten().copied().collect()).ok_or_else(error)
+    layout.check_width(header.len())?;
+    if found.iter().enumerate().any(|(own, column)| column.is_some_and(|it| it != own)) {
+        let error = Error::invalid("the header has only some of the parameters, in another order");
+        return Err(error.with_help(format!("they are {}", names.join(", "))));
+    }
+    Ok((0..header.len()).collect())
 }
 
 /// One for each number: `n.x`, `light.range`, `weights[2]`.

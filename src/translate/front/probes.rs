@@ -5,6 +5,7 @@ use spirv::{Op, StorageClass};
 
 use super::counters::{Counters, NOWHERE};
 use super::debug_info::{self, DebugInfo};
+use super::interface::initializer_of;
 use super::pointer::{Pointer, Root};
 use super::{Data, Meaning, Translator};
 use crate::listing::probe::{Countable, Counted, Path, Probe, Probes, SHOWN_SLOTS, Step};
@@ -153,6 +154,21 @@ impl<'m> Translator<'_, 'm> {
         let counter = self.count((function.header.index, 0), Countable::Function(name), None);
         self.probe(Probe::Enter { parameters, counter }, values);
         self.with_counters(|it| it.next = Some(counter));
+        self.probe_initializers(function);
+    }
+
+    /// naga makes an initializer of `var sum = 0.0`, which has no line. It gives the other variables a null one.
+    fn probe_initializers(&mut self, function: &Function) {
+        let module = self.module;
+        for variable in module.range(function.instructions.clone()).filter(|it| it.op == Op::Variable) {
+            let constant = initializer_of(variable)
+                .filter(|&id| module.definition(id).is_some_and(|it| it.op != Op::ConstantNull));
+            if let Some(value) =
+                constant.and_then(|id| self.data(id).ok()).filter(|_| !is_loop_bound(module, variable.result()))
+            {
+                self.probe_value(|this| this.source_name(variable.result()), &value);
+            }
+        }
     }
 
     /// None for one that has no value yet, and for what is no variable.
@@ -275,7 +291,8 @@ impl<'m> Translator<'_, 'm> {
         cases: &[Case],
         spell: impl Fn(u32) -> String,
     ) {
-        if !self.probes_statements() {
+        // Compilers wrap code in a switch with one way, to have something to break out of.
+        if !self.probes_statements() || cases.len() < 2 {
             return;
         }
         let matching = |values: &[u32]| {
