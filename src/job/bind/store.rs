@@ -19,9 +19,8 @@ pub(crate) struct Stores<'a> {
 }
 
 impl<'a> Stores<'a> {
-    /// Starts with the parameters, still empty, and the immutables.
+    /// Starts with places for the parameters and the immutables.
     pub(super) fn new() -> Self {
-        // These stand in for the parameters and the immutables.
         let all = vec![Store::of_words(Vec::new()), Store::Borrowed(&[0])];
         Self { all, stand_ins: Vec::new(), named: Vec::new() }
     }
