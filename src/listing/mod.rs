@@ -2,6 +2,7 @@
 //!
 //! [`table`] describes every op, and the printer, the parser and the verifier all read it.
 
+mod declarations;
 mod describe;
 mod interface;
 mod interpolation;
@@ -24,6 +25,7 @@ mod verify;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub(crate) use declarations::{Declarations, Declared};
 pub use describe::Description;
 pub(crate) use interface::*;
 pub(crate) use interpolation::{Interpolation, Point, Weighing};
@@ -61,6 +63,7 @@ pub struct Listing {
     pub(crate) variables: Vec<Variable>,
     pub(crate) immutables: BTreeMap<u32, u32>,
     pub(crate) instructions: Vec<Instruction>,
+    pub(crate) declarations: Arc<Declarations>,
     /// Only a listing that was translated for debugging has these.
     pub(crate) probes: Option<Arc<probe::Probes>>,
     /// None for a listing that was read from text.

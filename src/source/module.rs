@@ -161,7 +161,8 @@ impl Module {
         let (mut settings, path) = (settings.clone(), self.path.clone());
         let source = match &self.content {
             Content::Spirv(streams) => {
-                return Ok(Prepared { streams: streams.clone(), settings, overrides: Vec::new(), path });
+                let (overrides, declarations) = Default::default();
+                return Ok(Prepared { streams: streams.clone(), settings, overrides, declarations, path });
             }
             Content::Listing(_) => {
                 return Err(Error::invalid("this is already a listing, and only SPIR-V has an IR to show"));
@@ -172,13 +173,18 @@ impl Module {
         if source.entry_names().len() > 1 {
             options.stage = options.stage.or(settings.in_draw);
         }
+        if source.language == Language::Wgsl && settings.in_draw.is_some() {
+            // The others may be the other stage's.
+            settings.constants.retain(|(key, _)| source.takes_override(key));
+        }
         let compile = || source.compile(self.source_path(), options, settings.entry.as_deref(), &settings.constants);
         let (entry, compiled) = float_mode::standard(compile)?;
         settings.entry = Some(entry);
         if source.language == Language::Wgsl {
             settings.constants.clear();
         }
-        Ok(Prepared { streams: compiled.streams.clone(), settings, overrides: compiled.overrides.clone(), path })
+        let (overrides, declarations) = (compiled.overrides.clone(), compiled.declarations.clone());
+        Ok(Prepared { streams: compiled.streams.clone(), settings, overrides, declarations, path })
     }
 
     fn options(&self, settings: &Settings, language: Language) -> Result<Options> {

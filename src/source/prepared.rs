@@ -7,7 +7,7 @@ use super::entry::{self, Choice};
 use super::settings::Settings;
 use crate::error::Result;
 use crate::listing::probe::Retranslation;
-use crate::listing::{Listing, SpecConstant};
+use crate::listing::{Declarations, Listing, SpecConstant};
 use crate::translate::spirv::read::Stream;
 use crate::{float_mode, translate};
 
@@ -16,6 +16,7 @@ pub(super) struct Prepared {
     pub settings: Settings,
     /// The values that WGSL's overrides got.
     pub overrides: Vec<SpecConstant>,
+    pub declarations: Arc<Declarations>,
     pub path: Option<PathBuf>,
 }
 
@@ -32,7 +33,7 @@ impl Prepared {
     fn translate(&self, debugs: bool) -> Result<Listing> {
         let mut listing = self.with_request(debugs, translate::translate)?;
         listing.constants.extend(self.overrides.iter().cloned());
-        Ok(Listing { path: self.path.clone(), ..listing })
+        Ok(Listing { path: self.path.clone(), declarations: self.declarations.clone(), ..listing })
     }
 
     fn with_request<T>(&self, debugs: bool, work: fn(&translate::Request) -> Result<T>) -> Result<T> {

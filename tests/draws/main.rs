@@ -20,4 +20,5 @@ mod properties;
 mod samples;
 #[path = "../seeded/mod.rs"]
 mod seeded;
+mod sources;
 mod vertices;

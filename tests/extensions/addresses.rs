@@ -135,7 +135,7 @@ fn mistakes_about_named_buffers_are_named() {
         (json!({"uniforms": {"same": {"address_of": "data", "offset": -4}}}), "`offset` is a whole number"),
         (json!({"uniforms": {"same": {"address_of": "data", "ofset": 4}}}), "perhaps an `offset`"),
         (json!({"buffers": {"data": {"value": [1, 2]}}}), "needs a `type`"),
-        (json!({"buffers": {"data": {"type": "Word", "value": [1]}}}), "did you mean `Words`"),
+        (json!({"buffers": {"data": {"type": "Word", "value": [1]}}}), "`float4`, `Words`"),
         (json!({"buffers": {"0:0": {"size": 4}}}), "a name cannot"),
         (json!({"bindings": {"0:0": {"buffer": {"size": 4, "type": "uint"}}}}), "only a buffer under `buffers`"),
     ] {

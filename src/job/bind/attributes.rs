@@ -212,10 +212,13 @@ impl<'a> Feeder<'_, 'a> {
             }
             let text = self.listing.slots_text(input.port.slots);
             let (name, location) = (without_subscript(&text), input.location);
-            let Some(attribute) = mesh::attribute_for(name).and_then(|meant| mesh.attribute(meant)) else {
+            let semantic = self.listing.declaration_of_port(input.port).map(|it| it.label.as_str());
+            // TEXCOORD is also HLSL's word for any other data, so the name comes first.
+            let meant = mesh::attribute_for(name).or_else(|| mesh::attribute_for(semantic?));
+            let Some(attribute) = meant.and_then(|meant| mesh.attribute(meant)) else {
                 let known = mesh.attribute_names().collect::<Vec<_>>().join("`, `");
                 return Err(Error::invalid(format!("the mesh has nothing for the input `{name}` at location {location}; it has `{known}`"))
-                    .with_help(format!(r#"set a value for it, or in a job's `inputs` write such as `"location:{location}": {{"mesh": "normal"}}`"#)));
+                    .with_help(format!(r#"set a value for it, or in a job's `inputs` write `"location:{location}": {{"mesh": NAME}}` with one of those"#)));
             };
             self.feed_from_mesh(attribute, &[FedPort { port: input.index, first_number: 0 }])?;
         }

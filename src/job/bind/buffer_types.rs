@@ -1,9 +1,11 @@
 //! Finds the type that a named buffer is filled and shown by.
 
+use indexmap::IndexSet;
+
 use crate::error::{Error, Result};
 use crate::job::data::elements::{dtype_of, numbers_in};
 use crate::job::data::{Bytes, NamedBuffer};
-use crate::listing::{BufferKind, DataShape, Form, Listing, Scalar};
+use crate::listing::{BufferKind, DataShape, Form, Listing, Resource, Scalar};
 use crate::resource::npy::Entry;
 
 /// `block` is that of a binding that has all of it.
@@ -24,12 +26,16 @@ fn shape_named(name: &str, listings: &[&Listing]) -> Result<DataShape> {
             .filter(|it| matches!(it.buffer(), Some((BufferKind::PhysicalView, _))))
     };
     let vectors = || Scalar::NAMES.iter().flat_map(|(scalar, _)| (1..=4).map(|rows| DataShape::vector(*scalar, rows)));
-    let of_view = views().find(|view| view.name == name).and_then(|view| view.shape().cloned());
+    // Slang adds the layout to a struct's name.
+    let has_layout = |view: &&Resource| {
+        view.name.strip_prefix(name).is_some_and(|rest| matches!(rest, "_natural" | "_std430" | "_std140"))
+    };
+    let view = views().find(|view| view.name == name).or_else(|| views().find(has_layout));
+    let of_view = view.and_then(|view| view.shape().cloned());
     let Some(shape) = of_view.or_else(|| vectors().find(|vector| vector.to_string() == name)) else {
-        let known = views().map(|view| view.name.clone()).chain(vectors().map(|vector| vector.to_string()));
+        let choices: IndexSet<String> = views().map(|view| format!(", `{}`", view.name)).collect();
         return Err(Error::invalid(format!("`{name}` is neither a type of numbers nor one that a pointer leads to"))
-            .with_help("a `type` is such as `float` or `float4`, or a `physical_view` that `spv2rp inspect` shows")
-            .suggesting(name, known));
+            .with_help(format!("a `type` is such as `float`, `float4`{}", String::from_iter(choices))));
     };
     if shape.has_unsized_array() || numbers_in(&shape) == 0 { Ok(shape) } else { array_of(shape) }
 }

@@ -96,7 +96,7 @@ pub(super) fn bind<'a>(
     for (name, value) in values_in_order(&data.values, provenance, surroundings.as_ref()) {
         match names.value(name, &data.values)?.clone() {
             Destination::Fields(fields) => {
-                for Field { buffer, shape, byte_offset } in fields {
+                for (Field { buffer, shape, byte_offset }, value) in names.spread(name, fields, value, &data.values)? {
                     let element = elements.entry((owner(listing, buffer.resource), buffer.element)).or_default();
                     element.patches.push(Patch { name, value, shape, byte_offset });
                 }

@@ -78,6 +78,26 @@ impl Resolver<'_> {
         })
     }
 
+    /// Each field with its value. The stages of a draw may each declare a part of a block, so that goes by member.
+    pub(super) fn spread<'v>(
+        &mut self,
+        key: &str,
+        fields: Vec<Field>,
+        value: &'v Value,
+        all: &IndexMap<String, Value>,
+    ) -> Result<Vec<(Field, &'v Value)>> {
+        let (Value::Struct(members), [_, _]) = (value, &fields[..]) else {
+            return Ok(fields.into_iter().map(|field| (field, value)).collect());
+        };
+        let mut parts = Vec::new();
+        for (member, value) in members {
+            if let Destination::Fields(fields) = self.value(&format!("{key}.{member}"), all)? {
+                parts.extend(fields.iter().map(|field| (field.clone(), value)));
+            }
+        }
+        Ok(parts)
+    }
+
     pub(super) fn input(&mut self, key: &str) -> Result<&Inlet> {
         let listing = self.listing;
         let unknown =

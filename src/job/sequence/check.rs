@@ -48,26 +48,37 @@ impl Step<'_> {
             bail!("`{key}` is for the whole job, and not for one pass");
         }
         self.job.check_repeat()?;
-        let Some(vertex) = &self.vertex else {
+        if self.vertex.is_none() {
             if let Some(key) = data.drawing.vertex_key().or(data.mesh.as_ref().map(|_| "mesh")) {
                 bail!("`{key}` is for a draw, which needs a `vertex_shader`");
             }
             let fits = stage == Stage::Fragment || !data.drawing.is_given();
             ensure!(fits, "`pipeline` and `targets` are for a fragment shader, and this is a {} shader", stage.name());
             return self.shader.listing().check_settings(settings);
-        };
-        let first = vertex.listing().stage;
+        }
+        self.check_stages()?;
+        SpecConstant::check_keys(&self.names.constants, &settings.constants)
+    }
+
+    pub(super) fn check_stages(&self) -> Result<()> {
+        let Some(vertex) = &self.vertex else { return Ok(()) };
+        let (first, second) = (vertex.listing().stage, self.shader.listing().stage);
         ensure!(
             first == Stage::Vertex,
             "a draw's first shader is a vertex shader, and this is a {} shader",
             first.name()
         );
+        let is_one_file = self.job.shader().is_some() && self.job.shader() == self.job.vertex_shader();
         ensure!(
-            stage == Stage::Fragment,
-            "a draw's second shader is a fragment shader, and this is a {} shader",
-            stage.name()
+            second == Stage::Fragment || !is_one_file,
+            "the draw needs a fragment shader too, which this file has not"
         );
-        SpecConstant::check_keys(&self.names.constants, &settings.constants)
+        ensure!(
+            second == Stage::Fragment,
+            "a draw's second shader is a fragment shader, and this is a {} shader",
+            second.name()
+        );
+        Ok(())
     }
 }
 
@@ -92,12 +103,16 @@ impl Job<'_> {
                 );
             }
         }
+        if let Some((key, _)) = settings.constants.first() {
+            let error =
+                Error::invalid(format!("the constant `{key}` is for one pass, and not for a job that has passes"));
+            return Err(error.with_help("give it in the `spec_constants` of that pass"));
+        }
         let of_a_pass = [
             ("shader", provenance.shader.is_some()),
             ("vertex_shader", provenance.vertex_shader.is_some() || provenance.vertex_entry.is_some()),
             ("entry", settings.entry.is_some()),
             ("stage", settings.compiling.stage.is_some()),
-            ("spec_constants", !settings.constants.is_empty()),
             ("vertices", provenance.asks_for(&Subject::Vertices)),
             ("workgroups", provenance.asks_for(&Subject::Workgroups)),
             ("push_constants", provenance.asks_for(&Subject::PushConstants)),

@@ -1,4 +1,4 @@
-//! Joins the two stages of a draw: their resources, and the outputs of one to the inputs of the other.
+//! Joins the outputs of a draw's vertex shader to the inputs of its fragment shader.
 
 use std::ops::Range;
 
@@ -7,40 +7,7 @@ use crate::execute::abi::Feed;
 use crate::execute::stages::draw::Record;
 use crate::job::output::table::words_of;
 use crate::limits;
-use crate::listing::{
-    Arg, BuiltIn, Instruction, Listing, Port, PortKey, Scalar, Slots, Space, Weighing, without_subscript,
-};
-
-/// glslang gathers the loose uniforms of each stage in a block of this type, and numbers it without asking.
-const LOOSE_UNIFORMS: &str = "gl_DefaultUniformBlock";
-
-/// The vertex shader with the fragment shader's resources after its own, and the ops that use them.
-///
-/// It is never run. It lets variables of both stages share a binding, as those of one stage do.
-pub(super) fn joined(vertex: &Listing, fragment: &Listing) -> Listing {
-    let (mut joined, shift) = (vertex.clone(), vertex.resources.len() as u32);
-    joined.resources.extend(fragment.resources.iter().cloned());
-    joined.constants.extend(fragment.constants.iter().cloned());
-    joined.instructions.extend(fragment.instructions.iter().filter_map(|it| with_resources_alone(it, shift)));
-    for resource in joined.resources.iter_mut().filter(|it| it.type_name.as_deref() == Some(LOOSE_UNIFORMS)) {
-        resource.binding = None;
-    }
-    joined
-}
-
-/// None if it names no resource.
-fn with_resources_alone(instruction: &Instruction, shift: u32) -> Option<Instruction> {
-    let shifted = |arg: &Arg| match *arg {
-        Arg::Resource(index) => Some(Arg::Resource(index + shift)),
-        Arg::Slots(slots @ Slots { space: Space::Buffer(index), .. }) => {
-            Some(Arg::Slots(Slots { space: Space::Buffer(index + shift), ..slots }))
-        }
-        _ => None,
-    };
-    let all = instruction.args.iter().chain(instruction.options.iter().map(|(_, arg)| arg));
-    let args: Vec<Arg> = all.filter_map(shifted).collect();
-    (!args.is_empty()).then(|| Instruction { args, options: Vec::new(), ..instruction.clone() })
-}
+use crate::listing::{BuiltIn, Listing, Port, PortKey, Scalar, Weighing, without_subscript};
 
 /// An output of the vertex shader, and where its slots start among those of all.
 struct Outlet<'l> {
@@ -67,6 +34,7 @@ pub(super) fn link(vertex: &Listing, fragment: &Listing) -> Result<(Record, Vec<
     for (index, input) in inputs {
         let words = match input.key {
             PortKey::Location { location, component, .. } => {
+                let location = linker.location_by_name(location, fragment, input)?.unwrap_or(location);
                 linker.keep_location(location, component, fragment, input)?
             }
             PortKey::BuiltIn(
@@ -100,6 +68,28 @@ impl Linker<'_> {
         let start = self.record.words();
         self.record.slots.extend(slots.map(Some).chain(std::iter::repeat(None)).take(len as usize));
         start..self.record.words()
+    }
+
+    /// The vertex shader's location for an input at this one, if a source leaves the numbers to its compiler.
+    fn location_by_name(&self, location: u32, fragment: &Listing, input: &Port) -> Result<Option<u32>> {
+        let Some(wanted) = fragment.declaration_of_port(input) else { return Ok(None) };
+        let declared = || self.vertex.outputs.iter().filter_map(|it| Some((it, self.vertex.declaration_of_port(it)?)));
+        if let Some((output, given)) = declared().find(|(_, given)| given.label == wanted.label) {
+            let starts = first_location(self.vertex, &self.vertex.outputs, output).zip(first_location(
+                fragment,
+                &fragment.inputs,
+                input,
+            ));
+            let by_name = starts.map(|(theirs, own)| theirs + (location - own));
+            return Ok(by_name.filter(|_| !given.is_numbered || !wanted.is_numbered));
+        }
+        if wanted.is_numbered || declared().next().is_none() {
+            return Ok(None);
+        }
+        let label = &wanted.label;
+        Err(Error::invalid(format!("the fragment shader reads `{label}`, which the vertex shader has not"))
+            .with_help("a source that gives no location is matched by name or semantic")
+            .suggesting(label, declared().map(|(_, given)| &given.label)))
     }
 
     fn keep_location(
@@ -151,6 +141,14 @@ impl Linker<'_> {
             None => error,
         }
     }
+}
+
+/// That of the variable which the port is a part of.
+fn first_location(listing: &Listing, all: &[Port], port: &Port) -> Option<u32> {
+    let start_of = |port: &Port| listing.variable_at(port.slots.start).map(|variable| variable.start);
+    let location_of =
+        |port: &Port| if let PortKey::Location { location, .. } = port.key { Some(location) } else { None };
+    all.iter().filter(|other| start_of(other) == start_of(port)).filter_map(location_of).min()
 }
 
 fn name_of(listing: &Listing, port: &Port) -> String {

@@ -56,7 +56,8 @@ fn step_of<'a>(job: Job<'a>, make: &mut impl FnMut(&Path, Settings) -> Result<Ar
             settings.compiling.stage = settings.compiling.stage.map(|_| ShaderStage::Vertex);
             let vertex = make(vertex, settings)?;
             let fragment = fragment.map(|path| make(path, in_draw(ShaderStage::Fragment))).transpose()?;
-            Ok(Step::of_draw(vertex, fragment, job))
+            let step = Step::of_draw(vertex, fragment, job);
+            step.check_stages().map(|()| step)
         }
     }
 }

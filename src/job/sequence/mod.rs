@@ -2,13 +2,14 @@
 //!
 //! A [`Sequence`] is a list of [`step`]s, which [`load`] takes from a job file, and [`check`] and [`review`] look over.
 //! The [`binder`] makes [`Frames`] of them, which [`lend`] the named memory to one pass after another. A [`draw`] needs
-//! its stages to [`link`] and its [`targets`] found, each a [`layer`] of an image. What it leaves in those that the job
-//! doesn't name becomes the [`outputs`].
+//! its stages to [`join`] and [`link`], and its [`targets`] found, each a [`layer`] of an image. What it leaves in those
+//! that the job doesn't name becomes the [`outputs`].
 
 mod binder;
 mod check;
 mod draw;
 mod frames;
+mod join;
 mod layer;
 mod lend;
 mod link;

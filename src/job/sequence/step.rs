@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::link;
+use super::join;
 use crate::job::builder::Job;
 use crate::job::run::shader::Shader;
 use crate::listing::Listing;
@@ -12,7 +12,7 @@ pub(super) struct Step<'a> {
     pub vertex: Option<Arc<Shader>>,
     /// In a draw, the fragment shader.
     pub shader: Arc<Shader>,
-    /// What the job's names are looked up in: in a draw, the two stages [joined](link::joined).
+    /// What the job's names are looked up in: in a draw, the two stages [joined](join::joined).
     pub names: Arc<Listing>,
     pub job: Job<'a>,
 }
@@ -40,7 +40,7 @@ impl<'a> Step<'a> {
 
     pub fn of_draw(vertex: Arc<Shader>, fragment: Option<Arc<Shader>>, job: Job<'a>) -> Self {
         let shader = fragment.unwrap_or_else(idle_shader);
-        Self { names: Arc::new(link::joined(vertex.listing(), shader.listing())), vertex: Some(vertex), shader, job }
+        Self { names: Arc::new(join::joined(vertex.listing(), shader.listing())), vertex: Some(vertex), shader, job }
     }
 
     pub fn label(&self, index: usize) -> String {

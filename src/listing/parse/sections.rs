@@ -67,6 +67,7 @@ impl<'a> Header<'a> {
     pub fn new() -> Self {
         let listing = Listing {
             probes: None,
+            declarations: Default::default(),
             for_debugging: None,
             path: None,
             dialect: Dialect::Skia,

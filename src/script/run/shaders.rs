@@ -122,7 +122,8 @@ fn translate(
         "`{entry}` is a {} shader, not a {stage} shader",
         listing.stage_name()
     );
-    Ok(options.shader(listing))
+    // A script binds by number, as Vulkan does.
+    Ok(options.shader(Listing { declarations: Arc::default(), ..listing }))
 }
 
 /// Vulkan takes a constant's bits. These are the ones for which it matters, as the types that the shader declares.

@@ -3,6 +3,7 @@
 //! A source's [`outline`] gives its entry points. One of them goes through [`wgsl`], which is built in, or through one
 //! of the [`programs`]. Then [`tidy`] takes out of the module what only that compiler would have put there.
 
+mod declarations;
 mod diagnostic;
 mod includes;
 mod outline;
@@ -24,7 +25,7 @@ use super::language::{Compiler, Language, ShaderStage};
 use super::options::Options;
 use crate::error::{Error, Result, ensure};
 use crate::limits;
-use crate::listing::{Number, SpecConstant};
+use crate::listing::{Declarations, Number, SpecConstant};
 use crate::remedy::Remedy;
 use crate::translate::spirv::read::Stream;
 use outline::{Entry, Outline, Stated};
@@ -59,6 +60,7 @@ pub(super) struct Compiled {
     /// The values that WGSL's overrides got, which the SPIR-V no longer shows.
     pub overrides: Vec<SpecConstant>,
     pub included: Vec<PathBuf>,
+    pub declarations: Arc<Declarations>,
 }
 
 impl SourceCode {
@@ -92,6 +94,10 @@ impl SourceCode {
     /// False for a file that is only there to be included or imported.
     pub fn is_shader(&self, path: &Path) -> bool {
         !self.outline.entries.is_empty() || ShaderStage::of_name(path).is_some()
+    }
+
+    pub fn takes_override(&self, key: &str) -> bool {
+        overrides::is_known(&self.outline.overrides, key)
     }
 
     pub fn entry_names(&self) -> Vec<String> {

@@ -45,8 +45,7 @@ pub(super) struct Outline {
 impl Outline {
     pub fn of(text: &str, language: Language) -> Self {
         let code = without_comments(text, language);
-        let lines = code.lines().filter(|line| !line.trim_start().starts_with('#'));
-        let tokens: Vec<&str> = lines.flat_map(tokens).collect();
+        let tokens = code_tokens(&code);
         match language {
             Language::Wgsl => wgsl(&tokens),
             Language::Glsl => Self { entries: Vec::from_iter(glsl_main(&tokens)), ..Self::default() },
@@ -81,6 +80,11 @@ pub(super) fn without_comments(text: &str, language: Language) -> String {
         code.push('\n');
     }
     code
+}
+
+/// Those outside the preprocessor's lines.
+pub(super) fn code_tokens(code: &str) -> Vec<&str> {
+    code.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(tokens).collect()
 }
 
 /// Words, and each other character by itself.

@@ -24,10 +24,14 @@ pub(super) fn id(declared: &[Override], index: usize) -> u32 {
     declared[index].id.unwrap_or(SpecConstant::FIRST_MADE_UP_ID + index as u32)
 }
 
-/// The last value for each. As for specialization constants, an unknown id is ignored and an unknown name is not.
+/// As for specialization constants, an unknown id is ignored and an unknown name is not.
+pub(super) fn is_known(declared: &[Override], key: &str) -> bool {
+    key.parse::<u32>().is_ok() || declared.iter().any(|it| it.name == key)
+}
+
+/// The last value for each.
 pub(super) fn given(declared: &[Override], values: &[(String, Number)]) -> Result<Vec<Given>> {
-    let is_known = |key: &str| key.parse::<u32>().is_ok() || declared.iter().any(|it| it.name == key);
-    if let Some((key, _)) = values.iter().find(|(key, _)| !is_known(key)) {
+    if let Some((key, _)) = values.iter().find(|(key, _)| !is_known(declared, key)) {
         let error = Error::invalid(format!("the shader has no override `{key}`"));
         return Err(error.suggesting(key, declared.iter().map(|it| &it.name)));
     }

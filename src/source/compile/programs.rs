@@ -7,12 +7,14 @@ use super::diagnostic::{self, Diagnostic, Place};
 use super::overrides::Given;
 use super::process::{self, Finished};
 use super::scratch::Scratch;
-use super::{Compiled, Request, SourceCode, includes, tidy};
+use super::{Compiled, Request, SourceCode, declarations, includes, outline, tidy};
 use crate::error::{Error, Result};
+use crate::listing::{Declarations, identifier};
 use crate::source::input::InputKind;
 use crate::source::language::{Compiler, Language, ShaderStage};
 use crate::source::options::Options;
 use crate::source::{self, folder_of};
+use crate::translate::spirv::read::Stream;
 
 pub(super) fn compile(source: &SourceCode, path: &Path, request: &Request) -> Result<Compiled> {
     let usual: &[Compiler] = match source.language {
@@ -87,18 +89,17 @@ const GRAVE_WARNINGS: [&str; 2] = ["Entry point not found", "Ignoring initialize
 /// One source on its way through one compiler.
 struct Call<'a> {
     compiler: Compiler,
-    language: Language,
+    source: &'a SourceCode,
     request: &'a Request,
     scratch: Scratch,
     folder: &'a Path,
     input: PathBuf,
     included: Vec<PathBuf>,
     allowances: Vec<Allowance>,
-    keeps_uncalled: bool,
 }
 
 impl<'a> Call<'a> {
-    fn new(compiler: Compiler, source: &SourceCode, path: &'a Path, request: &'a Request) -> Result<Self> {
+    fn new(compiler: Compiler, source: &'a SourceCode, path: &'a Path, request: &'a Request) -> Result<Self> {
         let mut scratch = Scratch::new()?;
         let (input, included) = match compiler {
             Compiler::Glslang | Compiler::Glslc => {
@@ -113,17 +114,15 @@ impl<'a> Call<'a> {
                 (copy, Vec::new())
             }
         };
-        let (language, folder, keeps_uncalled) = (source.language, folder_of(path), source.called.is_some());
         Ok(Self {
             compiler,
-            language,
+            source,
             request,
             scratch,
-            folder,
+            folder: folder_of(path),
             input,
             included,
             allowances: Vec::new(),
-            keeps_uncalled,
         })
     }
 
@@ -153,13 +152,33 @@ impl<'a> Call<'a> {
                 tidy::files::quote_sources(stream);
             }
             tidy::files::rename(stream, |named| self.scratch.original(named));
-            tidy::tidy(stream, self.compiler, self.language);
+            tidy::tidy(stream, self.compiler, self.source.language);
             if self.allowances.contains(&Allowance::Initializers) {
                 tidy::as_for_vulkan(stream);
             }
         }
+        self.check_called(&streams)?;
         let overrides = self.request.overrides.iter().map(|given| given.constant.clone()).collect();
-        Ok(Some(Compiled { streams: streams.into(), overrides, included: self.included }))
+        let declarations = self.declarations().into();
+        Ok(Some(Compiled { streams: streams.into(), overrides, included: self.included, declarations }))
+    }
+
+    /// Only glslang can be told to keep a function that nothing calls.
+    fn check_called(&self, streams: &[Stream]) -> Result<()> {
+        let Some(name) = self.source.called.as_deref().and_then(|it| it.split('#').next()) else { return Ok(()) };
+        let is_kept = |stream| tidy::names(stream).values().any(|own| identifier(own).as_deref() == Some(name));
+        let is_in_source = self.source.text.lines().flat_map(outline::tokens).any(|token| token == name);
+        if self.compiler == Compiler::Glslang || !is_in_source || streams.iter().any(is_kept) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("{} makes no function `{name}`", self.compiler))
+            .with_help("it keeps only those that an entry point calls; glslang and the built-in naga keep all"))
+    }
+
+    fn declarations(&self) -> Declarations {
+        let included = self.included.iter().filter_map(|path| InputKind::Shader.read_file(path).ok());
+        let all = included.fold(self.source.text.clone(), |all, bytes| all + "\n" + &source::lossy_text(&bytes));
+        declarations::of(&all, self.source.language, self.numbers_the_interface())
     }
 
     fn failure(&self, Finished { status, log }: &Finished) -> Option<Error> {
@@ -192,7 +211,7 @@ impl<'a> Call<'a> {
             Compiler::Slangc => self.slangc_flags(),
         };
         let mut arguments: Vec<OsString> = flags.into_iter().map(OsString::from).collect();
-        if self.language != Language::Wgsl {
+        if self.source.language != Language::Wgsl {
             let Options { defines, include_paths, .. } = &self.request.options;
             arguments.extend(defines.iter().map(|(name, value)| format!("-D{name}={value}").into()));
             // The compiler gets a copy, and would not look beside the original.
@@ -222,14 +241,14 @@ impl<'a> Call<'a> {
 
     /// Also where a source has shown that it is written for OpenGL.
     fn numbers_the_interface(&self) -> bool {
-        self.language == Language::Hlsl || self.allowances.iter().any(|it| *it != Allowance::NewerTarget)
+        self.source.language == Language::Hlsl || self.allowances.iter().any(|it| *it != Allowance::NewerTarget)
     }
 
     fn glslang_flags(&self) -> Vec<String> {
         let is_for_opengl = self.allowances.contains(&Allowance::Initializers);
         let mut flags = if is_for_opengl { vec!["-G"] } else { vec!["-V", "--target-env", self.target()] };
         flags.extend(["-g", "-S", self.short_stage()]);
-        match self.language {
+        match self.source.language {
             Language::Hlsl => flags.extend(["-D", "-e", self.entry().0, "--hlsl-offsets"]),
             _ => flags.push("-P#extension GL_GOOGLE_include_directive : enable"),
         }
@@ -239,7 +258,7 @@ impl<'a> Call<'a> {
         if self.allowances.contains(&Allowance::LooseUniforms) && !is_for_opengl {
             flags.push("-R");
         }
-        if self.keeps_uncalled {
+        if self.source.called.is_some() {
             // Without the second, HLSL's functions are inlined.
             flags.extend(["--keep-uncalled", "-Od"]);
         }
@@ -252,7 +271,7 @@ impl<'a> Call<'a> {
             "-g".into(),
             format!("-fshader-stage={}", self.short_stage()),
         ];
-        match self.language {
+        match self.source.language {
             Language::Hlsl => flags.extend(["-xhlsl".into(), format!("-fentry-point={}", self.entry().0)]),
             _ => flags.push("-xglsl".into()),
         }

@@ -58,6 +58,7 @@ pub(crate) fn lower(program: Program, divergence: &Divergence) -> Result<Listing
         immutables: lowering.immutables.into_slots(),
         instructions: control::number_labels(lowering.instructions),
         probes: program.probes.map(Arc::new),
+        declarations: Default::default(),
         for_debugging: None,
     };
     // Its text says nothing of subgroups unless they matter.

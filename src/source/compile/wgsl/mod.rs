@@ -58,7 +58,12 @@ pub(super) fn compile(source: &SourceCode, path: &Path, entry: &str, given: &[Gi
         lets::name_values(&mut stream);
         matrices::move_back(&mut stream);
         tidy::tidy(&mut stream, Compiler::Naga, Language::Wgsl);
-        Ok(Compiled { streams: [stream].into(), overrides: constants, included: Vec::new() })
+        Ok(Compiled {
+            streams: [stream].into(),
+            overrides: constants,
+            included: Vec::new(),
+            declarations: Default::default(),
+        })
     })
 }
 
