@@ -23,8 +23,17 @@ pub(crate) struct Probes {
     pub counters: u32,
     /// The workgroup variables that have an initializer, by their indices among the resources.
     pub initialized: Vec<u32>,
-    /// Whether a memory barrier or an atomic puts an order on other accesses.
-    pub has_fences: bool,
+    pub fences: Fences,
+}
+
+/// Where a shader has memory barriers or ordered atomics, by which atomics can put an order on other accesses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fences {
+    #[default]
+    None,
+    /// Those add nothing to the barrier within a workgroup.
+    BesideBarriers,
+    Anywhere,
 }
 
 #[derive(Debug)]
@@ -52,6 +61,8 @@ pub(crate) enum Probe {
     /// The next access to a buffer is atomic, though its op is a plain load or store.
     Atomically,
     SubgroupBarrier,
+    /// The barrier before this orders only buffers and images.
+    StorageBarrier,
 }
 
 /// A variable, or a part of one.

@@ -87,6 +87,7 @@ fn mistakes_name_the_row_and_the_cause() {
     let Form { desk, .. } = Form::of_source("a.wgsl", RATIO);
     desk.write("short.csv", "a,b\n1,2\n\n3\n");
     desk.write("semicolons.csv", "1;2\n");
+    desk.write("narrow.csv", "a;b\n1;2\n");
     desk.write("error.csv", "#DIV/0!,2\n3,4\n");
     desk.write("word.csv", "1,2\n3,four\n");
     for (line, message) in [
@@ -98,6 +99,7 @@ fn mistakes_name_the_row_and_the_cause() {
         ("ratio --args short.csv", "short.csv:4"),
         ("ratio --args semicolons.csv", "separate columns with commas"),
         ("ratio --args word.csv", "`four` in column 2 is not a number"),
+        ("ratio --args narrow.csv", "narrow.csv:1"),
         ("ratio --args error.csv", "`#DIV/0!` in column 1 is not a number"),
         ("ration --args []", "did you mean `ratio`"),
     ] {
@@ -138,4 +140,30 @@ fn the_library_takes_and_gives_rust_types() {
     assert!(
         lit.call::<[f32; 3]>((([0; 3], 0.5), [0; 3])).unwrap_err().message().contains("0.5 is not a value of type int")
     );
+}
+
+#[test]
+fn overloads_with_the_same_names_keep_their_own_qualifiers() {
+    let text = "#version 450
+float scale(float v) { v *= 2.0; return v; }
+void scale(inout vec2 v) { v *= 2.0; }
+void main() {}";
+    if installed::has_version("glslang", "") {
+        let form = Form::of_source("a.frag", text);
+        assert_eq!(form.json("call scale#1 --args [1]")["results"], json!([2.0]));
+        assert_eq!(form.json("call scale#2 --args [[1,2]]")["results"], json!([{"v": [2.0, 4.0]}]));
+        if installed::has_version("glslc", "") {
+            form.desk.fails("call a.frag scale#1 --args [1] --compiler glslc", 1, "that an entry point calls");
+        }
+    }
+}
+
+#[test]
+fn a_header_with_too_few_columns_and_a_uniform_that_is_left_out_are_named() {
+    let text = "@group(0) @binding(0) var<uniform> gain: f32;\nfn scaled(n: vec3f) -> f32 { return gain * n.z; }";
+    let desk = Form::of_source("a.wgsl", text).desk;
+    desk.write("rows.csv", "x;y;z\n1;2;3\n");
+    desk.fails("call a.wgsl scaled --args rows.csv", 1, "separate columns with commas");
+    assert!(desk.fed("call a.wgsl scaled --args [[1,2,3]]", b"").err.contains("`gain`"));
+    assert_eq!(desk.fed("call a.wgsl scaled --args [[1,2,3]] --set gain=2", b"").err, "");
 }

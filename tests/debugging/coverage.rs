@@ -1,7 +1,7 @@
 //! `--coverage`
 
 use crate::desk::Desk;
-use crate::forms::{Form, glsl_forms};
+use crate::forms::{Form, Twins, glsl_forms};
 use crate::statements::SUM;
 
 fn records(desk: &Desk) -> Vec<String> {
@@ -103,4 +103,38 @@ fn without_lines_or_over_an_input_nothing_is_written() {
     desk.fails("run step.spvasm --coverage a.info", 1, "no source lines");
     assert!(!desk.path().join("a.info").exists());
     desk.fails("run step.spvasm --coverage step.spvasm", 1, "would replace the shader");
+}
+
+#[test]
+fn a_return_of_a_constant_or_a_variable_has_its_line() {
+    let twins = Twins {
+        stage: "comp",
+        glsl: "#version 450
+layout(local_size_x = 4) in; shared float tile[4]; layout(binding = 0) buffer Data { float items[4]; };
+float limited(float x) {
+    if (x > 100.0) {
+        return 100.0;
+    }
+    return x;
+}
+void main() {
+    items[gl_LocalInvocationIndex] = limited(tile[gl_LocalInvocationIndex]);
+}",
+        wgsl: "var<workgroup> tile: array<f32, 4>;
+@group(0) @binding(0) var<storage, read_write> items: array<f32, 4>;
+fn limited(x: f32) -> f32 {
+    if x > 100.0 {
+        return 100.0;
+    }
+    return x;
+}
+@compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) {
+    items[i] = limited(tile[i]);
+}",
+    };
+    for form in twins.forms() {
+        form.desk.out(&form.line("run --coverage out.info"));
+        let text = String::from_utf8(form.desk.read("out.info")).unwrap();
+        assert!(["\nDA:5,0\n", "\nDA:7,4\n", "\nBRF:2\n"].iter().all(|line| text.contains(line)), "{text}");
+    }
 }

@@ -212,3 +212,57 @@ void main() {
         assert_eq!(facts, json!(["unwritten", 7, "weight", {"pixel": [3, 0]}]));
     }
 }
+
+#[test]
+fn a_depth_that_is_a_nan_and_an_output_that_is_added_to_are_found() {
+    let text = "#version 450
+layout(location = 0) out vec4 colour;
+void main() {
+    colour += vec4(1.0);
+    gl_FragDepth = sqrt(-gl_FragCoord.x);
+}";
+    for form in glsl_forms("frag", text) {
+        let found: Vec<_> = form.findings("--size 1x1").iter().map(|it| picked(it, &["fault", "line"])).collect();
+        assert_eq!(found, [json!(["unwritten", 4]), json!(["nan", 5])]);
+    }
+}
+
+#[test]
+fn a_number_that_overflows_a_texel_of_halves_is_found() {
+    let text = "#version 450
+layout(location = 0) out vec4 colour; layout(binding = 0, rgba16f) uniform writeonly image2D copy;
+void main() { float light = 65518.5 + gl_FragCoord.x;
+    imageStore(copy, ivec2(gl_FragCoord.xy), vec4(-light));
+    colour = vec4(light);
+}";
+    let image = json!({"size": [2, 1], "format": "rgba16_float"});
+    let job =
+        json!({"images": {"hdr": image}, "targets": {"location:0": "hdr"}, "bindings": {"0:0": {"image": image}}});
+    for form in glsl_forms("frag", text) {
+        form.desk.write("hdr.json", job.to_string());
+        let findings = form.findings("--job hdr.json");
+        let found: Vec<_> = findings.iter().map(|it| picked(it, &["fault", "line", "invocation"])).collect();
+        assert_eq!(found, [4, 5].map(|line| json!(["infinity", line, {"pixel": [1, 0]}])));
+    }
+}
+
+#[test]
+fn a_line_directive_counts_only_where_the_preprocessor_sees_it() {
+    let text = "#version 450
+layout(location = 0) out float level;
+#if 0
+#line 100
+#endif
+/*
+#line 300
+*/
+#define BASE 50
+float first(float x) { return sqrt(x); }
+#line BASE
+float second(float x) { return log(x); }
+void main() { level = gl_FragCoord.x < 1.0 ? first(-gl_FragCoord.x) : second(-gl_FragCoord.x); }";
+    for form in glsl_forms("frag", text) {
+        let said = form.desk.fed(&form.line("run --size 2x1 --diagnose"), b"").err;
+        assert!(said.contains("10 | float first(") && said.contains("50 | float second("), "{said}");
+    }
+}

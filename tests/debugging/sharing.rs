@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::forms::{Twins, glsl_forms, picked};
+use crate::forms::{Form, Twins, glsl_forms, picked};
 
 /// `mode` 0 is right. 1 forgets the barrier, 2 has all write one word of the buffer, and 3 has few reach the barrier.
 const REVERSE: Twins = Twins {
@@ -134,5 +134,96 @@ void main() {
 }";
     for form in glsl_forms("comp", text) {
         assert_eq!(form.findings("--workgroups 2").len(), 0);
+    }
+}
+
+fn lines_of_races(form: &Form) -> Vec<[u64; 2]> {
+    let findings = form.findings("--workgroups 1");
+    let lines = |race: &serde_json::Value| {
+        let [one, other] = [race, &race["related"]].map(|it| it["line"].as_u64().unwrap());
+        [one.min(other), one.max(other)]
+    };
+    findings.iter().filter(|it| it["fault"] == "race").map(lines).collect()
+}
+
+#[test]
+fn plain_accesses_race_with_atomics_unless_a_barrier_lies_between() {
+    let counting = |who: u32, first: &str, second: &str| {
+        format!(
+            "#version 450
+layout(local_size_x = 64) in; shared uint count; layout(binding = 0) buffer Data {{ uint total; }};
+void main() {{ bool chosen = gl_LocalInvocationIndex == {who}u;
+    if (chosen) count = 0u;
+    {first} atomicAdd(count, 1u);
+    {second} if (chosen) total = count;
+}}"
+        )
+    };
+    let both = "memoryBarrierShared(); barrier();";
+    for who in [0, 63] {
+        for (first, second, races) in [(both, both, vec![]), ("", both, vec![[4, 5]]), (both, "", vec![[5, 6]])] {
+            for form in glsl_forms("comp", &counting(who, first, second)) {
+                assert_eq!(lines_of_races(&form), races, "invocation {who}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_race_on_a_byte_is_not_hidden_by_its_neighbours() {
+    let text = "#version 450
+#extension GL_EXT_shader_8bit_storage : require
+layout(local_size_x = 4) in; layout(binding = 0) buffer Data { uint8_t bytes[4]; uint copy; };
+void main() { uint i = gl_LocalInvocationIndex;
+    bytes[i] = uint8_t(i + 1u);
+    if (i == 3u) copy = uint(bytes[0]);
+}";
+    for form in glsl_forms("comp", text) {
+        assert_eq!(lines_of_races(&form), [[5, 6]]);
+    }
+}
+
+#[test]
+fn a_read_of_another_workgroup_is_not_hidden_by_later_ones() {
+    let text = "#version 450
+layout(local_size_x = 256) in; layout(binding = 0) buffer Data { uint level; uint items[512]; };
+void main() {
+    items[gl_GlobalInvocationID.x] = level;
+    barrier();
+    if (gl_GlobalInvocationID.x == 511u) level = 1u;
+}";
+    for form in glsl_forms("comp", text) {
+        let race = form.only_finding("--workgroups 2");
+        assert_eq!(json!([race["fault"], race["line"], race["related"]["line"]]), json!(["race", 6, 4]));
+    }
+}
+
+#[test]
+fn a_storage_barrier_orders_only_buffers() {
+    let text =
+        "var<workgroup> tile: array<u32, 8>; @group(0) @binding(0) var<storage, read_write> items: array<u32, 16>;
+@compute @workgroup_size(8) fn main(@builtin(local_invocation_index) i: u32) {
+    tile[i] = i + 1u;
+    items[i] = i;
+    storageBarrier();
+    items[8u + i] = tile[7u - i] + items[7u - i];
+}";
+    let form = Form::of_source("a.wgsl", text);
+    assert_eq!(lines_of_races(&form), [[3, 6]]);
+    assert_eq!(form.only_finding("--workgroups 1")["name"], "tile");
+}
+
+#[test]
+fn a_nan_is_blamed_on_the_invocation_that_made_it() {
+    let text = "#version 450
+layout(local_size_x = 8) in; shared float tile[8]; layout(binding = 0) buffer Data { float items[8]; };
+void main() { uint i = gl_LocalInvocationIndex;
+    tile[i] = sqrt(float(i) - 0.5);
+    barrier();
+    items[i] = tile[7u - i];
+}";
+    for form in glsl_forms("comp", text) {
+        let facts = picked(&form.only_finding("--workgroups 1"), &["line", "invocation", "invocations"]);
+        assert_eq!(facts, json!([4, {"global": [0, 0, 0]}, 1]));
     }
 }

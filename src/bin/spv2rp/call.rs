@@ -7,8 +7,8 @@ use spv2rp::{Error, ErrorKind, Job, Result};
 
 use crate::options::{self, Data, Executing, Format, Translation};
 use crate::overwrite::{self, Destination, Input, Role};
-use crate::terminal;
 use crate::watching::Watching;
+use crate::{ignored, terminal};
 
 const EXAMPLES: &str = "\
 A row has a value for each parameter that is not just `out`. With `out` or `inout` parameters, each result is an object
@@ -60,6 +60,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let job = args.data.add_to(args.executing.with_budget(args.watching.over(job)), Some(function.listing()))?;
     let mut function = function.with_job(job).with_shader(|shader| args.executing.configure(shader, &args.translation));
     function.warnings().iter().for_each(|warning| terminal::warn(&warning.to_string()));
+    ignored::warn_of_omissions(&function.omissions());
     let results = match args.rows_file() {
         Some(path) => function.call_file(path)?,
         None => function.call_json(&args.rows)?,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use spv2rp::{Backend, Job, Listing, Module, Settings, Subject, Warning};
+use spv2rp::{Backend, Job, Listing, Module, Omission, Settings, Subject, Warning};
 
 use crate::options::{Running, Translation};
 use crate::terminal;
@@ -42,8 +42,7 @@ pub fn warn_of_expectations(job: &Job, reason: &str) {
     }
 }
 
-pub fn warn_of_omissions(work: &Work) {
-    let omissions = work.omissions();
+pub fn warn_of_omissions(omissions: &[Omission]) {
     for omission in omissions.iter().take(MOST_WARNINGS) {
         terminal::warn(&omission.to_string());
     }

@@ -79,7 +79,7 @@ pub fn run(args: Args) -> spv2rp::Result<ExitCode> {
             return Ok(status);
         }
     }
-    ignored::warn_of_omissions(&work);
+    ignored::warn_of_omissions(&work.omissions());
     if let Some(path) = only_picture {
         let (picture, coverage) =
             if args.watching.coverage.is_some() { work.picture_and_coverage()? } else { (work.picture()?, None) };

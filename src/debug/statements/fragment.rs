@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use crate::execute::stages::draw::Witnessed;
@@ -52,7 +53,9 @@ impl Fragment {
     pub(super) fn new(seen: &Witnessed) -> Self {
         let mut vertices: Vec<u32> = seen.vertices.iter().map(|[index, _]| *index).collect();
         vertices.dedup();
-        let targets = seen.texels.iter().map(|texel| {
+        // A picture's 8 bits may come after the exact values of its location.
+        let mut locations = IndexSet::new();
+        let targets = seen.texels.iter().filter(|texel| locations.insert(texel.location)).map(|texel| {
             let number = |real: f64| {
                 if texel.format.is_integer() { Number::Int(real as i128) } else { Number::Float(real as f32) }
             };

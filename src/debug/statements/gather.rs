@@ -65,7 +65,7 @@ impl Gatherer {
                 self.has_new_round = true;
             }
             Probe::LoopEnd => self.end_loop(),
-            Probe::Branch { .. } | Probe::Atomically | Probe::SubgroupBarrier => {}
+            Probe::Branch { .. } | Probe::Atomically | Probe::SubgroupBarrier | Probe::StorageBarrier => {}
         }
         Some(())
     }

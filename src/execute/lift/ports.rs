@@ -6,10 +6,12 @@ use super::formulas::component;
 use super::fragment::Fragment;
 use super::origins::Followed;
 use super::state::{Plane, cell};
+use super::unwritten::UNREAD;
+use crate::execute::abi::draw::Attachment;
 use crate::execute::abi::watch::Sink;
 use crate::execute::abi::{Feed, PARAMETERS, Target, row};
 use crate::execute::kernel::{Float, Word};
-use crate::listing::{BuiltIn, Math, PortKey, Scalar, Stage, Type};
+use crate::listing::{BuiltIn, Math, PortKey, Scalar, Slots, Stage, Type};
 
 /// The values of an output port.
 pub(super) struct Output<'b> {
@@ -201,10 +203,8 @@ impl<'b> Lift<'_, 'b> {
         let mut discarded = self.get(cell::DEMOTED) | !self.get(cell::ALIVE);
         let mut outputs = Vec::new();
         for (key, scalar, slots) in self.listing.results() {
-            let mut values = slots.map_or_else(|| self.get_all(cell::SRC), |slots| self.read(slots));
-            if key == PortKey::BuiltIn(BuiltIn::FragDepth) {
-                values[0] = values[0].float().clamp(0.0, 1.0).bits();
-            } else if key == PortKey::BuiltIn(BuiltIn::SampleMask) {
+            let values = slots.map_or_else(|| self.get_all(cell::SRC), |slots| self.read(slots));
+            if key == PortKey::BuiltIn(BuiltIn::SampleMask) {
                 let covered = self.built_in(BuiltIn::SampleMask)[0];
                 discarded = discarded | (values[0] & covered).eq(0);
             }
@@ -212,6 +212,9 @@ impl<'b> Lift<'_, 'b> {
         }
         if self.setup.watch.finds_faults() {
             self.report_outputs(&outputs, self.in_use.and_not(discarded | self.muted));
+        }
+        for depth in outputs.iter_mut().filter(|it| it.key == PortKey::BuiltIn(BuiltIn::FragDepth)) {
+            depth.values[0] = depth.values[0].float().clamp(0.0, 1.0).bits();
         }
         if let Some(fragment) = &self.fragment {
             return self.write_attachments(fragment, &outputs, discarded);
@@ -235,13 +238,27 @@ impl<'b> Lift<'_, 'b> {
                     &Followed::all(&output.values, &origins, output.scalar.slots()),
                     lanes,
                 );
+                self.report_target_overflow(output, slots, lanes);
             }
             if self.has_plane(Plane::Unwritten) {
                 let shadows = self.get_all(self.layout.shifted(Plane::Unwritten, cells));
-                let any = shadows.into_iter().fold(self.b.word(0), |any, shadow| any.umax(shadow));
+                // An output need not be written.
+                let any = shadows.into_iter().fold(self.b.word(0), |any, it| any.umax(it & it.ne(UNREAD)));
                 self.report_unwritten(Sink::Output(index), any, lanes);
             }
         }
+    }
+
+    /// It is blamed on the last op that writes the output. Blending may bring a number into range.
+    fn report_target_overflow(&mut self, output: &Output<'b>, slots: Option<Slots>, lanes: Word<'b>) -> Option<()> {
+        let is_fed =
+            |it: &&Attachment| output.key == PortKey::Location { location: it.location, index: 0, component: 0 };
+        let format = self.setup.shading()?.attachments.iter().find(is_fed).filter(|it| it.blend.is_none())?.format;
+        let slots = slots?;
+        let is_part = |it: Slots| it.space == slots.space && (slots.start..slots.end()).contains(&it.start);
+        let instruction = self.listing.instructions.iter().rposition(|it| it.written().any(is_part))?;
+        self.report_overflow(instruction, format, &output.values, lanes);
+        Some(())
     }
 
     /// The lowest location as 8-bit RGBA. Components that it lacks are 0, and 1 for alpha.

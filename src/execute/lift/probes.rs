@@ -15,7 +15,7 @@ impl<'b> Lift<'_, 'b> {
         let values = self.option(instruction, Key::Values).unwrap_or_default();
         match probe {
             Probe::Atomically => self.is_atomic_next = true,
-            Probe::SubgroupBarrier => {
+            Probe::SubgroupBarrier | Probe::StorageBarrier => {
                 self.cells_that_count(instruction).for_each(|cell| self.count_in(cell, self.on()))
             }
             _ if self.setup.watch == Watch::Statements => {
@@ -42,6 +42,7 @@ impl<'b> Lift<'_, 'b> {
         match self.listing.probe_of(instruction) {
             None if watch.finds_faults() && instruction.op() != Op::Probe => cell::BARRIERS,
             Some(Probe::SubgroupBarrier) if watch.finds_faults() => cell::BARRIERS.start + 1..cell::BARRIERS.end,
+            Some(Probe::StorageBarrier) if watch.finds_faults() => cell::STORAGE_BARRIERS..cell::STORAGE_BARRIERS + 1,
             Some(Probe::Line(Some(counter)) | Probe::Enter { counter, .. }) if watch.counts() => counters(*counter, 1),
             Some(Probe::Branch { ways, first_counter, .. }) if watch.counts() => counters(*first_counter, ways.len()),
             _ => 0..0,

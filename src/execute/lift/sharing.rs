@@ -60,6 +60,8 @@ impl<'b> Lift<'_, 'b> {
         // Without probes, an atomic load looks like any other.
         let is_watched =
             self.listing.probes.is_some() && (is_of_workgroup || self.written_memories.contains(&bound.memory));
+        let left_out = if is_of_workgroup { self.get(cell::STORAGE_BARRIERS) } else { self.b.word(0) };
+        let barriers: Vec<Word> = self.get_all(cell::BARRIERS).into_iter().map(|count| count - left_out).collect();
         let mut loaded = [Vec::new(), Vec::new()];
         for (slot, address) in addresses.iter().enumerate() {
             let mut answer = vec![self.b.word(0); 2];
@@ -67,8 +69,7 @@ impl<'b> Lift<'_, 'b> {
                 let bytes = self.b.word((1 << address.scalar.bytes().min(4)) - 1) << address.byte;
                 let own = [(row::WORD, address.word), (row::BYTES, bytes), (row::STORED, stored[slot])];
                 let shadows = row::SHADOWS.into_iter().zip([origins[slot], unwritten[slot]]);
-                let payload =
-                    own.into_iter().chain(shadows).chain(row::BARRIERS.into_iter().zip(self.get_all(cell::BARRIERS)));
+                let payload = own.into_iter().chain(shadows).chain(row::BARRIERS.into_iter().zip(barriers.clone()));
                 answer = self.ask(Request::Access(access), lanes & address.inside, payload, &row::SHADOWS);
             }
             loaded[0].push(answer[0].eq(0).select(self.origin_here(true), answer[0]));

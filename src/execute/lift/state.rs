@@ -33,9 +33,11 @@ pub(super) mod cell {
     pub const ROUNDS: usize = 6;
     /// In a diagnosis: the barriers that each lane has come to, and those with the barriers of its subgroup.
     pub const BARRIERS: Range<usize> = 7..9;
+    /// Those of them that leave out workgroup memory.
+    pub const STORAGE_BARRIERS: usize = 9;
     /// Skia's two colour registers.
-    pub const SRC: Range<usize> = 9..13;
-    pub const DST: Range<usize> = 13..17;
+    pub const SRC: Range<usize> = 10..14;
+    pub const DST: Range<usize> = 14..18;
     pub const COUNT: usize = DST.end;
 }
 

@@ -64,6 +64,9 @@ impl Launch<'_> {
                 Request::Fault { instruction, fault } => {
                     diagnosis.add(Case::at(instruction, fault), invocation, Detail::Nothing)
                 }
+                Request::Overflow { instruction } => {
+                    diagnosis.add(Case::at(instruction, Fault::Infinity), invocation, Detail::TooLargeForHalf)
+                }
                 Request::Reached(sink, count) => {
                     for (fault, origin) in (0..count).filter_map(|at| Arrival(get(row::VALUES + at)).parts()) {
                         diagnosis.add(Case { fault, origin, other: None }, invocation, Detail::Reaches(sink));
@@ -102,8 +105,8 @@ impl Launch<'_> {
             Stage::Compute { workgroup } => workgroup.into_iter().map(u64::from).product(),
             Stage::Fragment | Stage::Vertex => 1,
         };
-        let has_fences = self.listing.probes.as_ref().is_some_and(|probes| probes.has_fences);
-        Grouping { workgroup, subgroup: self.lifted.needs.subgroups.size.into(), has_fences }
+        let fences = self.listing.probes.as_ref().map(|probes| probes.fences).unwrap_or_default();
+        Grouping { workgroup, subgroup: self.lifted.needs.subgroups.size.into(), fences }
     }
 
     /// The slots that the request of an instruction brings.

@@ -84,6 +84,7 @@ fn order_of(header: &[&str], layout: &Layout) -> Result<Vec<usize>> {
     let names = layout.parameters().iter().flat_map(|it| names_in(it.name.clone(), &it.shape)).collect::<Vec<_>>();
     let column_of = |(own, name): (usize, &String)| {
         let exactly = header.iter().position(|title| title == name);
+        let own = own.min(header.len());
         let loosely =
             || (own..header.len()).chain(0..own).find(|&at| plain(header[at]).eq_ignore_ascii_case(&plain(name)));
         exactly.or_else(loosely)

@@ -10,6 +10,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::builder::Job;
+use super::omission::Omission;
 use super::provenance::Subject;
 use super::run::shader::Shader;
 use super::warning::Warning;
@@ -109,6 +110,12 @@ impl Function {
     /// What the job gives in vain.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
+    }
+
+    /// What the function reads and the job doesn't give.
+    pub fn omissions(&self) -> Vec<Omission> {
+        let all = self.job.omissions(self.shader.listing());
+        all.into_iter().filter(|it| it.binding != Some(key_of(ARGUMENTS))).collect()
     }
 
     /// Calls it once. Several arguments are a tuple, and so are a result and `out` parameters.

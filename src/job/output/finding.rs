@@ -75,7 +75,7 @@ pub(super) struct Describer<'a> {
 
 impl Describer<'_> {
     pub fn finding(&self, case: &Case, tally: &Tally) -> Finding {
-        let (at, invocation) = (case.origin.instruction, self.extent.invocation(tally.first.0));
+        let (at, invocation) = (case.origin.instruction, self.extent.invocation(self.diagnosis.culprit(case, tally)));
         let has_name = case.origin.is_brought || matches!(case.fault, Fault::Race | Fault::Unwritten);
         let named = has_name.then(|| self.memory_of(&self.listing.instructions[at])).flatten();
         let site = Site::new(self.listing, &self.printer, at);
@@ -112,6 +112,7 @@ impl Describer<'_> {
         };
         match (case.fault, detail) {
             (Fault::Nan, _) => special("a NaN"),
+            (_, Detail::TooLargeForHalf) => "a number is too large for a 16-bit texel, and becomes an infinity".into(),
             (Fault::Infinity, _) => special("an infinity"),
             (Fault::IndexOutOfRange, _) => "an index is out of range".into(),
             (Fault::DivisionByZero, _) => "an integer is divided by zero".into(),

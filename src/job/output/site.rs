@@ -68,6 +68,8 @@ impl Site {
     pub(crate) fn new(listing: &Listing, printer: &Printer, at: usize) -> Self {
         let place = listing.instructions[at].place.as_deref();
         let callers = place.into_iter().flat_map(SourcePlace::callers);
+        // A function that runs on rows has a caller that is in no source.
+        let callers = callers.filter(|it| it.function.is_some() || it.source.is_some());
         Self {
             number: at + 1,
             op: printer.line(at),

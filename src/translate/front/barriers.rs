@@ -7,7 +7,7 @@ use spirv::{MemorySemantics, Op, Scope};
 
 use super::Translator;
 use crate::error::Result;
-use crate::listing::probe::Probe;
+use crate::listing::probe::{Fences, Probe};
 use crate::listing::{self, MemoryOp, Stage};
 use crate::translate::ir::{Apply, Kind};
 use crate::translate::spirv::instruction::{Id, Inst};
@@ -25,6 +25,12 @@ impl Translator<'_, '_> {
         let is_workgroup = self.constant_word(inst.id(0)?)? == Scope::Workgroup as u32;
         if is_workgroup && matches!(self.program.stage, Stage::Compute { .. }) {
             self.emit_barrier(MemoryOp::Barrier);
+            let semantics = MemorySemantics::from_bits_retain(self.constant_word(inst.id(2)?)?);
+            let is_of_storage =
+                semantics.intersects(SHARED_BY_THREADS) && !semantics.contains(MemorySemantics::WORKGROUP_MEMORY);
+            if is_of_storage && !self.is_beside(inst, Op::MemoryBarrier) {
+                self.probe(Probe::StorageBarrier, []);
+            }
         } else {
             self.probe(Probe::SubgroupBarrier, []);
         }
@@ -32,8 +38,26 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn memory_barrier(&mut self, inst: Inst) -> Result<()> {
-        self.note_fence();
+        self.note_fence(if self.is_beside(inst, Op::ControlBarrier) {
+            Fences::BesideBarriers
+        } else {
+            Fences::Anywhere
+        });
         self.order_if(ACQUIRING | RELEASING, inst.id(0)?, inst.id(1)?)
+    }
+
+    /// Whether there is such an op in the run of barriers that this one is in. It matters only to a diagnosis.
+    fn is_beside(&self, barrier: Inst, op: Op) -> bool {
+        /// Enough for each kind of barrier with its line.
+        const REACH: usize = 16;
+        let module = self.module;
+        let is_in_run = |it: &Inst| {
+            matches!(it.op, Op::ControlBarrier | Op::MemoryBarrier | Op::Line | Op::NoLine)
+                || module.is_non_semantic(*it)
+        };
+        let before = (0..barrier.index).rev().take(REACH).map(|at| module.inst(at)).take_while(is_in_run);
+        let after = module.range(barrier.index + 1..module.stream.instructions.len()).take(REACH).take_while(is_in_run);
+        self.prober.is_some() && before.chain(after).any(|it| it.op == op)
     }
 
     pub(super) fn interlock(&mut self, op: MemoryOp) -> Result<()> {
@@ -45,7 +69,7 @@ impl Translator<'_, '_> {
         // The second semantics of a compare-exchange is never stronger than this one.
         let (scope, semantics) = (atomic.id(1)?, atomic.id(2)?);
         if MemorySemantics::from_bits_retain(self.constant_word(semantics)?).intersects(ACQUIRING | RELEASING) {
-            self.note_fence();
+            self.note_fence(Fences::Anywhere);
         }
         if atomic.op != Op::AtomicLoad {
             self.order_if(RELEASING, scope, semantics)?;

@@ -190,9 +190,13 @@ impl<'m> Translator<'_, 'm> {
     fn translate_node(&mut self, node: &Node<'m>) -> Result<()> {
         match node {
             Node::Code(range) => {
-                self.module.range(range.clone()).try_for_each(|it| self.at(it, |this| this.instruction(it)))?;
+                for inst in self.module.range(range.clone()) {
+                    self.lines.follow_return(inst);
+                    self.at(inst, |this| this.instruction(inst))?;
+                }
                 // A line such as `break;` has nothing but the end of its block.
                 let end = self.module.inst(range.end);
+                self.lines.follow_return(end);
                 self.at(end, |this| {
                     this.probe_line(end);
                     Ok(())

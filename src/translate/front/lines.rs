@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use spirv::Op;
 
 use super::debug_info::{self, DebugInfo, columns};
+use super::naga_lines;
 use super::texts::{LONGEST_LINE, Texts};
 use crate::limits;
 use crate::listing::{SourceLine, SourcePlace, identifier};
@@ -13,7 +15,7 @@ use crate::translate::spirv::instruction::Inst;
 use crate::translate::spirv::module::{Function, ModuleIndex};
 
 /// A function's name and parameters are within so many lines of the one that it is given.
-const HEADER_LINES: u32 = 24;
+pub(super) const HEADER_LINES: u32 = 24;
 
 pub(super) struct Lines {
     texts: Texts,
@@ -27,6 +29,10 @@ pub(super) struct Position {
     pub place: SourcePlace,
     /// Whether a line has been given since this was last cleared.
     pub has_new_line: bool,
+    /// Whether one has been given in this function.
+    pub is_past_header: bool,
+    /// The lines of its returns, by instruction, if the module doesn't give them.
+    returns: FxHashMap<usize, u32>,
     /// The line that the function starts at.
     start: Option<u32>,
     /// Of the SPIR-V function. An optimiser may have inlined others into it, which scopes tell.
@@ -69,24 +75,30 @@ impl Lines {
         let name = module.name((function.header.result(), None)).or_else(|| identifier(described?.string(0)?));
         let before = function.header.index.checked_sub(1).map(|at| module.inst(at)).filter(|it| it.op == Op::Line);
         let start = before.and_then(|inst| op_line(module, inst)).map(|(file, line, _)| (file, line));
-        let start =
-            start.or_else(|| described?.start()).or_else(|| self.find_header(module, function, name.as_deref()?));
+        let given = start.or_else(|| described?.start());
+        let start = given.or_else(|| naga_lines::header(&self.texts, module, function, name.as_deref()?));
+        let returns =
+            start.filter(|_| given.is_none()).map(|it| naga_lines::returns(&self.texts, module, function, it));
         let own = SourcePlace { function: name.map(Arc::from), caller, ..SourcePlace::default() };
-        let entered = Position { place: own.clone(), has_new_line: false, start: start.map(|(_, line)| line), own };
+        let entered = Position {
+            place: own.clone(),
+            start: start.map(|(_, line)| line),
+            own,
+            returns: returns.unwrap_or_default(),
+            ..Position::default()
+        };
         let outer = std::mem::replace(&mut self.now, entered);
         self.now.place.source = start.map(|(file, line)| self.source_line(file, line, 0..0));
         outer
     }
 
-    /// naga gives a function no line. It is the last before its first statement that has `fn` and its name.
-    fn find_header<'m>(&self, module: &ModuleIndex<'m>, function: &Function, name: &str) -> Option<(&'m str, u32)> {
-        let lines = module.range(function.instructions.clone()).filter(|it| it.op == Op::Line && !is_of_no_place(*it));
-        let (file, first, _) = lines.filter_map(|inst| op_line(module, inst)).find(|(_, line, _)| *line > 0)?;
-        let declares = |line: &u32| {
-            let text = self.texts.line(file, *line, None).map_or("", |(text, _)| text);
-            text.split('(').any(|piece| piece.split_whitespace().rev().take(2).eq([name, "fn"]))
-        };
-        Some((file, (first.saturating_sub(HEADER_LINES)..=first).rev().find(declares).unwrap_or(first)))
+    /// Comes before each instruction of a block, and its end.
+    pub fn follow_return(&mut self, inst: Inst) {
+        let Some(&line) = self.now.returns.get(&inst.index) else { return };
+        if let Some(file) = self.now.place.source.as_ref().filter(|it| it.line != line).map(|it| it.file.clone()) {
+            self.now.place.source = Some(self.source_line(&file, line, 0..0));
+            self.now.has_new_line = true;
+        }
     }
 
     /// Returns whether the instruction is for debugging alone.
@@ -105,14 +117,16 @@ impl Lines {
         let line = line.filter(|(_, number, _)| *number > 0);
         self.now.place.source = line.map(|(file, line, columns)| self.source_line(file, line, columns));
         self.now.has_new_line = self.now.place.source.is_some();
+        self.now.is_past_header = true;
         true
     }
 
-    /// The text around the header of the function that has just been entered.
-    pub fn header_text(&self) -> String {
-        let Some(header) = &self.now.place.source else { return String::new() };
-        let lines = header.line.saturating_sub(HEADER_LINES)..=header.line.saturating_add(HEADER_LINES);
-        lines.map(|line| self.source_line(&header.file, line, 0..0).text.to_string() + "\n").collect()
+    /// The text around the header of the function that has just been entered: up to the end of its line, and after.
+    pub fn header_text(&self) -> [String; 2] {
+        let Some(SourceLine { file, line, .. }) = &self.now.place.source else { return Default::default() };
+        let spans =
+            [line.saturating_sub(HEADER_LINES)..=*line, line.saturating_add(1)..=line.saturating_add(HEADER_LINES)];
+        spans.map(|lines| lines.map(|line| self.source_line(file, line, 0..0).text.to_string() + "\n").collect())
     }
 
     fn enter_scope(&mut self, scope: DebugInfo) {
@@ -139,12 +153,12 @@ impl Lines {
     }
 }
 
-fn op_line<'m>(module: &ModuleIndex<'m>, inst: Inst) -> Option<(&'m str, u32, Range<u32>)> {
+pub(super) fn op_line<'m>(module: &ModuleIndex<'m>, inst: Inst) -> Option<(&'m str, u32, Range<u32>)> {
     let file = module.definition(inst.id(0).ok()?)?.string(0);
     Some((file, inst.literal(1).ok()?, columns(inst.literal(2).unwrap_or(0), 0)))
 }
 
 /// naga puts what it adds itself at the first character, where no statement can be.
-fn is_of_no_place(line: Inst) -> bool {
+pub(super) fn is_of_no_place(line: Inst) -> bool {
     (line.literal(1).ok(), line.literal(2).ok()) == (Some(1), Some(1))
 }

@@ -22,6 +22,7 @@ mod lines;
 mod matrix;
 mod memory;
 mod modes;
+mod naga_lines;
 mod operands;
 mod packing;
 mod pointer;

@@ -99,6 +99,9 @@ impl Translator<'_, '_> {
             if value.as_splat() != Some(0) {
                 self.initializers.push(Statement { kind: Kind::assign(run, value), place: self.place.clone() });
             }
+        } else if class == StorageClass::Output && self.prober.is_some() && run.len > 0 {
+            let kind = Kind::assign(run, Expr::unwritten(run.len));
+            self.initializers.push(Statement { kind, place: self.place.clone() });
         }
         let mut ports = Vec::new();
         let mut at = Cursor { location: None, component: 0, index: 0 };

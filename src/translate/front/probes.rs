@@ -8,7 +8,7 @@ use super::debug_info::{self, DebugInfo};
 use super::interface::initializer_of;
 use super::pointer::{Pointer, Root};
 use super::{Data, Meaning, Translator};
-use crate::listing::probe::{Countable, Counted, Path, Probe, Probes, SHOWN_SLOTS, Step};
+use crate::listing::probe::{Countable, Counted, Fences, Path, Probe, Probes, SHOWN_SLOTS, Step};
 use crate::listing::{self, Arg, Count, DataShape, Form, Key, Math, Type, WRAPPER, identifier};
 use crate::translate::ir::{Apply, Case, Expr, Kind, VariableId};
 use crate::translate::spirv::instruction::{Id, Inst};
@@ -85,8 +85,8 @@ impl<'m> Translator<'_, 'm> {
         self.emit(Kind::Effect(Apply::new(listing::Op::Probe, 0).arg(number).option(Key::Values, values).done()));
     }
 
-    pub(super) fn note_fence(&mut self) {
-        self.prober.iter_mut().for_each(|prober| prober.probes.has_fences = true);
+    pub(super) fn note_fence(&mut self, fence: Fences) {
+        self.prober.iter_mut().for_each(|prober| prober.probes.fences = fence.max(prober.probes.fences));
     }
 
     /// What is no statement of a source needs no probe. Without lines that is all, and dead code then stays dead.
@@ -265,7 +265,8 @@ impl<'m> Translator<'_, 'm> {
 
     /// Gives the counters of the ways for true and for false.
     pub(super) fn probe_if(&mut self, branch: Inst, condition: &Expr) -> [Option<u32>; 2] {
-        if !self.probes_statements() || tests_loop_bound(self.module, branch) {
+        // naga clears workgroup memory before the first line.
+        if !self.probes_statements() || !self.lines.now.is_past_header || tests_loop_bound(self.module, branch) {
             return [None; 2];
         }
         let ways = [("true".into(), condition.clone()), ("false".into(), condition.clone().complement())];

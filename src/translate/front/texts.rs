@@ -31,12 +31,14 @@ impl Texts {
         // For SPIR-V 1.0, glslang puts its options before the source.
         let preamble = text.split_once("#line 1\n").filter(|_| text.starts_with("// OpModuleProcessed"));
         let (mut stretch, mut names_own_line) = (Stretch { first_number: 1, lines: Vec::new() }, false);
+        let mut preprocessor = Preprocessor::default();
         for line in preamble.map_or(text, |(_, source)| source).lines() {
             let indent = line.chars().take_while(|c| c.is_whitespace()).count() as u32;
             stretch.lines.push((line.trim().chars().take(LONGEST_LINE).collect::<String>().into(), indent));
-            if let Some((version, profile)) = directive(line, "version") {
+            let directive = preprocessor.directive(line);
+            if let Some(("version", version, profile)) = directive {
                 names_own_line = version < 330 && version != 100 && !profile.starts_with("es");
-            } else if let Some((number, rest)) = directive(line, "line") {
+            } else if let Some(("line", number, rest)) = directive {
                 let next = Stretch { first_number: number.saturating_add(names_own_line.into()), lines: Vec::new() };
                 self.0.entry(file.clone()).or_default().push(std::mem::replace(&mut stretch, next));
                 if let Some(name) = rest.strip_prefix('"').and_then(|name| name.split('"').next()) {
@@ -77,9 +79,38 @@ fn declares(text: &str, name: &str) -> bool {
     })
 }
 
-/// The number after such as `#line`, and what follows that.
-fn directive<'l>(line: &'l str, name: &str) -> Option<(u32, &'l str)> {
-    let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix(name)?.trim_start();
-    let digits = rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len());
-    Some((rest[..digits].parse().ok()?, rest[digits..].trim_start()))
+/// Enough of one to read `#line`: it knows comments, `#if 0`, and macros that are numbers.
+#[derive(Default)]
+struct Preprocessor<'t> {
+    is_in_comment: bool,
+    /// How many `#if`s are open since an `#if 0`, with that one.
+    skipping: u32,
+    numbers: FxHashMap<&'t str, u32>,
+}
+
+impl<'t> Preprocessor<'t> {
+    /// The name of a directive, the number after it, and what follows that.
+    fn directive(&mut self, line: &'t str) -> Option<(&'t str, u32, &'t str)> {
+        let starts_in_comment = self.is_in_comment;
+        let code = if starts_in_comment { line } else { line.split("//").next().unwrap_or_default() };
+        let (opens, closes) = (code.rfind("/*"), code.rfind("*/"));
+        self.is_in_comment = opens > closes || starts_in_comment && closes.is_none();
+        let (name, rest) = first_word(line.trim_start().strip_prefix('#').filter(|_| !starts_in_comment)?);
+        let (operand, rest) = first_word(rest);
+        match (name, self.skipping) {
+            ("if", 0) if operand == "0" => self.skipping = 1,
+            ("define", 0) => self.numbers.extend(first_word(rest).0.parse().map(|number| (operand, number))),
+            (_, 0) => return Some((name, operand.parse().ok().or(self.numbers.get(operand).copied())?, rest)),
+            ("if" | "ifdef" | "ifndef", _) => self.skipping += 1,
+            ("endif", _) | ("else" | "elif", 1) => self.skipping -= 1,
+            _ => {}
+        }
+        None
+    }
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    let text = text.trim_start();
+    let (word, rest) = text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()));
+    (word, rest.trim_start())
 }

@@ -21,6 +21,10 @@ impl Invocations {
         self.0.get(&(number / 64)).is_some_and(|bits| bits >> (number % 64) & 1 == 1)
     }
 
+    pub fn lowest(&self) -> Option<u64> {
+        self.0.iter().map(|(word, bits)| 64 * word + u64::from(bits.trailing_zeros())).min()
+    }
+
     pub fn count(&self) -> u64 {
         self.0.values().map(|bits| u64::from(bits.count_ones())).sum()
     }

@@ -5,10 +5,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::history::{Gap, History, Past};
 use super::{Case, Detail, Diagnosis, Invocations};
 use crate::execute::abi::Fault;
 use crate::execute::abi::watch::Access;
 use crate::limits;
+use crate::listing::probe::Fences;
 
 const PAGE_WORDS: u32 = 64;
 
@@ -17,8 +19,7 @@ const PAGE_WORDS: u32 = 64;
 pub(crate) struct Grouping {
     pub workgroup: u64,
     pub subgroup: u64,
-    /// The shader has fences, with which atomics can put an order on other accesses.
-    pub has_fences: bool,
+    pub fences: Fences,
 }
 
 /// One lane's access to one word.
@@ -32,34 +33,14 @@ pub(crate) struct Touch {
     pub shadows: [u32; 2],
 }
 
-#[derive(Clone, Copy, Default)]
-struct Past {
-    invocation: u64,
-    instruction: u32,
-    barriers: [u32; 2],
-    /// How many atomics its workgroup had done.
-    atomics: u32,
-    /// None are set if there was no such access.
-    bytes: u8,
-    is_atomic: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-struct History {
-    write: Past,
-    /// The last, and the last of another invocation.
-    reads: [Past; 2],
-    stored: u32,
-    shadows: [u32; 2],
-    written_bytes: u8,
-}
-
 #[derive(Default)]
 pub(super) struct Watcher {
     /// By memory and page.
     pages: FxHashMap<(u16, u32), Box<[History]>>,
+    /// In those, with each that is split counted for its bytes too.
+    words: usize,
     is_full: bool,
-    /// By workgroup, if the shader has fences.
+    /// How many each workgroup has done, if the shader has fences.
     atomics: FxHashMap<u64, u32>,
     /// Those that have come to a barrier that some still lack: by workgroup, the barriers before it, and its op.
     arrivals: FxHashMap<(u64, u32, usize), Arrivals>,
@@ -72,70 +53,89 @@ struct Arrivals {
     count: u32,
 }
 
-impl Watcher {
-    fn history(&mut self, memory: u16, word: u32) -> Option<&mut History> {
-        let page = (memory, word / PAGE_WORDS);
-        if self.pages.len() * PAGE_WORDS as usize >= limits::WATCHED_WORDS && !self.pages.contains_key(&page) {
-            self.is_full = true;
-            return None;
-        }
-        let words = self.pages.entry(page).or_insert_with(|| vec![History::default(); PAGE_WORDS as usize].into());
-        Some(&mut words[(word % PAGE_WORDS) as usize])
+impl Grouping {
+    fn workgroup_of(self, access: &Past) -> u64 {
+        u64::from(access.invocation) / self.workgroup
     }
 
-    fn atomics_of(&self, workgroup: u64) -> u32 {
-        self.atomics.get(&workgroup).copied().unwrap_or(0)
+    fn gap(self, earlier: &Past, now: &Past) -> Gap {
+        let subgroup_of = |it: &Past| u64::from(it.invocation) % self.workgroup / self.subgroup;
+        if self.workgroup_of(earlier) != self.workgroup_of(now) {
+            Gap::BetweenWorkgroups
+        } else if earlier.invocation == now.invocation || earlier.barriers[0] != now.barriers[0] {
+            Gap::None
+        } else if subgroup_of(earlier) != subgroup_of(now) {
+            Gap::InWorkgroup
+        } else if earlier.barriers[1] == now.barriers[1] {
+            Gap::InSubgroup
+        } else {
+            Gap::None
+        }
     }
 
-    fn conflict(&self, earlier: &Past, now: &Past, grouping: Grouping) -> bool {
-        if earlier.bytes & now.bytes == 0 || earlier.invocation == now.invocation || earlier.is_atomic && now.is_atomic
-        {
-            return false;
-        }
-        let [first, second] = [earlier, now]
-            .map(|it| (it.invocation / grouping.workgroup, it.invocation % grouping.workgroup / grouping.subgroup));
-        let has_barrier_between = first.0 == second.0 && earlier.barriers[0] != now.barriers[0]
-            || first == second && earlier.barriers[1] != now.barriers[1];
+    fn are_in_order(self, earlier: &Past, now: &Past, atomics: &FxHashMap<u64, u32>) -> bool {
         // Which atomic saw which is not known, so any pair may have handed the word over.
-        let may_be_handed_over = self.atomics_of(first.0) > earlier.atomics && now.atomics > 0;
-        !has_barrier_between && !may_be_handed_over
+        let has_atomics_between =
+            || now.atomics > 0 && atomics.get(&self.workgroup_of(earlier)) > Some(&earlier.atomics);
+        match self.gap(earlier, now) {
+            Gap::None => true,
+            Gap::InSubgroup | Gap::InWorkgroup => self.fences == Fences::Anywhere && has_atomics_between(),
+            Gap::BetweenWorkgroups => has_atomics_between(),
+        }
     }
 }
 
 impl Diagnosis {
     /// Gives the shadows of what a load gets.
     pub(crate) fn touch(&mut self, access: Access, touch: Touch, grouping: Grouping) -> [u32; 2] {
-        let Touch { invocation, bytes, barriers, .. } = touch;
-        let (watcher, workgroup) = (&mut self.memory, invocation / grouping.workgroup);
-        let (instruction, atomics) = (access.instruction as u32, watcher.atomics_of(workgroup));
-        let now = Past { invocation, instruction, barriers, atomics, bytes, is_atomic: access.is_atomic };
-        let Some(history) = watcher.history(access.memory.index, touch.word) else { return [0; 2] };
-        let is_of_another = |past: &Past| past.bytes != 0 && past.invocation / grouping.workgroup != workgroup;
-        if access.is_of_workgroup && (is_of_another(&history.write) || is_of_another(&history.reads[0])) {
-            *history = History::default();
+        let Touch { invocation, bytes, barriers, stored, .. } = touch;
+        let Watcher { pages, words, is_full, atomics, .. } = &mut self.memory;
+        let (page, workgroup) = ((access.memory.index, touch.word / PAGE_WORDS), invocation / grouping.workgroup);
+        if *words >= limits::WATCHED_WORDS && !pages.contains_key(&page) {
+            *is_full = true;
+            return [0; 2];
         }
-        let before = *history;
-        history.record(now, access.writes, &touch);
+        let page = pages.entry(page).or_insert_with(|| {
+            *words += PAGE_WORDS as usize;
+            vec![History::default(); PAGE_WORDS as usize].into()
+        });
+        let history = &mut page[(touch.word % PAGE_WORDS) as usize];
+        if access.is_of_workgroup && history.workgroup != workgroup {
+            history.clear_for(workgroup);
+        }
+        *words += 4 * usize::from(history.split_for(bytes));
 
-        // Invocations that all set a flag agree on the result.
-        let changes_nothing =
-            access.writes && !access.is_atomic && !before.write.is_atomic && before.stored == touch.stored;
-        let write = Some((before.write, true)).filter(|_| !changes_nothing);
-        let reads = before.reads.map(|read| Some((read, false)).filter(|_| access.writes));
-        let racing =
-            [write].into_iter().chain(reads).flatten().find(|(earlier, _)| watcher.conflict(earlier, &now, grouping));
-        if access.is_atomic && grouping.has_fences {
-            watcher.atomics.insert(workgroup, atomics.saturating_add(1));
+        let now = Past {
+            invocation: invocation as u32,
+            instruction: access.instruction as u32,
+            barriers,
+            atomics: atomics.get(&workgroup).copied().unwrap_or(0),
+            writes: access.writes,
+            is_atomic: access.is_atomic,
+        };
+        let mut racing = None;
+        for part in history.parts(bytes) {
+            let rival = part.rivals(now, stored).find(|earlier| !grouping.are_in_order(earlier, &now, atomics));
+            racing = racing.or(rival.copied());
+            part.record(now, stored, |earlier| grouping.gap(earlier, &now));
         }
-        if let Some((earlier, wrote)) = racing {
+        if access.is_atomic && grouping.fences != Fences::None {
+            atomics.insert(workgroup, now.atomics.saturating_add(1));
+        }
+        let (shadows, is_unwritten) = (history.shadows, !access.starts_written && bytes & !history.written_bytes != 0);
+        if access.writes {
+            history.shadows = touch.shadows;
+            history.written_bytes |= bytes;
+        }
+
+        if let Some(earlier) = racing {
             let case = Case { other: Some(earlier.instruction as usize), ..Case::at(access.instruction, Fault::Race) };
-            self.add(case, invocation, Detail::Against(earlier.invocation, [wrote, access.writes]));
+            self.add(case, invocation, Detail::Against(earlier.invocation.into(), [earlier.writes, access.writes]));
         }
-        let is_unwritten = !access.starts_written && bytes & !before.written_bytes != 0;
         if is_unwritten && access.combines {
             self.add(Case::at(access.instruction, Fault::Unwritten), invocation, Detail::CountsOnZero);
         }
-        [before.shadows[0], if is_unwritten && !access.writes { instruction + 1 } else { before.shadows[1] }]
+        [shadows[0], if is_unwritten && !access.writes { now.instruction + 1 } else { shadows[1] }]
     }
 
     pub(crate) fn arrive(&mut self, instruction: usize, invocation: u64, barriers: u32, grouping: Grouping) {
@@ -168,18 +168,5 @@ impl Diagnosis {
             self.cases[&case].hit.add_all(&all);
         }
         !is_full
-    }
-}
-
-impl History {
-    fn record(&mut self, now: Past, writes: bool, touch: &Touch) {
-        if writes {
-            (self.write, self.stored, self.shadows) = (now, touch.stored, touch.shadows);
-            self.written_bytes |= now.bytes;
-        } else if self.reads[0].invocation == now.invocation {
-            self.reads[0] = now;
-        } else {
-            self.reads = [now, self.reads[0]];
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! Tallies the faults that the invocations of one launch report. [`memory`] finds more in their accesses.
 
+mod history;
 mod invocations;
 mod memory;
 
@@ -37,6 +38,8 @@ pub(crate) enum Detail {
     Arrived(u32),
     /// An atomic builds on the zero that workgroup memory starts with.
     CountsOnZero,
+    /// A finite number goes to a texel of 16-bit floats.
+    TooLargeForHalf,
 }
 
 pub(crate) struct Tally {
@@ -50,6 +53,7 @@ pub(crate) struct Tally {
 #[derive(Default)]
 pub(crate) struct Made {
     pub times: u64,
+    pub makers: Invocations,
     /// The infinities that it made NaNs of, each with the lowest invocation in which it did.
     pub causes: IndexMap<Origin, u64, FxBuildHasher>,
 }
@@ -77,11 +81,19 @@ impl Diagnosis {
         let made = self.made.entry(instruction).or_default();
         for (invocation, cause) in each {
             made.times += 1;
+            made.makers.insert(invocation);
             if let Some(cause) = cause {
                 let lowest = made.causes.entry(cause).or_insert(invocation);
                 *lowest = invocation.min(*lowest);
             }
         }
+    }
+
+    /// Who had the fault. A NaN may reach an output in another invocation than the one that made it.
+    pub fn culprit(&self, case: &Case, tally: &Tally) -> u64 {
+        let is_made = matches!(case.fault, Fault::Nan | Fault::Infinity) && !case.origin.is_brought;
+        let makers = self.made.get(&case.origin.instruction).filter(|_| is_made).map(|it| &it.makers);
+        makers.filter(|it| !it.contains(tally.first.0)).and_then(Invocations::lowest).unwrap_or(tally.first.0)
     }
 
     /// The ops whose NaNs and infinities reached nothing, not even by way of another's.

@@ -13,8 +13,8 @@ pub(super) struct Direction {
     pub gives: bool,
 }
 
-/// One for each parameter. `text` is the source around its header, if the module has that.
-pub(super) fn of(module: &ModuleIndex, function: &Function, text: &str) -> Vec<Direction> {
+/// One for each parameter. `text` is the source up to its line and after, if the module has that.
+pub(super) fn of(module: &ModuleIndex, function: &Function, text: &[String; 2]) -> Vec<Direction> {
     by_a_call(module, function)
         .or_else(|| by_the_source(module, function, text))
         .unwrap_or_else(|| by_stores(module, function))
@@ -39,12 +39,14 @@ fn by_a_call(module: &ModuleIndex, function: &Function) -> Option<Vec<Direction>
     Some(all_code(module).find(is_telling)?.skip(1).ids().map(direction).collect())
 }
 
-fn by_the_source(module: &ModuleIndex, function: &Function, text: &str) -> Option<Vec<Direction>> {
+fn by_the_source(module: &ModuleIndex, function: &Function, text: &[String; 2]) -> Option<Vec<Direction>> {
     let name = module.name((function.header.result(), None))?;
-    let code: Vec<&str> = text.lines().map(|line| line.split("//").next().unwrap_or_default()).collect();
-    let code = code.join(" ");
-    let code: String = code.split("/*").map(|piece| piece.split_once("*/").map_or(piece, |(_, rest)| rest)).collect();
-    code.match_indices(&name).find_map(|(at, _)| {
+    let (code, own_line_end) = (without_comments(&text.concat()), without_comments(&text[0]).len());
+    // An overload may have the same names, so the nearest comes first.
+    let (before, after): (Vec<usize>, Vec<usize>) =
+        code.match_indices(&name).map(|(at, _)| at).partition(|&at| at < own_line_end);
+    let is_whole_word = |at: &usize| !code[..*at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+    before.into_iter().rev().chain(after).filter(is_whole_word).find_map(|at| {
         let list = code[at + name.len()..].trim_start().strip_prefix('(')?.split(')').next()?;
         let declarations: Vec<Vec<&str>> = list.split(',').map(words_of).collect();
         // A call has no types, an overload has other names, and WGSL has no qualifiers.
@@ -59,6 +61,11 @@ fn by_the_source(module: &ModuleIndex, function: &Function, text: &str) -> Optio
         };
         is_header.then(|| declarations.iter().map(direction).collect())
     })
+}
+
+fn without_comments(text: &str) -> String {
+    let code: Vec<&str> = text.lines().map(|line| line.split("//").next().unwrap_or_default()).collect();
+    code.join(" ").split("/*").map(|piece| piece.split_once("*/").map_or(piece, |(_, rest)| rest)).collect()
 }
 
 fn words_of(text: &str) -> Vec<&str> {
