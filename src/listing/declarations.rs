@@ -10,8 +10,9 @@ use super::{Listing, Port, Resource, without_subscript};
 /// Empty for a shader that came as SPIR-V, WGSL or a listing, where all goes by number.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Declarations {
-    /// By the variable's name, as are the resources.
-    pub ports: FxHashMap<String, Declared>,
+    /// By the variable's name, as are the next two.
+    pub inputs: FxHashMap<String, Declared>,
+    pub outputs: FxHashMap<String, Declared>,
     pub resources: FxHashMap<String, Declared>,
     /// HLSL's registers count by kind and by stage, so they are no bindings.
     pub has_no_bindings: bool,
@@ -27,7 +28,8 @@ pub(crate) struct Declared {
 
 impl Listing {
     pub(crate) fn declaration_of_port(&self, port: &Port) -> Option<&Declared> {
-        self.declarations.ports.get(without_subscript(&self.variable_at(port.slots.start)?.name))
+        let side = if self.inputs.contains(port) { &self.declarations.inputs } else { &self.declarations.outputs };
+        side.get(without_subscript(&self.variable_at(port.slots.start)?.name))
     }
 
     pub(crate) fn declaration_of_resource(&self, resource: &Resource) -> Declared {

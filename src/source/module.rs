@@ -179,11 +179,12 @@ impl Module {
         }
         let compile = || source.compile(self.source_path(), options, settings.entry.as_deref(), &settings.constants);
         let (entry, compiled) = float_mode::standard(compile)?;
+        let declarations = compiled.declarations.get(&entry).cloned().unwrap_or_default();
         settings.entry = Some(entry);
         if source.language == Language::Wgsl {
             settings.constants.clear();
         }
-        let (overrides, declarations) = (compiled.overrides.clone(), compiled.declarations.clone());
+        let overrides = compiled.overrides.clone();
         Ok(Prepared { streams: compiled.streams.clone(), settings, overrides, declarations, path })
     }
 

@@ -47,6 +47,22 @@ void main() { colour = vec2(b, other); }";
 }
 
 #[test]
+fn qualifiers_may_come_from_macros() {
+    let vertex = "#version 450
+#define AT(n) layout(location = n)
+#define VARYING flat out
+in vec3 aPos; VARYING float a; VARYING float b; AT(5) VARYING float c;
+void main() { gl_Position = vec4(aPos, 1); a = 1.0; b = 2.0; c = 3.0; }";
+    let fragment = "#version 450
+#define AT(n) layout(location = n)
+#define VARYING flat in
+VARYING float b; VARYING float a; AT(5) VARYING float other; out vec3 colour;
+void main() { colour = vec3(b, a, other); }";
+    let Some(desk) = desk_with([("a.vert", vertex), ("a.frag", fragment)]) else { return };
+    assert_eq!(pixel(&desk, "a.vert a.frag"), json!([2.0, 1.0, 3.0]));
+}
+
+#[test]
 fn glsl_without_bindings_shares_only_namesakes() {
     let vertex = "#version 330 core
 in vec3 aPos; uniform Camera { float zoom; }; uniform Frame { float time; } frame; uniform sampler2D height;
@@ -65,8 +81,9 @@ void main() { colour = vec4(seen.x, shine, seen.y + now.time, seen.z + texelFetc
 #[test]
 fn hlsl_is_linked_by_semantics_and_each_stage_has_its_own_registers() {
     let vertex = "cbuffer Camera : register(b0) { float zoom; };
+struct In { float3 p : POSITION; float3 c : NORMAL; };
 struct Out { float4 p : SV_Position; nointerpolation float n : NORMAL; nointerpolation float c : COLOR0; };
-Out main(float3 p : POSITION) { Out o; o.p = float4(p, 1); o.n = 7; o.c = zoom; return o; }";
+Out main(In i) { Out o; o.p = float4(i.p, 1); o.n = i.c.z + 7; o.c = zoom; return o; }";
     let fragment = "cbuffer Material : register(b0) { float shine; };
 float2 main(nointerpolation float tint : Color) : SV_Target { return float2(tint, shine); }";
     let Some(desk) = desk_with([("a.vert.hlsl", vertex), ("a.frag.hlsl", fragment)]) else { return };
@@ -74,6 +91,15 @@ float2 main(nointerpolation float tint : Color) : SV_Target { return float2(tint
     for compiler in compilers {
         let arguments = format!("a.vert.hlsl a.frag.hlsl --set zoom=1 --set shine=2 --compiler {compiler}");
         assert_eq!(pixel(&desk, &arguments), json!([1.0, 2.0]), "{compiler}");
+        desk.write(
+            "b.vert.hlsl",
+            vertex.replace("cbuffer Camera : register(b0) { float zoom; };", "uniform float zoom;"),
+        );
+        desk.write(
+            "b.frag.hlsl",
+            fragment.replace("cbuffer Material : register(b0) { float shine; };", "uniform float shine;"),
+        );
+        assert_eq!(pixel(&desk, &arguments.replace("a.", "b.")), json!([1.0, 2.0]), "{compiler}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::listing::{Arg, Binding, Declared, Instruction, Listing, Resource, Slots, Space};
+use crate::listing::{Arg, Binding, DataShape, Instruction, Listing, Resource, Slots, Space};
 
 /// glslang gathers the loose uniforms of each stage in a block of this type, and numbers it without asking.
 const LOOSE_UNIFORMS: &str = "gl_DefaultUniformBlock";
@@ -15,40 +15,71 @@ pub(super) fn joined(vertex: &Listing, fragment: &Listing) -> Listing {
     joined.resources.extend(fragment.resources.iter().cloned());
     joined.constants.extend(fragment.constants.iter().cloned());
     joined.instructions.extend(fragment.instructions.iter().filter_map(|it| with_resources_alone(it, shift)));
-    let declared = [vertex, fragment].into_iter().enumerate().flat_map(|(stage, listing)| {
-        listing.resources.iter().map(move |resource| (stage, listing.declaration_of_resource(resource)))
-    });
-    bind_by_name(&mut joined.resources, &declared.collect::<Vec<_>>());
-    for resource in joined.resources.iter_mut().filter(|it| it.type_name.as_deref() == Some(LOOSE_UNIFORMS)) {
-        resource.binding = None;
+    let bindings = bindings_by_name([vertex, fragment]);
+    for (resource, binding) in joined.resources.iter_mut().zip(bindings) {
+        resource.binding = binding.filter(|_| resource.type_name.as_deref() != Some(LOOSE_UNIFORMS));
     }
     joined
 }
 
-/// Where a compiler chose a binding, gives namesakes the same one and others their own. Each has its stage's number.
-fn bind_by_name(resources: &mut [Resource], declared: &[(usize, Declared)]) {
-    let bound = || resources.iter().zip(declared).filter_map(|(resource, it)| Some((resource.binding?, it)));
-    let numbered = || bound().filter(|(_, (_, it))| it.is_numbered);
-    let mut by_label: FxHashMap<&str, Binding> = numbered().map(|(binding, (_, it))| (&*it.label, binding)).collect();
-    // What shares a binding within a stage, as a texture does with its sampler, stays together.
-    let mut settled: FxHashMap<(usize, Binding), Binding> =
-        numbered().map(|(binding, (stage, _))| ((*stage, binding), binding)).collect();
-    let mut taken: FxHashSet<Binding> = settled.values().copied().collect();
-    let mut highest = bound().map(|(it, _)| it.binding).max().unwrap_or(0);
-    for (resource, (stage, Declared { label, is_numbered })) in resources.iter_mut().zip(declared) {
-        let Some(own) = resource.binding.as_mut().filter(|_| !is_numbered) else { continue };
-        let known = by_label.get(&**label).or(settled.get(&(*stage, *own))).copied();
-        let binding = known.unwrap_or_else(|| {
-            if taken.contains(own) {
-                highest = highest.saturating_add(1);
-                return Binding { binding: highest, ..*own };
+/// Where a compiler chose a binding, gives namesakes the same one and others their own.
+fn bindings_by_name(stages: [&Listing; 2]) -> Vec<Option<Binding>> {
+    let mut all = Vec::new();
+    for (stage, listing) in stages.into_iter().enumerate() {
+        all.extend(
+            listing.resources.iter().map(|resource| (stage, resource, listing.declaration_of_resource(resource))),
+        );
+    }
+    let highest = all.iter().filter_map(|(_, resource, _)| Some(resource.binding?.binding)).max().unwrap_or(0);
+    let mut table = Table { highest, ..Table::default() };
+    for (stage, resource, declared) in all.iter().filter(|(.., declared)| declared.is_numbered) {
+        if let Some(own) = resource.binding {
+            table.add((&declared.label, resource.shape()), (*stage, own), own);
+        }
+    }
+    let mut bindings = Vec::new();
+    for (stage, resource, declared) in &all {
+        bindings.push(match resource.binding {
+            Some(own) if !declared.is_numbered => {
+                Some(table.settle((&declared.label, resource.shape()), (*stage, own)))
             }
-            *own
+            given => given,
         });
-        taken.insert(binding);
-        by_label.insert(label, binding);
-        settled.entry((*stage, *own)).or_insert(binding);
-        *own = binding;
+    }
+    bindings
+}
+
+/// Blocks of one name may have other members in each stage, as HLSL's loose globals do.
+type Identity<'r> = (&'r str, Option<&'r DataShape>);
+
+/// The bindings of a draw so far.
+#[derive(Default)]
+struct Table<'r> {
+    by_identity: FxHashMap<Identity<'r>, Binding>,
+    /// By a stage and its own binding. What shares one there, as a texture does with its sampler, stays together.
+    by_origin: FxHashMap<(usize, Binding), Binding>,
+    taken: FxHashSet<Binding>,
+    highest: u32,
+}
+
+impl<'r> Table<'r> {
+    fn add(&mut self, identity: Identity<'r>, origin: (usize, Binding), binding: Binding) {
+        self.by_identity.insert(identity, binding);
+        self.by_origin.entry(origin).or_insert(binding);
+        self.taken.insert(binding);
+    }
+
+    fn settle(&mut self, identity: Identity<'r>, origin @ (_, own): (usize, Binding)) -> Binding {
+        let binding = match self.by_identity.get(&identity).or(self.by_origin.get(&origin)) {
+            Some(&known) => known,
+            None if self.taken.contains(&own) => {
+                self.highest = self.highest.saturating_add(1);
+                Binding { binding: self.highest, ..own }
+            }
+            None => own,
+        };
+        self.add(identity, origin, binding);
+        binding
     }
 }
 

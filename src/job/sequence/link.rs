@@ -73,7 +73,8 @@ impl Linker<'_> {
     /// The vertex shader's location for an input at this one, if a source leaves the numbers to its compiler.
     fn location_by_name(&self, location: u32, fragment: &Listing, input: &Port) -> Result<Option<u32>> {
         let Some(wanted) = fragment.declaration_of_port(input) else { return Ok(None) };
-        let declared = || self.vertex.outputs.iter().filter_map(|it| Some((it, self.vertex.declaration_of_port(it)?)));
+        let located = || self.vertex.outputs.iter().filter(|it| matches!(it.key, PortKey::Location { .. }));
+        let declared = || located().filter_map(|it| Some((it, self.vertex.declaration_of_port(it)?)));
         if let Some((output, given)) = declared().find(|(_, given)| given.label == wanted.label) {
             let starts = first_location(self.vertex, &self.vertex.outputs, output).zip(first_location(
                 fragment,
@@ -83,7 +84,7 @@ impl Linker<'_> {
             let by_name = starts.map(|(theirs, own)| theirs + (location - own));
             return Ok(by_name.filter(|_| !given.is_numbered || !wanted.is_numbered));
         }
-        if wanted.is_numbered || declared().next().is_none() {
+        if wanted.is_numbered || declared().count() < located().count().max(1) {
             return Ok(None);
         }
         let label = &wanted.label;

@@ -60,7 +60,8 @@ pub(super) struct Compiled {
     /// The values that WGSL's overrides got, which the SPIR-V no longer shows.
     pub overrides: Vec<SpecConstant>,
     pub included: Vec<PathBuf>,
-    pub declarations: Arc<Declarations>,
+    /// By entry point.
+    pub declarations: FxHashMap<String, Arc<Declarations>>,
 }
 
 impl SourceCode {

@@ -2,6 +2,9 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::diagnostic::{self, Diagnostic, Place};
 use super::overrides::Given;
@@ -159,7 +162,7 @@ impl<'a> Call<'a> {
         }
         self.check_called(&streams)?;
         let overrides = self.request.overrides.iter().map(|given| given.constant.clone()).collect();
-        let declarations = self.declarations().into();
+        let declarations = self.declarations();
         Ok(Some(Compiled { streams: streams.into(), overrides, included: self.included, declarations }))
     }
 
@@ -175,10 +178,13 @@ impl<'a> Call<'a> {
             .with_help("it keeps only those that an entry point calls; glslang and the built-in naga keep all"))
     }
 
-    fn declarations(&self) -> Declarations {
+    fn declarations(&self) -> FxHashMap<String, Arc<Declarations>> {
         let included = self.included.iter().filter_map(|path| InputKind::Shader.read_file(path).ok());
         let all = included.fold(self.source.text.clone(), |all, bytes| all + "\n" + &source::lossy_text(&bytes));
-        declarations::of(&all, self.source.language, self.numbers_the_interface())
+        let entries =
+            self.request.entry.as_ref().map_or_else(|| self.source.entry_names(), |(name, _)| vec![name.clone()]);
+        let of_entry = |name: &str| declarations::of(&all, self.source.language, name, self.numbers_the_interface());
+        entries.into_iter().map(|name| (name.clone(), Arc::new(of_entry(&name)))).collect()
     }
 
     fn failure(&self, Finished { status, log }: &Finished) -> Option<Error> {
