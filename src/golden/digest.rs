@@ -11,6 +11,7 @@ use crate::error::{Result, printable};
 use crate::job::builder::Job;
 use crate::job::extent::Invocation;
 use crate::job::output::Output;
+use crate::job::output::written::LEVEL_MARK;
 use crate::listing::{Count, Number};
 use crate::resource::Picture;
 
@@ -69,7 +70,8 @@ impl Digester {
             self.add_output(output, key)?;
         }
         self.add_bindings(output);
-        for name in job.own_names() {
+        let levels = output.written().iter().map(|it| &it.resource.name).filter(|name| name.contains(LEVEL_MARK));
+        for name in job.own_names().chain(levels) {
             self.part(format!("binding {name}")).update(output.bytes(name)?);
         }
         for message in output.messages() {

@@ -141,6 +141,12 @@ impl ImageLayout {
         Ok(Self { shape, levels: self.levels - level, skipped_words, ..self.clone() })
     }
 
+    /// A copy of one level of its `words`, as an image by itself.
+    pub fn level_alone(&self, level: u32, words: &[u32]) -> Result<(Self, Vec<u32>)> {
+        let own = &words[self.level_start(level)..self.level_start(level + 1)];
+        Ok((Self { levels: 1, skipped_words: 0, ..self.starting_at(level)? }, [self.preamble(), own].concat()))
+    }
+
     /// The words of one layer, face or slice of the first level, with all its samples.
     pub fn words_of_layer(&self, layer: u32) -> Result<Range<usize>> {
         let [width, height, depth] = self.size(0);

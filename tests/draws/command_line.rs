@@ -85,3 +85,40 @@ fn check_holds_every_named_resource_to_its_golden_file() {
     let ran = desk.fed("check cases --golden golden", b"");
     assert!(ran.status == 1 && ran.out.contains("changed: binding idle"), "{}", ran.out);
 }
+
+/// Each run adds one to the texel on the left, and draws that to a level of the same image.
+fn desk_with_feedback(level: u32, repeat: u32) -> Desk {
+    let desk = desk();
+    let shift = "@group(0) @binding(0) var source: texture_2d<f32>; @group(0) @binding(1) var<uniform> step: f32;
+@fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
+    return textureLoad(source, vec2i(at.xy) - vec2i(1, 0), 0) + step;
+}";
+    desk.write("shift.wgsl", shift);
+    let job = json!({
+        "shader": "shift.wgsl",
+        "images": {"row": {"size": [4, 1], "format": "r32_float", "mipmaps": true}},
+        "bindings": {"source": {"image": "row"}},
+        "targets": {"location:0": {"image": "row", "level": level}},
+        "uniforms": {"step": 1},
+        "repeat": repeat,
+    });
+    desk.write("row.json", job.to_string());
+    desk
+}
+
+#[test]
+fn a_mip_level_that_is_drawn_is_in_the_result_and_is_the_picture() {
+    let desk = desk_with_feedback(1, 1);
+    assert_eq!(desk.json("run --job row.json")["bindings"]["row@1"], json!({"hex": "0000803f 0000803f"}));
+    desk.out("run --job row.json -o drawn.png --save row@1=level.bin");
+    assert_eq!(spv2rp::Image::decode(&desk.read("drawn.png")).unwrap().size(), [2, 1, 1]);
+    assert_eq!(desk.read("level.bin"), [1.0_f32; 2].map(f32::to_le_bytes).concat());
+}
+
+#[test]
+fn a_region_takes_nothing_from_a_later_round() {
+    let desk = desk_with_feedback(0, 3);
+    let said = desk.fed("run --job row.json --region 3,0,1x1 --save row=row.bin", b"").err;
+    assert!(said.contains("`--region` is ignored"), "{said}");
+    assert_eq!(desk.read("row.bin"), [1.0_f32, 2.0, 3.0, 3.0].map(f32::to_le_bytes).concat());
+}

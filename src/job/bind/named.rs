@@ -18,8 +18,8 @@ pub(super) fn check_names<'n>(names: impl ExactSizeIterator<Item = &'n String>, 
         return Err(Error::limit(format!("the job is past the limit of {} named {what}", limits::NAMED_BUFFERS)));
     }
     for name in names {
-        if name.is_empty() || name.contains([':', '.', '[']) {
-            return Err(Error::invalid("a name cannot be empty, or have `:`, `.` or `[` in it")
+        if name.is_empty() || name.contains([':', '.', '[', '@']) {
+            return Err(Error::invalid("a name cannot be empty, or have `:`, `.`, `[` or `@` in it")
                 .within(format!("{what}.{name}")));
         }
     }

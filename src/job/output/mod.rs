@@ -11,7 +11,7 @@ pub(super) mod notes;
 pub(crate) mod site;
 pub(super) mod table;
 pub(super) mod view;
-pub(super) mod written;
+pub(crate) mod written;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;

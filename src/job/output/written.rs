@@ -67,11 +67,31 @@ impl Written {
         Some(Self { resource: shown?, elements: [(0, Arc::new(Contents::new(owned, layout, false)))].into() })
     }
 
+    /// The mip levels of a named image past its first, each under [its own name](name_of_level).
+    pub fn further_levels(Lasting { shown, layout, store }: &Lasting) -> Vec<Self> {
+        let (Some(image), Some(layout)) = (shown, layout) else { return Vec::new() };
+        let of_level = |level| {
+            let (layout, mut words) = layout.level_alone(level, store.words()).ok()?;
+            let range = layout.pack_first_level(&mut words);
+            let contents = Contents { words: Words::Made(words), range, layout: Some(layout), is_stand_in: false };
+            let resource = Resource { name: name_of_level(&image.name, level), ..image.clone() };
+            Some(Self { resource, elements: [(0, Arc::new(contents))].into() })
+        };
+        (1..layout.levels()).filter_map(of_level).collect()
+    }
+
     /// Each element up to the last that it has, with None for those that it lacks.
     pub fn in_order(&self) -> impl Iterator<Item = (u32, Option<&Arc<Contents>>)> {
         let count = self.elements.last_key_value().map_or(0, |(last, _)| last + 1);
         (0..count).map(|number| (number, self.elements.get(&number)))
     }
+}
+
+/// In a result, this comes between the name of an image and one of its mip levels.
+pub(crate) const LEVEL_MARK: char = '@';
+
+pub(crate) fn name_of_level(image: &str, level: u32) -> String {
+    if level == 0 { image.to_owned() } else { format!("{image}{LEVEL_MARK}{level}") }
 }
 
 impl Contents {

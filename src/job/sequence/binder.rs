@@ -33,6 +33,15 @@ pub(super) struct BoundPass<'a> {
     pub work: Work<'a>,
 }
 
+impl BoundPass<'_> {
+    /// Those that its shaders write, and its targets.
+    pub fn changed_slots(&self) -> impl Iterator<Item = usize> {
+        let draw = if let Work::Draw(draw) = &self.work { Some(draw) } else { None };
+        let targets = draw.into_iter().flat_map(|draw| draw.targets.layers().map(|layer| layer.slot));
+        self.written.iter().copied().chain(targets)
+    }
+}
+
 pub(super) enum Work<'a> {
     /// With the outputs of each pixel or vertex.
     Alone(Stage<'a>, Vec<u8>),
@@ -67,6 +76,8 @@ pub(super) struct Binder<'b, 'a> {
     /// Those of the whole job, and whether it has a size.
     pub dimensions: Dimensions,
     pub has_size: bool,
+    /// A later round may read any part of what the last pass draws.
+    pub feeds_back: bool,
     pub access: Access,
     pub goal: Goal,
 }
@@ -136,7 +147,9 @@ impl<'a> Binder<'_, 'a> {
                 Extent::new(listing::Stage::Fragment, Dimensions { region: None, ..dimensions })?.number_of(pixel)?;
                 dimensions.region = Some(Region { origin, size: [1; 2] });
             }
-            Place::Last(_) => dimensions.region = dimensions.region.or(self.dimensions.region),
+            Place::Last(_) => {
+                dimensions.region = dimensions.region.or(self.dimensions.region).filter(|_| !self.feeds_back)
+            }
         }
         Ok(dimensions)
     }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::Sequence;
 use super::binder::{Binder, BoundPass, Place, Work};
 use super::draw::Stage;
@@ -58,6 +60,7 @@ impl<'a, R> Frames<'a, R> {
         float_mode::standard(|| {
             sequence.check()?;
             let labels: Vec<Option<String>> = (0..sequence.steps.len()).map(|index| sequence.label(index)).collect();
+            let feeds_back = sequence.feeds_back();
             let Sequence { whole: Job { provenance, dimensions, data, control, repeat, .. }, steps } = sequence;
             let blame = |error| provenance.blame(error);
             let access = control.begin_run().map_err(blame)?;
@@ -70,7 +73,7 @@ impl<'a, R> Frames<'a, R> {
             };
             let values = data.values.iter().map(|(name, value)| (name, value, origin(name))).collect();
             let (dimensions, has_size) = (*dimensions, provenance.asks_for(&Subject::Size));
-            let mut binder = Binder { named: &mut named, values, dimensions, has_size, access, goal };
+            let mut binder = Binder { named: &mut named, values, dimensions, has_size, feeds_back, access, goal };
             let last = traced.map_or(steps.len() - 1, |(index, _)| index);
             let mut passes = Vec::new();
             for (index, (step, label)) in steps.iter_mut().zip(labels).enumerate().take(last + 1) {
@@ -154,6 +157,9 @@ impl<'a, R> Frames<'a, R> {
     }
 
     fn into_output(mut self) -> Output {
+        let changed: IndexSet<usize> = self.passes.iter().flat_map(BoundPass::changed_slots).collect();
+        let levels: Vec<Written> =
+            changed.iter().flat_map(|&slot| Written::further_levels(&self.named.all[slot])).collect();
         let BoundPass { names, stores, work, .. } = self.passes.pop().expect("a sequence has a pass");
         let (mut target, mut pixels) = (None, None);
         let (extent, table, bound) = match work {
@@ -167,7 +173,7 @@ impl<'a, R> Frames<'a, R> {
             }
         };
         let mut written = Written::all(names, &bound, stores);
-        written.extend(self.named.all.into_values().filter_map(Written::of_named));
+        written.extend(self.named.all.into_values().filter_map(Written::of_named).chain(levels));
         let mut output = Output::new(extent, table, written, self.notes, self.control.is_typed);
         (output.target, output.pixels) = (target, pixels);
         output

@@ -174,6 +174,14 @@ impl<'a> Sequence<'a> {
         of_step(index).ok_or_else(|| self.blame(index, Error::invalid(format!("there is no shader for {invocation}"))))
     }
 
+    /// Whether what the last pass draws may be read in a later round, so that a region of it is not enough.
+    fn feeds_back(&self) -> bool {
+        let repeats = |job: &Job| job.repeat.is_some_and(|times| times > 1);
+        self.steps
+            .last()
+            .is_some_and(|last| last.job.data.drawing.has_targets() && (repeats(&self.whole) || repeats(&last.job)))
+    }
+
     /// None if it is the only pass.
     fn label(&self, index: usize) -> Option<String> {
         (self.steps.len() > 1).then(|| self.steps[index].label(index))

@@ -2,13 +2,14 @@
 
 use super::Sequence;
 use super::step::Step;
+use crate::job::builder::Job;
 use crate::job::omission::Omission;
 use crate::job::provenance::Subject;
 use crate::job::warning::Warning;
 use crate::listing::Stage;
 
 impl Sequence<'_> {
-    /// [`Job::warnings`](crate::Job::warnings) of each pass.
+    /// [`Job::warnings`] of each pass.
     pub fn warnings(&self) -> Vec<Warning> {
         let of_the_whole = |subject, reason: &str| Warning { subject, reason: reason.to_owned(), pass: None };
         let repeated = self.whole.provenance.repeated_keys.iter();
@@ -27,6 +28,10 @@ impl Sequence<'_> {
         {
             all.push(of_the_whole(Subject::Region, "the last pass has no pixels"));
         }
+        let has_region = |job: &Job| job.provenance.asks_for(&Subject::Region);
+        if self.feeds_back() && (has_region(&self.whole) || self.steps.last().is_some_and(|it| has_region(&it.job))) {
+            all.push(of_the_whole(Subject::Region, "a later round may read all of the last pass's targets"));
+        }
         for (index, step) in self.steps.iter().enumerate() {
             let own = step.job.warnings_as(&step.names, step.vertex.is_some());
             all.extend(own.into_iter().map(|warning| Warning { pass: self.label(index), ..warning }));
@@ -41,7 +46,7 @@ impl Sequence<'_> {
         all
     }
 
-    /// [`Job::omissions`](crate::Job::omissions) of each pass, and the inputs of a draw that get nothing.
+    /// [`Job::omissions`] of each pass, and the inputs of a draw that get nothing.
     pub fn omissions(&self) -> Vec<Omission> {
         let mut all = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {

@@ -9,6 +9,7 @@ use crate::execute::stages::draw::{Fill, depth_fill};
 use crate::job::bind::shared::Named;
 use crate::job::data::drawing::{Drawing, RenderTarget};
 use crate::job::data::filled::FilledImage;
+use crate::job::output::written::name_of_level;
 use crate::limits;
 use crate::listing::{Listing, PortKey, Scalar};
 use crate::resource::texel::Codec;
@@ -57,7 +58,8 @@ impl Finder<'_, '_> {
             return Err(Error::limit(format!("the draw is past the limit of {} targets", limits::TARGETS)));
         }
         let lowest = drawing.targets.iter().min_by_key(|(location, _)| **location);
-        let image = lowest.map(|(_, target)| target.resolve.as_ref().unwrap_or(&target.image).clone());
+        let image = lowest
+            .map(|(_, target)| target.resolve.clone().unwrap_or_else(|| name_of_level(&target.image, target.level)));
         let mut targets = Targets {
             size: self.size,
             samples,
