@@ -122,7 +122,7 @@ void main() {
 }",
         wgsl: "var<workgroup> tile: array<f32, 4>;
 @group(0) @binding(0) var<storage, read_write> items: array<f32, 4>;
-fn limited(x: f32) -> f32 {
+fn limited(x: f32) -> f32 { /* We may return early. */
     if x > 100.0 {
         return 100.0;
     }

@@ -233,7 +233,8 @@ fn a_number_that_overflows_a_texel_of_halves_is_found() {
 layout(location = 0) out vec4 colour; layout(binding = 0, rgba16f) uniform writeonly image2D copy;
 void main() { float light = 65518.5 + gl_FragCoord.x;
     imageStore(copy, ivec2(gl_FragCoord.xy), vec4(-light));
-    colour = vec4(light);
+    if (light > 0.0) colour = vec4(light);
+    else colour = vec4(0.5);
 }";
     let image = json!({"size": [2, 1], "format": "rgba16_float"});
     let job =
@@ -265,4 +266,14 @@ void main() { level = gl_FragCoord.x < 1.0 ? first(-gl_FragCoord.x) : second(-gl
         let said = form.desk.fed(&form.line("run --size 2x1 --diagnose"), b"").err;
         assert!(said.contains("10 | float first(") && said.contains("50 | float second("), "{said}");
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_reader_that_has_closed_standard_error_is_no_failure() {
+    let form = Form::of_source("a.wgsl", RATIO.wgsl);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = form.desk.command("run a.wgsl --size 4x1 --diagnose --coverage a.info -o a.png");
+    assert!(command.stderr(writer).status().unwrap().success());
 }

@@ -199,6 +199,19 @@ void main() {
 }
 
 #[test]
+fn stores_of_one_value_race_with_a_later_one_of_another() {
+    let text = "#version 450
+layout(local_size_x = 2) in; layout(binding = 0) buffer Data { uint flag; };
+void main() {
+    flag = 7u;
+    if (gl_LocalInvocationIndex == 1u) flag = 8u;
+}";
+    for form in glsl_forms("comp", text) {
+        assert_eq!(lines_of_races(&form), [[4, 5]]);
+    }
+}
+
+#[test]
 fn a_storage_barrier_orders_only_buffers() {
     let text =
         "var<workgroup> tile: array<u32, 8>; @group(0) @binding(0) var<storage, read_write> items: array<u32, 16>;

@@ -50,6 +50,11 @@ pub fn complain(level: Level, message: &dyn Display) {
     let _ = writeln!(anstream::stderr(), "{style}{level}:{style:#} {message}");
 }
 
+/// A line on standard error, which may be closed.
+pub fn remark(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
 /// A warning of one line, which may hold a user's text.
 pub fn warn(message: &str) {
     complain(Level::Warning, &message.replace(char::is_control, " "));

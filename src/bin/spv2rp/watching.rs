@@ -35,11 +35,11 @@ impl Watching {
 
     pub fn report(&self, output: &Output) -> Result<ExitCode> {
         let status = self.report_findings(output.findings());
-        output.remarks().iter().for_each(|remark| eprintln!("note: {remark}"));
+        output.remarks().iter().for_each(|remark| terminal::remark(format!("note: {remark}")));
         match output.harmless_count() {
             0 => {}
-            1 => eprintln!("note: 1 NaN or infinity was made that reached no output"),
-            count => eprintln!("note: {count} NaNs or infinities were made that reached no output"),
+            1 => terminal::remark("note: 1 NaN or infinity was made that reached no output"),
+            count => terminal::remark(format!("note: {count} NaNs or infinities were made that reached no output")),
         }
         if output.diagnosis_has_gaps() {
             terminal::warn(
@@ -54,7 +54,7 @@ impl Watching {
             terminal::complain(if self.strict { Level::Error } else { Level::Warning }, finding);
         }
         if self.diagnose && findings.is_empty() {
-            eprintln!("No NaN or infinity reached an output, and no other fault was found.");
+            terminal::remark("No NaN or infinity reached an output, and no other fault was found.");
         }
         if self.strict && !findings.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
@@ -62,7 +62,7 @@ impl Watching {
     pub fn save_coverage(&self, coverage: Option<&Coverage>) -> Result<()> {
         let Some((path, coverage)) = self.coverage.as_ref().zip(coverage) else { return Ok(()) };
         coverage.save(path)?;
-        eprintln!("coverage: {coverage}");
+        terminal::remark(format!("coverage: {coverage}"));
         Ok(())
     }
 }

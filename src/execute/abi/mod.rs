@@ -289,10 +289,8 @@ pub(crate) enum Request {
     Made {
         instruction: usize,
     },
-    /// What the op gives to a texel of 16-bit floats is finite, but too large for those.
-    Overflow {
-        instruction: usize,
-    },
+    /// A finite number is too large for its texel of 16-bit floats. The payload is the [`watch::Origin`] that gave it.
+    Overflow,
     /// The payload has so many [`watch::Arrival`]s, or zeros.
     Reached(Sink, u32),
     /// The payload is one more than the instruction that read what was never written.

@@ -23,6 +23,7 @@ mod monoid;
 mod moves;
 mod operands;
 mod origins;
+mod overflow;
 mod ports;
 mod probes;
 mod real;
@@ -196,6 +197,9 @@ impl<'b> Lift<'_, 'b> {
             }
             Op::Label | Op::Nothing => return Ok(()),
             Op::Invoke => return Err(Error::unsupported("calls of other Skia effects are not supported")),
+        }
+        if self.setup.watch.finds_faults() {
+            self.note_output_writer(instruction);
         }
         report(self);
         Ok(())

@@ -12,7 +12,7 @@ use crate::execute::abi::{Request, row};
 use crate::execute::kernel::math::double::Double;
 use crate::execute::kernel::{Float, Word};
 use crate::listing::{Arg, Combine, ImageOp, Instruction, LARGEST_SUBGROUP, LaneOp, Math, Type};
-use crate::resource::{Channel, Format, Numeric, Texel};
+use crate::resource::Texel;
 
 /// A float or a double, with its origin.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ impl<'w, 'b> Followed<'w, 'b> {
         if self.words.len() == 2 { test::<Double>(self.words) } else { test::<Float>(self.words) }
     }
 
-    fn is_finite(self) -> Word<'b> {
+    pub fn is_finite(self) -> Word<'b> {
         fn test<'b, R: Real<'b>>(words: &[Word<'b>]) -> Word<'b> {
             R::read(words).abs().lt(R::read(words).like(f32::INFINITY))
         }
@@ -155,33 +155,10 @@ impl<'b> Lift<'_, 'b> {
             let [_, _, texel] = operands(instruction);
             let (words, origins) = (self.words(texel), self.shadows_of(Plane::Origins, texel, 0));
             self.report_arrivals(Sink::Op(self.at), &Followed::all(&words, &origins, 1), self.acting());
-            let mut layouts = self.setup.bound[*image as usize].listed.iter().filter_map(|(_, it)| it.layout.as_ref());
-            if let Some(format) =
-                layouts.next().map(|it| it.format()).filter(|it| layouts.all(|other| other.format() == *it))
-            {
-                self.report_overflow(self.at, format, &words, self.acting());
-            }
+            self.check_stored_texel(*image as usize, &words);
         }
         if let Some(target) = instruction.written().next() {
             self.set_shadows(Plane::Origins, target, std::iter::repeat(self.origin_here(true)));
-        }
-    }
-
-    /// Reports the finite channels, given by this instruction, that become infinite in a texel of 16-bit floats.
-    pub(super) fn report_overflow(
-        &mut self,
-        instruction: usize,
-        format: Format,
-        channels: &[Word<'b>],
-        lanes: Word<'b>,
-    ) {
-        const LEAST_TOO_LARGE: f32 = 65_520.0;
-        let is_half = |it: Option<Channel>| it.is_some_and(|it| (it.numeric, it.bits) == (Numeric::Float, 16));
-        let halves = channels.iter().zip(format.channels()).filter(|(_, channel)| is_half(*channel));
-        let sizes = halves.map(|(word, _)| word.float().abs());
-        let overflows = self.any(sizes.map(|size| size.lt(f32::INFINITY).and_not(size.lt(LEAST_TOO_LARGE))));
-        if overflows.constant() != Some(0) {
-            self.tell(Request::Overflow { instruction }, lanes & overflows, []);
         }
     }
 

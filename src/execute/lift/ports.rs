@@ -7,11 +7,10 @@ use super::fragment::Fragment;
 use super::origins::Followed;
 use super::state::{Plane, cell};
 use super::unwritten::UNREAD;
-use crate::execute::abi::draw::Attachment;
 use crate::execute::abi::watch::Sink;
 use crate::execute::abi::{Feed, PARAMETERS, Target, row};
 use crate::execute::kernel::{Float, Word};
-use crate::listing::{BuiltIn, Math, PortKey, Scalar, Slots, Stage, Type};
+use crate::listing::{BuiltIn, Math, PortKey, Scalar, Stage, Type};
 
 /// The values of an output port.
 pub(super) struct Output<'b> {
@@ -238,7 +237,7 @@ impl<'b> Lift<'_, 'b> {
                     &Followed::all(&output.values, &origins, output.scalar.slots()),
                     lanes,
                 );
-                self.report_target_overflow(output, slots, lanes);
+                self.check_target(output.key, &output.values, &origins, lanes);
             }
             if self.has_plane(Plane::Unwritten) {
                 let shadows = self.get_all(self.layout.shifted(Plane::Unwritten, cells));
@@ -247,18 +246,6 @@ impl<'b> Lift<'_, 'b> {
                 self.report_unwritten(Sink::Output(index), any, lanes);
             }
         }
-    }
-
-    /// It is blamed on the last op that writes the output. Blending may bring a number into range.
-    fn report_target_overflow(&mut self, output: &Output<'b>, slots: Option<Slots>, lanes: Word<'b>) -> Option<()> {
-        let is_fed =
-            |it: &&Attachment| output.key == PortKey::Location { location: it.location, index: 0, component: 0 };
-        let format = self.setup.shading()?.attachments.iter().find(is_fed).filter(|it| it.blend.is_none())?.format;
-        let slots = slots?;
-        let is_part = |it: Slots| it.space == slots.space && (slots.start..slots.end()).contains(&it.start);
-        let instruction = self.listing.instructions.iter().rposition(|it| it.written().any(is_part))?;
-        self.report_overflow(instruction, format, &output.values, lanes);
-        Some(())
     }
 
     /// The lowest location as 8-bit RGBA. Components that it lacks are 0, and 1 for alpha.

@@ -64,8 +64,14 @@ impl Launch<'_> {
                 Request::Fault { instruction, fault } => {
                     diagnosis.add(Case::at(instruction, fault), invocation, Detail::Nothing)
                 }
-                Request::Overflow { instruction } => {
-                    diagnosis.add(Case::at(instruction, Fault::Infinity), invocation, Detail::TooLargeForHalf)
+                Request::Overflow => {
+                    if let Some(origin) = Origin::of_word(get(row::VALUES)) {
+                        diagnosis.add(
+                            Case::at(origin.instruction, Fault::Infinity),
+                            invocation,
+                            Detail::TooLargeForHalf,
+                        );
+                    }
                 }
                 Request::Reached(sink, count) => {
                     for (fault, origin) in (0..count).filter_map(|at| Arrival(get(row::VALUES + at)).parts()) {

@@ -7,6 +7,7 @@ mod barriers;
 mod bits;
 pub(crate) mod call;
 mod chains;
+mod comments;
 mod composite;
 mod control;
 mod convert;

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use spirv::{Op, StorageClass};
 
+use super::comments::Comments;
 use super::lines::{HEADER_LINES, is_of_no_place, op_line};
 use super::texts::Texts;
 use crate::translate::spirv::instruction::Inst;
@@ -53,9 +54,9 @@ pub(super) fn returns(
 
 /// A line for each `return`, up to the brace that ends the function.
 fn lines_with_return(texts: &Texts, (file, start): (&str, u32)) -> Vec<u32> {
-    let (mut found, mut depth) = (Vec::new(), 0);
+    let (mut found, mut depth, mut comments) = (Vec::new(), 0, Comments::default());
     for (number, (text, _)) in (start..=u32::MAX).map_while(|number| Some((number, texts.line(file, number, None)?))) {
-        let code = text.split("//").next().unwrap_or_default();
+        let code = comments.code_of(text).join(" ");
         let words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
         if number == start && !words.clone().any(|word| word == "fn") {
             break;

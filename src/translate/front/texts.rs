@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::comments::Comments;
+
 pub(super) const LONGEST_LINE: usize = 200;
 
 /// The lines from one `#line` to the next.
@@ -82,7 +84,7 @@ fn declares(text: &str, name: &str) -> bool {
 /// Enough of one to read `#line`: it knows comments, `#if 0`, and macros that are numbers.
 #[derive(Default)]
 struct Preprocessor<'t> {
-    is_in_comment: bool,
+    comments: Comments,
     /// How many `#if`s are open since an `#if 0`, with that one.
     skipping: u32,
     numbers: FxHashMap<&'t str, u32>,
@@ -91,14 +93,11 @@ struct Preprocessor<'t> {
 impl<'t> Preprocessor<'t> {
     /// The name of a directive, the number after it, and what follows that.
     fn directive(&mut self, line: &'t str) -> Option<(&'t str, u32, &'t str)> {
-        let starts_in_comment = self.is_in_comment;
-        let code = if starts_in_comment { line } else { line.split("//").next().unwrap_or_default() };
-        let (opens, closes) = (code.rfind("/*"), code.rfind("*/"));
-        self.is_in_comment = opens > closes || starts_in_comment && closes.is_none();
-        let (name, rest) = first_word(line.trim_start().strip_prefix('#').filter(|_| !starts_in_comment)?);
+        let code = self.comments.code_of(line).into_iter().find(|piece| !piece.trim().is_empty())?;
+        let (name, rest) = first_word(code.trim_start().strip_prefix('#')?);
         let (operand, rest) = first_word(rest);
         match (name, self.skipping) {
-            ("if", 0) if operand == "0" => self.skipping = 1,
+            ("if", 0) if (operand, rest) == ("0", "") => self.skipping = 1,
             ("define", 0) => self.numbers.extend(first_word(rest).0.parse().map(|number| (operand, number))),
             (_, 0) => return Some((name, operand.parse().ok().or(self.numbers.get(operand).copied())?, rest)),
             ("if" | "ifdef" | "ifndef", _) => self.skipping += 1,

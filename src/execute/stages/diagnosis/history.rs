@@ -27,8 +27,8 @@ type LastTwo = [Option<Past>; 2];
 /// Each kind is kept apart, since an access is in order with its like but takes no other's place.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Accesses {
-    write: Option<Past>,
-    /// What that wrote.
+    writes: LastTwo,
+    /// What both of those wrote.
     stored: u32,
     atomics: LastTwo,
     reads: LastTwo,
@@ -36,7 +36,7 @@ pub(super) struct Accesses {
 
 impl Accesses {
     fn all(&self) -> impl Iterator<Item = &Past> {
-        [&self.write].into_iter().chain(&self.atomics).chain(&self.reads).flatten()
+        self.writes.iter().chain(&self.atomics).chain(&self.reads).flatten()
     }
 
     /// Those that must be in order with this access.
@@ -51,11 +51,16 @@ impl Accesses {
     }
 
     pub fn record(&mut self, now: Past, stored: u32, gap: impl Fn(&Past) -> Gap) {
-        if now.writes && !now.is_atomic {
-            (self.write, self.stored) = (Some(now), stored);
-            return;
-        }
-        let [last, other] = if now.is_atomic { &mut self.atomics } else { &mut self.reads };
+        let [last, other] = match (now.is_atomic, now.writes) {
+            (true, _) => &mut self.atomics,
+            (false, false) => &mut self.reads,
+            (false, true) => {
+                if std::mem::replace(&mut self.stored, stored) != stored {
+                    self.writes = LastTwo::default();
+                }
+                &mut self.writes
+            }
+        };
         *other = other.iter().chain(&*last).copied().max_by_key(gap);
         *last = Some(now);
     }

@@ -3,6 +3,7 @@
 use spirv::Op;
 
 use super::prologue::base_of;
+use crate::translate::front::comments::Comments;
 use crate::translate::front::probes::is_carrier;
 use crate::translate::spirv::instruction::{Id, Inst};
 use crate::translate::spirv::module::{Function, ModuleIndex};
@@ -64,8 +65,8 @@ fn by_the_source(module: &ModuleIndex, function: &Function, text: &[String; 2]) 
 }
 
 fn without_comments(text: &str) -> String {
-    let code: Vec<&str> = text.lines().map(|line| line.split("//").next().unwrap_or_default()).collect();
-    code.join(" ").split("/*").map(|piece| piece.split_once("*/").map_or(piece, |(_, rest)| rest)).collect()
+    let mut comments = Comments::default();
+    text.lines().flat_map(|line| comments.code_of(line)).collect::<Vec<_>>().join(" ")
 }
 
 fn words_of(text: &str) -> Vec<&str> {
