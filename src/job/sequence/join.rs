@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::listing::{Arg, Binding, DataShape, Instruction, Listing, Resource, Slots, Space};
+use crate::listing::{Arg, Binding, DataShape, Instruction, Listing, Slots, Space};
 
 /// glslang gathers the loose uniforms of each stage in a block of this type, and numbers it without asking.
 const LOOSE_UNIFORMS: &str = "gl_DefaultUniformBlock";
